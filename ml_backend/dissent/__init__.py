@@ -1,0 +1,1 @@
+"""Dissent: predict which tasks annotators will disagree on, and spend votes there."""

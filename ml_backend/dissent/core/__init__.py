@@ -1,0 +1,1 @@
+"""Votes, scales, models and allocation, in NumPy and SciPy alone."""

@@ -1,0 +1,109 @@
+"""Turning a task's annotations, as Label Studio stores them, into votes."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from dissent.core.question import Question
+from dissent.core.texts import Texts
+
+BADGE_CONTROL = "dissent_disagreement"
+"""The read-only control that shows the prediction. It is never a vote."""
+VALUE_KEYS = {"choices": "choices", "rating": "rating", "number": "number", "pairwise": "selected"}
+"""For each supported control, the key of a result's `value` that holds the answer."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One annotator's vote on a task."""
+
+    annotator: int
+    label: str
+    cast_at: float
+    seconds: float | None
+    ground_truth: bool
+
+
+def read_texts(data: Mapping[str, Any], fields: Sequence[str]) -> Texts:
+    """Return a task's texts. A missing field is empty, and `a.b` looks inside `a`.
+
+    >>> read_texts({"post": {"title": "Hi"}, "n": 3}, ["post.title", "n", "absent"])
+    ('Hi', '3', '')
+    """
+    return tuple(_as_text(_look_up(data, name)) for name in fields)
+
+
+def _look_up(data: Mapping[str, Any], name: str) -> Any:
+    if name in data:
+        return data[name]
+    value: Any = data
+    for step in name.replace("[", ".").replace("]", "").split("."):
+        if isinstance(value, list) and step.isdecimal() and int(step) < len(value):
+            value = value[int(step)]
+        else:
+            value = value.get(step) if isinstance(value, Mapping) else None
+    return value
+
+
+def _as_text(value: Any) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    if isinstance(value, list):
+        return "\n".join(_as_text(item) for item in value)
+    if isinstance(value, dict):  # A turn of a dialogue.
+        return ": ".join(_as_text(item) for item in value.values())
+    return json.dumps(value)
+
+
+def read_label(result: Any, control: str, kind: str) -> str | None:
+    """Return what an annotation's result says on one control, or None if it says nothing."""
+    for item in result if isinstance(result, list) else []:
+        if not isinstance(item, dict) or item.get("from_name") != control:
+            continue
+        value = item.get("value")
+        answer = value.get(VALUE_KEYS[kind]) if isinstance(value, dict) else None
+        if isinstance(answer, list) and len(answer) == 1:
+            answer = answer[0]
+        cleared = (kind, answer) in (("rating", 0), ("pairwise", "none"))
+        if answer in (None, "", []) or cleared:
+            continue
+        if isinstance(answer, float) and answer.is_integer():
+            answer = int(answer)
+        return answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
+    return None
+
+
+def read_answers(
+    annotations: Sequence[Mapping[str, Any]], question: Question
+) -> tuple[list[Answer], dict[str, int]]:
+    """Return each annotator's latest vote, and a count by cause of what was not a vote."""
+    latest: dict[int, Answer] = {}
+    ignored: Counter[str] = Counter()
+    for annotation in sorted(annotations, key=lambda a: (_time(a), a["id"])):
+        label = read_label(annotation.get("result"), question.control, question.kind)
+        if label is not None and question.scale.value(label) is None:
+            label = question.aliases.get(label, label)
+        author = annotation.get("completed_by")
+        if annotation.get("was_cancelled"):
+            ignored["skipped"] += 1
+        elif author is None:
+            ignored["deleted_author"] += 1
+        elif label is None:
+            ignored["empty"] += 1
+        elif question.scale.value(label) is None:
+            ignored["unknown_label"] += 1
+        else:
+            if author in latest:
+                ignored["superseded"] += 1
+            seconds, is_truth = annotation.get("lead_time"), bool(annotation.get("ground_truth"))
+            latest[author] = Answer(author, label, _time(annotation), seconds, is_truth)
+    return list(latest.values()), dict(ignored)
+
+
+def _time(annotation: Mapping[str, Any]) -> float:
+    return datetime.fromisoformat(annotation["updated_at"]).timestamp()

@@ -1,0 +1,31 @@
+"""Tasks with their texts and votes: what a data set and a live project both come down to."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from itertools import compress
+
+from dissent.core.arrays import Bools
+from dissent.core.scale import Scale
+from dissent.core.texts import Texts
+from dissent.core.votes import Votes
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Task `i` has `task_ids[i]`, `texts[i]`, and the votes whose task number is `i`."""
+
+    task_ids: list[str]
+    fields: tuple[str, ...]
+    texts: list[Texts]
+    votes: Votes
+    scale: Scale
+
+    def of_tasks(self, keep: Bools) -> Corpus:
+        """Return the kept tasks."""
+        return replace(
+            self,
+            task_ids=list(compress(self.task_ids, keep)),
+            texts=list(compress(self.texts, keep)),
+            votes=self.votes.of_tasks(keep),
+        )

@@ -1,0 +1,130 @@
+"""Predictions for texts that nobody has voted on yet."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize, special
+
+from dissent.core.arrays import Floats, Ints
+from dissent.core.fitting import fit_with_text
+from dissent.core.panels import forecast
+from dissent.core.vote_model import VoteModel
+from dissent.core.votes import Votes
+
+MEDIUM_FROM, HIGH_FROM = 0.10, 0.25
+CONFIDENCE = 0.9
+"""How sure a majority must be before a task needs no more votes."""
+USUAL_PANEL = 5
+
+_UNCORRECTED = np.array([0.0, 1.0, 0.0])
+_STIFFNESS = np.array([0.1, 1.0, 0.02])
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """For each text, what a full panel is expected to do. See `Outlook` for the two figures."""
+
+    disagreement: Floats
+    p_contested: Floats
+    panel: int
+
+    def levels(self) -> list[str]:
+        """Return `low`, `medium` or `high` for each text."""
+        bands = np.searchsorted([MEDIUM_FROM, HIGH_FROM], self.disagreement.round(4), side="right")
+        return [("low", "medium", "high")[band] for band in bands]
+
+    def recommended_votes(self) -> Ints:
+        """Return the fewest votes whose majority is the usual view with `CONFIDENCE`.
+
+        Each vote is taken to dissent with the predicted disagreement.
+        """
+        most = max(self.panel, USUAL_PANEL)
+        recommended = np.full(len(self.disagreement), most)
+        for votes in reversed(range(1, most, 2)):
+            recommended[special.bdtr(votes // 2, votes, self.disagreement) >= CONFIDENCE] = votes
+        return recommended
+
+    def columns(self) -> dict[str, list[float] | list[str] | list[int]]:
+        """Return the columns that users get."""
+        return {
+            "disagreement": self.disagreement.round(4).tolist(),
+            "p_contested": self.p_contested.round(4).tolist(),
+            "level": self.levels(),
+            "recommended_votes": self.recommended_votes().tolist(),
+        }
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """A vote model, and a last correction of its two forecasts for panels of one size.
+
+    Attributes:
+        stack: For each forecast, the logistic weights of a constant, the forecast's own log-odds
+            and the text's disagreement signal.
+    """
+
+    model: VoteModel
+    panel: int
+    stack: Floats
+
+    def predict(self, signals: Floats) -> Predictions:
+        """Predict from `VoteModel.signals`."""
+        distinct, task = np.unique(signals, axis=0, return_inverse=True)
+        inputs = _stack_inputs(self.model, distinct, self.panel)
+        corrected = special.expit(np.einsum("ftj,fj->ft", inputs, self.stack))[:, task]
+        return Predictions(corrected[0], corrected[1], self.panel)
+
+
+def _stack_inputs(model: VoteModel, signals: Floats, panel: int) -> Floats:
+    outlook = forecast(model, model.lean(signals), panel)
+    odds = _logit(np.array([outlook.disagreement, outlook.p_contested]))
+    return np.stack(np.broadcast_arrays(1.0, odds, signals[:, -1]), axis=-1)
+
+
+def _logit(chance: Floats) -> Floats:
+    odds: Floats = special.logit(np.clip(chance, 1e-3, 1 - 1e-3))
+    return odds
+
+
+def _outcomes(model: VoteModel, signals: Floats, panel: int, votes: Votes) -> Floats:
+    """Return each task's full-panel figures, with the votes it never got filled in.
+
+    Observed figures would be biased wherever contested tasks were given more votes.
+    """
+    outlook = forecast(model, model.lean(signals), panel, votes)
+    return np.array([outlook.disagreement, outlook.p_contested])
+
+
+def _fit_correction(inputs: Floats, target: Floats) -> Floats:
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        odds, moved = inputs @ weights, weights - _UNCORRECTED
+        value = np.sum(np.logaddexp(0, odds) - target * odds) + _STIFFNESS @ moved**2 / 2
+        return value, inputs.T @ (special.expit(odds) - target) + _STIFFNESS * moved
+
+    found: Floats = optimize.minimize(loss, _UNCORRECTED, jac=True, method="BFGS").x
+    return found
+
+
+def constant_predictor(plain: VoteModel, votes: Votes, panel: int) -> Predictor:
+    """Return the predictor that gives every text the training mean."""
+    means = _outcomes(plain, plain.signals(votes.n_tasks), panel, votes).mean(axis=1)
+    return Predictor(plain, panel, np.outer(_logit(means), [1.0, 0.0, 0.0]))
+
+
+def text_predictor(
+    plain: VoteModel, votes: Votes, embeddings: Floats, keys: Ints, panel: int
+) -> Predictor:
+    """Fit the vote model with text, then its correction. Arguments are `fit_with_text`'s."""
+    model, signals = fit_with_text(votes, embeddings, keys, plain)
+    pairs = zip(
+        _stack_inputs(model, signals, panel), _outcomes(model, signals, panel, votes), strict=True
+    )
+    return Predictor(model, panel, np.array([_fit_correction(*pair) for pair in pairs]))
+
+
+def usual_panel(votes: Votes) -> int:
+    """Return the median number of votes among tasks that have more than one."""
+    sizes = votes.per_task()
+    return int(np.ceil(np.median(sizes[sizes > 1]))) if (sizes > 1).any() else USUAL_PANEL

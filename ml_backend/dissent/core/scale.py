@@ -1,0 +1,169 @@
+"""Scales: which labels are valid, where each one lies, and how fine scales are binned."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from dissent.core.arrays import Floats, Ints
+from dissent.core.level import Level
+from dissent.errors import DissentError
+
+MAX_UNBINNED = 10
+"""An ordered scale with more points than this is binned before a majority is taken."""
+BINS = 5
+MAX_LABELS = 200
+"""The most labels on a nominal scale. More usually means that the wrong column was read."""
+
+
+def as_number(label: str) -> float | None:
+    """Return the finite number that a label spells, if any."""
+    try:
+        number = float(label)
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The valid labels, in order, and their level.
+
+    A scale without `labels` takes any number from `low` to `high`; either bound may be open.
+    """
+
+    level: Level
+    labels: tuple[str, ...] = ()
+    low: float | None = None
+    high: float | None = None
+
+    def __post_init__(self) -> None:
+        if len(set(self.labels)) != len(self.labels):
+            raise DissentError(f"The scale repeats a label: {', '.join(self.labels)}.")
+        if self.level is Level.NOMINAL and not 0 < len(self.labels) <= MAX_LABELS:
+            raise DissentError(
+                f"A nominal scale needs 1 to {MAX_LABELS} labels, not {len(self.labels)}."
+            )
+        if self.level in (Level.INTERVAL, Level.RATIO):
+            for label in self.labels:
+                if as_number(label) is None:
+                    raise DissentError(
+                        f"The {self.level} level needs numbers, but {label!r} is not one."
+                    )
+
+    @cached_property
+    def _values(self) -> dict[str, float]:
+        if self.level in (Level.INTERVAL, Level.RATIO):
+            return {label: float(label) for label in self.labels}
+        return {label: float(rank) for rank, label in enumerate(self.labels)}
+
+    @cached_property
+    def _by_number(self) -> dict[float | None, float]:
+        return {as_number(label): value for label, value in self._values.items()}
+
+    def value(self, label: str) -> float | None:
+        """Return a label's place on the scale, or None if the scale lacks it.
+
+        >>> Scale(Level.ORDINAL, ("no", "maybe", "yes")).value("yes")
+        2.0
+        >>> Scale(Level.INTERVAL, ("10", "20")).value("20.0")
+        20.0
+        """
+        if label in self._values:
+            return self._values[label]
+        number = as_number(label)
+        if number is None:
+            return None
+        if self.labels:
+            return self._by_number.get(number)
+        below = self.low is not None and number < self.low
+        above = self.high is not None and number > self.high
+        return None if below or above else number
+
+    def classes(self, observed: Floats) -> Classes:
+        """Return the classes among which a majority is taken.
+
+        Args:
+            observed: The values of the votes so far. They stand in for an open bound.
+        """
+        ordered = self.level is not Level.NOMINAL
+        points = self._points(observed)
+        if points is not None and (len(points) <= MAX_UNBINNED or not ordered):
+            return Classes(tuple(((points[:-1] + points[1:]) / 2).tolist()), ordered)
+        if self.labels:
+            low, high = min(self._values.values()), max(self._values.values())
+        else:
+            # Percentiles, so that one mistyped number does not push every vote into one bin.
+            seen = np.percentile(observed, [1, 99]) if len(observed) else (0.0, 1.0)
+            low = seen[0] if self.low is None else self.low
+            high = seen[1] if self.high is None else self.high
+        return Classes(tuple(np.linspace(low, high, BINS + 1)[1:-1].tolist()), ordered)
+
+    def _points(self, observed: Floats) -> Floats | None:
+        """Return the values that votes can take, or None where they are continuous."""
+        if self.labels:
+            return np.sort(list(self._values.values()))
+        if self.low is None or self.high is None:
+            return np.unique(observed)
+        whole = np.all(np.append(observed, [self.low, self.high]) % 1 == 0)
+        few = self.high - self.low < MAX_UNBINNED
+        return np.arange(self.low, self.high + 1) if whole and few else None
+
+    def describe(self) -> str:
+        """Return the scale in a few words."""
+        if not self.labels:
+            bounds = [
+                f"{w} {n:g}" for w, n in (("from", self.low), ("to", self.high)) if n is not None
+            ]
+            return " ".join([f"{self.level}: numbers", *bounds])
+        shown = self.labels if len(self.labels) <= 8 else (*self.labels[:3], "...", self.labels[-1])
+        return f"{self.level}: {', '.join(shown)}"
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the scale as plain values."""
+        return asdict(self) | {"level": str(self.level), "labels": list(self.labels)}
+
+    @classmethod
+    def from_json(cls, value: dict[str, Any]) -> Scale:
+        """Read what `to_json` wrote."""
+        return cls(Level(value["level"]), tuple(value["labels"]), value["low"], value["high"])
+
+
+@dataclass(frozen=True)
+class Classes:
+    """A scale cut into classes at `edges`: one class for each label, or for each bin."""
+
+    edges: tuple[float, ...]
+    ordered: bool
+
+    def __len__(self) -> int:
+        return len(self.edges) + 1
+
+    def of(self, values: Floats | Sequence[float]) -> Ints:
+        """Return each value's class."""
+        return np.searchsorted(self.edges, values, side="right")
+
+
+def infer_scale(labels: Iterable[str], level: Level | None = None) -> Scale:
+    """Guess the scale of votes that declare none.
+
+    Three or more distinct numbers are ordered, and many are an interval scale. Anything else is
+    nominal: the order of words is never taken from the alphabet.
+    """
+    seen = sorted(set(labels))
+    numbers = {n: label for label in reversed(seen) if (n := as_number(label)) is not None}
+    if all(as_number(label) is not None for label in seen):
+        in_order = tuple(numbers[n] for n in sorted(numbers))
+        if len(in_order) > MAX_UNBINNED and level is not Level.NOMINAL:
+            return Scale(level or Level.INTERVAL)
+        return Scale(level or (Level.ORDINAL if len(in_order) > 2 else Level.NOMINAL), in_order)
+    if level not in (None, Level.NOMINAL):
+        raise DissentError(
+            f"The labels are words, so the {level} level needs their order: pass --labels."
+        )
+    return Scale(Level.NOMINAL, tuple(seen))

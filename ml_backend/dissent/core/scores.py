@@ -1,0 +1,104 @@
+"""How good predictions are on texts that the model never saw."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from dissent.core.arrays import Bools, Floats, Ints
+from dissent.core.estimate import Estimate
+from dissent.core.predictor import Predictions
+from dissent.core.scale import Classes
+from dissent.core.trained import CalibrationBin, Skill
+from dissent.core.vote_model import VoteModel
+from dissent.core.votes import Votes, disagreement
+
+RESAMPLES = 1000
+CALIBRATION_BINS = 5
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Tasks with their votes, text keys and embeddings. The last are None if never needed."""
+
+    votes: Votes
+    keys: Ints
+    embeddings: Floats | None
+
+    def of_tasks(self, keep: Bools) -> Sample:
+        """Return the part of the sample on the kept tasks."""
+        embeddings = None if self.embeddings is None else self.embeddings[keep]
+        return Sample(self.votes.of_tasks(keep), self.keys[keep], embeddings)
+
+    def by_text(self, values: Floats | Ints) -> Floats:
+        """Add up a figure of each task over tasks that share a text."""
+        return np.bincount(np.unique(self.keys, return_inverse=True)[1], values).astype(float)
+
+
+def log_losses(model: VoteModel, sample: Sample) -> Floats:
+    """Return the negative log-likelihood of each text's votes. Lower is better."""
+    lean = model.lean(model.signals(sample.votes.n_tasks, sample.embeddings))
+    return sample.by_text(-model.evidence(lean, sample.votes).log_likelihood)
+
+
+def relative_gain(losses: Floats, baseline: Floats) -> Estimate:
+    """Return 1 - losses / baseline, with a 95% interval from resampling the rows."""
+    if len(losses) < 2:
+        return Estimate(reason="fewer than two texts")
+    if baseline.sum() < 1e-12:
+        return Estimate(reason="the constant is already perfect")
+    rng = np.random.default_rng(0)
+    draws = np.empty(RESAMPLES)
+    for i in range(RESAMPLES):
+        rows = rng.integers(len(losses), size=len(losses))
+        draws[i] = 1 - losses[rows].sum() / max(baseline[rows].sum(), 1e-12)
+    low, high = np.percentile(draws, [2.5, 97.5])
+    return Estimate(float(1 - losses.sum() / baseline.sum()), float(low), float(high))
+
+
+def is_lower(losses: Floats, baseline: Floats) -> bool:
+    """Say whether losses are lower than the baseline's by more than luck (paired t, 99%)."""
+    gains = baseline - losses
+    margin = stats.t.ppf(0.99, len(gains) - 1) * gains.std(ddof=1) / np.sqrt(len(gains))
+    # The floor stops a rounding-sized gain that is the same on every text from counting.
+    return bool(gains.mean() > max(margin, 0.002 * baseline.mean(), 1e-3))
+
+
+def measure_skill(
+    predicted: Predictions, sample: Sample, training: Votes, classes: Classes
+) -> Skill | None:
+    """Compare predictions with the observed disagreement of tasks that have two votes or more.
+
+    The constant to beat is the mean disagreement of such tasks in `training`. Returns None if
+    either side has no such task.
+    """
+    scored, trained = sample.votes.per_task() > 1, training.per_task() > 1
+    if not scored.any() or not trained.any():
+        return None
+    constant = float(disagreement(training.counts(classes))[trained].mean())
+    sample = sample.of_tasks(scored)
+    observed = disagreement(sample.votes.counts(classes))
+    guess, chance = predicted.disagreement[scored], predicted.p_contested[scored]
+    errors, constant_errors = np.square(guess - observed), np.square(constant - observed)
+    contested, called = observed > 0, chance >= 0.5
+    varies = np.ptp(guess) > 0 and np.ptp(observed) > 0
+    positives = int(contested.sum() + called.sum())
+
+    band = np.minimum((chance * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
+    bins = [
+        CalibrationBin(int(rows.sum()), float(chance[rows].mean()), float(contested[rows].mean()))
+        for rows in (band == b for b in np.unique(band))
+    ]
+    return Skill(
+        tasks=len(observed),
+        mse=float(errors.mean()),
+        constant=constant,
+        constant_mse=float(constant_errors.mean()),
+        skill=relative_gain(sample.by_text(errors), sample.by_text(constant_errors)),
+        spearman=float(stats.spearmanr(guess, observed).statistic) if varies else None,
+        f1=2 * int((contested & called).sum()) / positives if positives else None,
+        calibration_error=sum(b.tasks * abs(b.predicted - b.observed) for b in bins) / len(band),
+        calibration=bins,
+    )

@@ -1,0 +1,32 @@
+"""The identity of a task's text, and which texts are held out for good."""
+
+import hashlib
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+from dissent.core.arrays import Bools, Ints
+
+Texts = tuple[str, ...]
+"""A task's text fields, in order."""
+
+HELD_OUT_ONE_IN = 5
+"""Stored models are compared on the held-out texts, so this share and the hash never change."""
+
+
+def text_key(texts: Texts) -> int:
+    """Return a number that is equal for texts differing only in case, spacing or Unicode form."""
+    normal = (" ".join(unicodedata.normalize("NFKC", t).casefold().split()) for t in texts)
+    joined = "\n".join(normal).encode(errors="replace")
+    return int.from_bytes(hashlib.blake2b(joined, digest_size=7, person=b"dissent").digest())
+
+
+def text_keys(tasks: Sequence[Texts]) -> Ints:
+    """Return each task's `text_key`."""
+    return np.array([text_key(texts) for texts in tasks], dtype=np.int64)
+
+
+def held_out(keys: Ints) -> Bools:
+    """Return which texts are kept for judging models."""
+    return np.equal(keys % HELD_OUT_ONE_IN, 0)

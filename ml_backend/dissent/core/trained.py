@@ -1,0 +1,108 @@
+"""A trained model, and the card that says what it reads and how well it did."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from dissent.core.estimate import Estimate
+from dissent.core.predictor import Predictor
+from dissent.core.scale import Scale
+from dissent.core.vote_model import VoteModel
+
+NO_SIGNAL = "no signal in the text yet"
+
+
+@dataclass(frozen=True)
+class CalibrationBin:
+    """Tasks with a similar `p_contested`: its mean, and the share that were contested."""
+
+    tasks: int
+    predicted: float
+    observed: float
+
+
+@dataclass(frozen=True)
+class Skill:
+    """Predicted against observed disagreement.
+
+    Attributes:
+        constant: The training mean, which `constant_mse` and `skill` compare with.
+        skill: 1 - mse / constant_mse. 0 is useless, 1 is perfect, and below 0 is harmful.
+        spearman: Rank correlation. None if either side does not vary.
+        f1: Of calling a task contested from `p_contested` 0.5. None if none is, or is called so.
+        calibration_error: Mean gap between `p_contested` and the contested share. 0 is best.
+    """
+
+    tasks: int
+    mse: float
+    constant: float
+    constant_mse: float
+    skill: Estimate
+    spearman: float | None
+    f1: float | None
+    calibration_error: float
+    calibration: list[CalibrationBin]
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """How the model did on the held-out texts, before it was refitted on everything.
+
+    Attributes:
+        log_loss: Per vote, with the text. Lower is better.
+        constant_log_loss: The same without the text.
+        gain: 1 - log_loss / constant_log_loss.
+        skill: None where the number of votes was chosen adaptively, which would bias it.
+    """
+
+    texts: int
+    votes: int
+    gain: Estimate
+    log_loss: float | None = None
+    constant_log_loss: float | None = None
+    skill: Skill | None = None
+
+
+@dataclass(frozen=True)
+class Card:
+    """What a model was fitted on, and with what result.
+
+    Attributes:
+        fields: The task's text fields that it reads, in order.
+        repeated_tasks: Tasks with two votes or more. Only these show how much people differ.
+        signal: Whether the text beat the constant. If not, the model predicts the constant.
+    """
+
+    recipe: str
+    encoder: str
+    fields: tuple[str, ...]
+    scale: Scale
+    panel: int
+    tasks: int
+    repeated_tasks: int
+    votes: int
+    signal: bool
+    held_out: HeldOut
+
+    def verdict(self) -> str:
+        """Say how far to trust the model."""
+        held = self.held_out
+        if held.gain.value is None:
+            return f"{NO_SIGNAL}: {held.gain.reason}"
+        figure = (
+            f"on {held.texts:,} held-out texts, reading the text cuts the log loss of votes by "
+            f"{held.gain.describe('.1%')}"
+        )
+        return figure if self.signal else f"{NO_SIGNAL}: {figure}, too little to rule out luck"
+
+
+@dataclass(frozen=True)
+class TrainedModel:
+    """A predictor fitted on everything, and its twin that never saw the held-out texts.
+
+    Later candidates are compared with `judged`: `predictor` has seen the answers.
+    """
+
+    card: Card
+    predictor: Predictor
+    judged: VoteModel

@@ -1,0 +1,21 @@
+"""Errors whose message is meant for the user: what is wrong, where, and what to do next."""
+
+
+class DissentError(Exception):
+    """Base of every expected failure. Commands print the message and exit with status 2."""
+
+
+class TooFewVotesError(DissentError):
+    """There is not enough to learn from yet."""
+
+
+class StudioError(DissentError):
+    """Label Studio could not be reached, or refused a request with an HTTP `status`."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class NotFoundError(StudioError):
+    """Label Studio has no such object."""

@@ -1,0 +1,87 @@
+"""Settings, read from the environment."""
+
+import time
+from pathlib import Path
+
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from dissent.errors import DissentError
+from dissent.schedule import next_time
+
+DEFAULT_PORT = 9090
+
+
+class Settings(BaseSettings):
+    """Each field is set by `DISSENT_` plus its name, unless it names its own variable."""
+
+    model_config = SettingsConfigDict(env_prefix="DISSENT_", env_ignore_empty=True, frozen=True)
+
+    label_studio_url: str | None = Field(default=None, validation_alias="LABEL_STUDIO_URL")
+    label_studio_api_key: SecretStr | None = Field(
+        default=None, validation_alias="LABEL_STUDIO_API_KEY"
+    )
+    redis_url: SecretStr | None = Field(default=None, validation_alias="REDIS_URL")
+    home: Path = Path("~/.dissent")
+    database_url: SecretStr | None = None
+    encoder: str = "FacebookAI/roberta-base"
+    sync_seconds: float = Field(default=30, ge=1)
+    retrain_votes: int | None = Field(default=None, ge=1)
+    retrain_schedule: str = "6h"
+    label_studio_bin: Path | None = None
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().absolute()
+
+    @field_validator("retrain_schedule")
+    @classmethod
+    def _readable(cls, schedule: str) -> str:
+        try:
+            next_time(schedule, time.time())
+        except DissentError as error:
+            raise ValueError(str(error)) from None
+        return schedule
+
+    def studio_login(self) -> tuple[str, str]:
+        """Return Label Studio's address and the token."""
+        url = (self.label_studio_url or "").strip().rstrip("/")
+        if not url.startswith(("http://", "https://")):
+            now = f"is {url!r}" if url else "is not set"
+            raise DissentError(f"LABEL_STUDIO_URL {now}. Set it like http://localhost:8080.")
+        key = self.label_studio_api_key
+        token = key.get_secret_value().strip() if key else ""
+        if not (token and token.isascii() and token.isprintable()):
+            raise DissentError(
+                "Set LABEL_STUDIO_API_KEY to a token from Account & Settings in Label Studio."
+            )
+        return url, token
+
+    def for_demo(self) -> "Settings":
+        """Return settings whose home is the demo's, so that it never mixes with real projects."""
+        inside = (self.home / "login.json").exists()
+        home = self.home if inside else self.home / "demo"
+        return self.model_copy(update={"home": home, "database_url": None})
+
+    def folder(self, *parts: str) -> Path:
+        """Return a folder under the home, made if missing. Only its owner can enter a new home."""
+        path = self.home.joinpath(*parts)
+        try:
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            path.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise DissentError(
+                f"Cannot create {path}: {error.strerror}. Check DISSENT_HOME."
+            ) from None
+        return path
+
+
+def load_settings() -> Settings:
+    """Read the environment, and name the variable at fault if it cannot be read."""
+    try:
+        return Settings()
+    except ValidationError as error:
+        problem = error.errors()[0]
+        cause = problem["msg"].removeprefix("Value error, ")
+        raise DissentError(f"DISSENT_{str(problem['loc'][0]).upper()}: {cause}") from None
