@@ -1,0 +1,1 @@
+"""The text encoder: torch and transformers."""

@@ -1,0 +1,195 @@
+"""Opening the database, and the few ways in which rows are read and written."""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from filelock import FileLock
+from sqlalchemy import (
+    Engine,
+    create_engine,
+    delete,
+    event,
+    exc,
+    func,
+    inspect,
+    select,
+    text,
+    update,
+)
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.orm import Session
+
+from dissent.errors import DissentError
+from dissent.settings import Settings
+from dissent.store.tables import REVISION, Base, Installation
+
+Row = TypeVar("Row", bound=Base)
+KEYS_PER_QUERY = 900
+
+
+class Transaction:
+    """Reads and writes that stand or fall together.
+
+    In `where`, a list, set or range matches any of its values.
+    """
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def all(self, table: type[Row], **where: Any) -> list[Row]:
+        """Return the matching rows in key order. Changing them changes nothing until `put`."""
+        ordered = select(table).order_by(*inspect(table).primary_key)
+        rows = [
+            row
+            for part in _conditions(table, where)
+            for row in self._session.scalars(ordered.where(*part))
+        ]
+        self._session.expunge_all()
+        return rows
+
+    def values(self, table: type[Base], *names: str, **where: Any) -> list[Any]:
+        """Return tuples of the named columns, which is much faster than `all` on large tables."""
+        columns = select(*(getattr(table, name) for name in names))
+        ordered = columns.order_by(*inspect(table).primary_key)
+        return [
+            row
+            for part in _conditions(table, where)
+            for row in self._session.connection().execute(ordered.where(*part))
+        ]
+
+    def one(self, table: type[Row], **where: Any) -> Row | None:
+        """Return the first matching row, if any."""
+        return next(iter(self.all(table, **where)), None)
+
+    def count(self, table: type[Base], **where: Any) -> int:
+        """Return how many rows match."""
+        counted = select(func.count()).select_from(table)
+        return sum(self._session.scalar(counted.where(*p)) or 0 for p in _conditions(table, where))
+
+    def put(self, rows: Sequence[Base], *, replace: bool = True) -> None:
+        """Insert rows of one table. A row whose key exists replaces the old one, or is dropped."""
+        if not rows:
+            return
+        table = Base.metadata.tables[rows[0].__tablename__]
+        connection = self._session.connection()
+        insert = (sqlite.insert if connection.dialect.name == "sqlite" else postgresql.insert)(
+            table
+        )
+        fresh = {c.name: insert.excluded[c.name] for c in table.columns if not c.primary_key}
+        if replace and fresh:
+            statement = insert.on_conflict_do_update(index_elements=table.primary_key, set_=fresh)
+        else:
+            statement = insert.on_conflict_do_nothing()
+        names = table.columns.keys()
+        connection.execute(statement, [{name: getattr(r, name) for name in names} for r in rows])
+
+    def update(self, table: type[Base], changes: dict[str, Any], **where: Any) -> None:
+        """Set columns on the matching rows."""
+        for part in _conditions(table, where):
+            self._session.connection().execute(update(table).where(*part).values(changes))
+
+    def add(self, table: type[Base], column: str, amount: int, **where: Any) -> None:
+        """Add to a counter, without losing what another process adds at the same time."""
+        self.update(table, {column: getattr(table, column) + amount}, **where)
+
+    def delete(self, table: type[Base], **where: Any) -> None:
+        """Delete the matching rows."""
+        for part in _conditions(table, where):
+            self._session.connection().execute(delete(table).where(*part))
+
+
+def _conditions(table: type[Base], where: dict[str, Any]) -> Iterable[list[Any]]:
+    """Return conditions that together cover `where`, each with few enough parameters."""
+    parts: list[list[Any]] = [[]]
+    for name, value in where.items():
+        column = getattr(table, name)
+        if isinstance(value, Collection) and not isinstance(value, str | bytes):
+            keys = sorted(value)
+            starts = range(0, len(keys), KEYS_PER_QUERY)
+            options = [column.in_(keys[at : at + KEYS_PER_QUERY]) for at in starts]
+        else:
+            options = [column == value]
+        parts = [[*part, option] for part in parts for option in options]
+    return parts
+
+
+class Database:
+    """The store. Opening it brings its schema up to date."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._name = "DISSENT_DATABASE_URL" if settings.database_url else str(settings.home)
+        with self._errors():
+            self._engine = _engine(settings)
+            if _revision(self._engine) != REVISION:
+                with FileLock(settings.folder("locks") / "migrate"):
+                    self._migrate()
+
+    @contextmanager
+    def begin(self) -> Iterator[Transaction]:
+        """Commit when the block ends, or roll back if it raises. Call nobody else inside it."""
+        with self._errors(), Session(self._engine) as session, session.begin():
+            yield Transaction(session)
+
+    def installation_id(self) -> str:
+        """Return the random id that this database was given when it was made."""
+        with self.begin() as db:
+            return db.all(Installation)[0].id
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (exc.IntegrityError, exc.ProgrammingError):
+            raise
+        except (exc.DatabaseError, exc.ArgumentError) as error:
+            cause = str(getattr(error, "orig", error)).splitlines()[0]
+            raise DissentError(f"The database at {self._name} cannot be used: {cause}") from None
+
+    def _migrate(self) -> None:
+        from alembic import command, config, util  # Slow to import, and seldom needed.
+
+        options = config.Config()
+        folder = str(Path(__file__).with_name("migrations"))
+        options.set_main_option("script_location", folder.replace("%", "%%"))
+        with self._engine.begin() as connection:
+            if connection.dialect.name == "sqlite":
+                connection.exec_driver_sql("BEGIN IMMEDIATE")  # Else each statement commits alone.
+            options.attributes["connection"] = connection
+            try:
+                command.upgrade(options, "head")
+            except util.CommandError:
+                raise DissentError(
+                    f"The database at {self._name} was written by a newer Dissent. Upgrade Dissent."
+                ) from None
+            db = Transaction(Session(connection))
+            if not db.count(Installation):
+                db.put([Installation(id=uuid.uuid4().hex[:12])])
+
+
+def _engine(settings: Settings) -> Engine:
+    default = f"sqlite:///{settings.folder() / 'dissent.sqlite'}"
+    url = settings.database_url.get_secret_value() if settings.database_url else default
+    try:
+        engine = create_engine(url, pool_pre_ping=not url.startswith("sqlite"))
+    except ImportError as error:
+        raise DissentError(f"DISSENT_DATABASE_URL needs its driver installed: {error}.") from None
+    if engine.dialect.name == "sqlite":
+
+        @event.listens_for(engine, "connect")
+        def configure(connection: Any, _: Any) -> None:
+            connection.execute("PRAGMA busy_timeout = 60000")
+            connection.execute("PRAGMA journal_mode = WAL")
+
+    return engine
+
+
+def _revision(engine: Engine) -> str | None:
+    with engine.connect() as connection:
+        if not inspect(connection).has_table("alembic_version"):
+            return None
+        return connection.execute(text("SELECT version_num FROM alembic_version")).scalar()

@@ -1,0 +1,207 @@
+"""The schema. Every change to it needs a migration in `migrations/versions`."""
+
+from typing import Any, ClassVar
+
+from sqlalchemy import JSON, BigInteger, Double, LargeBinary, Text
+from sqlalchemy.orm import DeclarativeBase, Mapped, MappedAsDataclass, mapped_column
+
+REVISION = "0001"
+"""The newest migration."""
+
+
+class Base(MappedAsDataclass, DeclarativeBase, kw_only=True):
+    """Rows are plain dataclasses outside this package. Times are Unix seconds."""
+
+    type_annotation_map: ClassVar[dict[Any, Any]] = {
+        int: BigInteger,
+        float: Double,
+        str: Text,
+        bytes: LargeBinary,
+        dict[str, Any]: JSON,
+        list[Any]: JSON,
+    }
+
+
+class Installation(Base):
+    """One row, whose id keeps this installation's queues apart from others on a shared Redis."""
+
+    __tablename__ = "installation"
+    id: Mapped[str] = mapped_column(primary_key=True)
+
+
+class Project(Base):
+    """A project that is or was connected.
+
+    Attributes:
+        id: Label Studio's id.
+        created_at: From Label Studio. It tells apart projects of two servers that share an id.
+        state: `connected`, `leaving` while a disconnect is unfinished, or `disconnected`.
+        options: What the manager chose: see `Options`.
+        question: What is voted on, as read from the label config: see `Question`.
+        undo: The project's settings before Dissent changed them, and the ids of what it added.
+        mirror: What the stored tasks were read under. A change calls for a full pull.
+        report: What the last pass found, for `status`.
+        pulled_until: Label Studio's clock when the last complete pull began.
+        vote_changes: Votes added, edited or removed, ever.
+        trained_changes: `vote_changes` when the last training began.
+    """
+
+    __tablename__ = "projects"
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    created_at: Mapped[str]
+    title: Mapped[str]
+    state: Mapped[str]
+    options: Mapped[dict[str, Any]]
+    question: Mapped[dict[str, Any]]
+    undo: Mapped[dict[str, Any]] = mapped_column(default_factory=dict)
+    mirror: Mapped[dict[str, Any]] = mapped_column(default_factory=dict)
+    report: Mapped[dict[str, Any]] = mapped_column(default_factory=dict)
+    pulled_until: Mapped[float | None] = mapped_column(default=None)
+    checked_at: Mapped[float] = mapped_column(default=0.0)
+    synced_at: Mapped[float | None] = mapped_column(default=None)
+    vote_changes: Mapped[int] = mapped_column(default=0)
+    trained_changes: Mapped[int] = mapped_column(default=0)
+    training_asked: Mapped[bool] = mapped_column(default=False)
+    serving_version: Mapped[int | None] = mapped_column(default=None)
+
+
+class User(Base):
+    """A member of the Label Studio organization."""
+
+    __tablename__ = "users"
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    email: Mapped[str]
+    name: Mapped[str]
+
+
+class OfTask(Base):
+    """A row that belongs to one task."""
+
+    __abstract__ = True
+    project_id: Mapped[int] = mapped_column(primary_key=True, sort_order=-2)
+    task_id: Mapped[int] = mapped_column(primary_key=True, sort_order=-1)
+
+
+class Task(OfTask):
+    """A task as Label Studio has it.
+
+    Attributes:
+        taken: See `StudioTask`, also for `stamp` and `finishers`.
+        seen_by: Who has an annotation of any kind on it, and so will not be served it again.
+        ignored: How many of its annotations are not votes, by cause.
+        columns: What it holds under Dissent's data keys.
+    """
+
+    __tablename__ = "tasks"
+    texts: Mapped[list[Any]]
+    stamp: Mapped[str]
+    overlap: Mapped[int]
+    is_labeled: Mapped[bool]
+    taken: Mapped[int]
+    finishers: Mapped[int]
+    seen_by: Mapped[list[Any]]
+    ignored: Mapped[dict[str, Any]]
+    columns: Mapped[dict[str, Any]]
+
+
+class Vote(OfTask):
+    """An annotator's latest label on a task."""
+
+    __tablename__ = "votes"
+    annotator: Mapped[int] = mapped_column(primary_key=True)
+    label: Mapped[str]
+    cast_at: Mapped[float]
+    seconds: Mapped[float | None]
+    ground_truth: Mapped[bool]
+
+
+class Forecast(OfTask):
+    """What the model and the votes say about a task. It can always be worked out again.
+
+    Attributes:
+        basis: A digest of everything that it was worked out from.
+        predicted: Disagreement from the text alone, if a model read the text.
+        expected: Disagreement of the full panel, given the votes so far.
+    """
+
+    __tablename__ = "forecasts"
+    basis: Mapped[str]
+    counts: Mapped[list[Any]]
+    predicted: Mapped[float | None]
+    expected: Mapped[float]
+    doubt: Mapped[float]
+
+
+class Prediction(OfTask):
+    """Dissent's prediction on a task in Label Studio. A task has at most one."""
+
+    __tablename__ = "predictions"
+    version: Mapped[str]
+    score: Mapped[float]
+    badge: Mapped[float | None]
+
+
+class Request(OfTask):
+    """The ledger of a task whose overlap Dissent changed. It outlives the task and a disconnect.
+
+    Attributes:
+        own_overlap: The team's overlap, which `disconnect` restores.
+        overlap: What Dissent last set. None while the team's own value stands.
+        pending_overlap: Recorded before a write, so that a crash cannot pass it off as the team's.
+        counted: How many of the task's places were taken, or the team's, at the last count.
+        bought: Places that Dissent added and someone filled.
+    """
+
+    __tablename__ = "requests"
+    own_overlap: Mapped[int]
+    overlap: Mapped[int | None] = mapped_column(default=None)
+    pending_overlap: Mapped[int | None] = mapped_column(default=None)
+    counted: Mapped[int] = mapped_column(default=0)
+    bought: Mapped[int] = mapped_column(default=0)
+
+
+class OriginalColumns(OfTask):
+    """What a task held under Dissent's data keys before Dissent first wrote them."""
+
+    __tablename__ = "original_columns"
+    columns: Mapped[dict[str, Any]]
+
+
+class ModelVersion(Base):
+    """One training run. Its folder is `models/<project>/v<version>` under the home."""
+
+    __tablename__ = "model_versions"
+    project_id: Mapped[int] = mapped_column(primary_key=True)
+    version: Mapped[int] = mapped_column(primary_key=True)
+    trained_at: Mapped[float]
+    promoted: Mapped[bool]
+    decision: Mapped[str]
+
+
+class Job(Base):
+    """One kind of work on one project. It is pending while `requested` is above `served`.
+
+    Attributes:
+        attempts: Runs begun since one last ended. Above 1, an earlier run was killed.
+        runs: Runs that ended, well or not.
+    """
+
+    __tablename__ = "jobs"
+    project_id: Mapped[int] = mapped_column(primary_key=True)
+    kind: Mapped[str] = mapped_column(primary_key=True)
+    requested: Mapped[int] = mapped_column(default=0)
+    served: Mapped[int] = mapped_column(default=0)
+    attempts: Mapped[int] = mapped_column(default=0)
+    runs: Mapped[int] = mapped_column(default=0)
+    runner: Mapped[str | None] = mapped_column(default=None)
+    progress: Mapped[str | None] = mapped_column(default=None)
+    ended_at: Mapped[float | None] = mapped_column(default=None)
+    error: Mapped[str | None] = mapped_column(default=None)
+
+
+class Embedding(Base):
+    """A cached embedding, in float16, under a digest of its encoder and text."""
+
+    __tablename__ = "embeddings"
+    key: Mapped[bytes] = mapped_column(primary_key=True)
+    vector: Mapped[bytes]

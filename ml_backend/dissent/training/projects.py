@@ -1,0 +1,63 @@
+"""Retraining a live project, and the rule by which a new model takes over."""
+
+from dissent.core.corpus import Corpus
+from dissent.core.question import Options
+from dissent.core.scores import Sample, log_losses
+from dissent.core.texts import held_out, text_keys
+from dissent.core.trained import NO_SIGNAL, TrainedModel
+from dissent.progress import Progress, silent
+from dissent.store.home import Home
+from dissent.store.mirror import load_corpus
+from dissent.store.tables import ModelVersion
+from dissent.training import fast, registry
+from dissent.training.embeddings import Embedder
+
+
+def retrain(home: Home, project_id: int, progress: Progress = silent) -> ModelVersion:
+    """Train on the stored votes, save the model, and promote it if it earns that."""
+    project = home.project(project_id)
+    corpus = load_corpus(home, project)
+    panel = Options.read(project.options).panel(project.mirror.get("overlap", 1))
+    candidate = fast.train(corpus, Embedder(home.database, home.settings.encoder), panel, progress)
+    promote, why = _decide(home, candidate, registry.serving(home, project), corpus)
+    run = registry.add(home, project_id, candidate, promote, why)
+    home.update_project(project_id, trained_changes=project.vote_changes)
+    return run
+
+
+def _decide(
+    home: Home, candidate: TrainedModel, serving: registry.Serving, corpus: Corpus
+) -> tuple[bool, str]:
+    """Promote unless a text model serves that does better on today's held-out votes."""
+    signal, rival = candidate.card.signal, serving.model
+    earned = "beats the constant" if signal else f"{NO_SIGNAL}, so it plans from votes alone"
+    unseen = corpus.of_tasks(held_out(text_keys(corpus.texts)) & (corpus.votes.per_task() > 0))
+    if (
+        rival is None
+        or not rival.card.signal
+        or rival.card.panel != candidate.card.panel
+        or rival.judged.classes != candidate.judged.classes
+        or candidate.card.held_out.log_loss is None
+    ):
+        return True, earned
+
+    def loss(model: TrainedModel) -> float:
+        embeddings = Embedder(home.database, model.card.encoder).embed(unseen.texts)
+        sample = Sample(unseen.votes, text_keys(unseen.texts), embeddings)
+        return float(log_losses(model.judged, sample).sum() / len(unseen.votes))
+
+    new, old = loss(candidate), loss(rival)
+    figures = f"v{serving.version} (held-out log loss {new:.4f} against {old:.4f})"
+    if new > old + 1e-5:
+        return False, f"worse than {figures}"
+    return True, f"{earned}, and is no worse than {figures}"
+
+
+def encode_tasks(home: Home, project_id: int, progress: Progress, deadline: float) -> bool:
+    """Encode the tasks that the serving model cannot read yet. Say whether none is left."""
+    project = home.project(project_id)
+    model = registry.serving(home, project).model
+    if model is None or not model.card.signal:
+        return True
+    embedder = Embedder(home.database, model.card.encoder)
+    return embedder.fill(load_corpus(home, project).texts, progress, deadline)

@@ -1,0 +1,95 @@
+"""A project's model versions, and which one serves."""
+
+import shutil
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from dissent.core.question import Question
+from dissent.core.trained import TrainedModel
+from dissent.errors import DissentError
+from dissent.files.model_folder import load_model, save_model
+from dissent.store.home import Home
+from dissent.store.tables import ModelVersion, Project
+
+
+@dataclass(frozen=True)
+class Serving:
+    """The model in use, if any, and what stands in the way of the one that should be."""
+
+    version: int = 0
+    model: TrainedModel | None = None
+    problem: str | None = None
+
+
+def folder(home: Home, project_id: int, version: int) -> Path:
+    """Return where a version is kept."""
+    return home.settings.home / "models" / str(project_id) / f"v{version}"
+
+
+def versions(home: Home, project_id: int) -> list[ModelVersion]:
+    """Return every training run, oldest first."""
+    with home.database.begin() as db:
+        return db.all(ModelVersion, project_id=project_id)
+
+
+def _load(home: Home, project: Project, version: int) -> TrainedModel:
+    model, question = load_model(folder(home, project.id, version)), Question.read(project.question)
+    if (model.card.scale, model.card.fields) != (question.scale, question.fields):
+        raise DissentError(f"Model v{version} was trained for other labels or other text fields.")
+    return model
+
+
+def serving(home: Home, project: Project) -> Serving:
+    """Return the serving model. If it cannot be used, the last promoted one that can stands in."""
+    chosen, problem = project.serving_version, None
+    if chosen is None:
+        return Serving()
+    for version in [chosen, *_promoted_before(home, project.id, chosen)]:
+        try:
+            return Serving(version, _load(home, project, version), problem)
+        except DissentError as error:
+            problem = problem or str(error)
+    return Serving(problem=problem)
+
+
+def _promoted_before(home: Home, project_id: int, version: int) -> list[int]:
+    runs = reversed(versions(home, project_id))
+    return [run.version for run in runs if run.promoted and run.version < version]
+
+
+def add(home: Home, project_id: int, model: TrainedModel, promote: bool, why: str) -> ModelVersion:
+    """Save a new version. The switch is one commit, made after the folder is complete."""
+    version = max((run.version for run in versions(home, project_id)), default=0) + 1
+    path = folder(home, project_id, version)
+    shutil.rmtree(path, ignore_errors=True)  # Left by a run that was killed before its commit.
+    save_model(model, path)
+    run = ModelVersion(
+        project_id=project_id,
+        version=version,
+        trained_at=time.time(),
+        promoted=promote,
+        decision=why,
+    )
+    with home.database.begin() as db:
+        db.put([run])
+        if promote:
+            db.update(Project, {"serving_version": version}, id=project_id)
+    return run
+
+
+def roll_back(home: Home, project_id: int, version: int | None = None) -> int:
+    """Serve the given version, or else the one promoted before the serving one, and return it."""
+    project = home.project(project_id)
+    if version is None:
+        earlier = _promoted_before(home, project_id, serving(home, project).version)
+        if not earlier:
+            raise DissentError(f"Project {project_id} has no earlier model to go back to.")
+        version = earlier[0]
+    known = [run.version for run in versions(home, project_id)]
+    if version not in known:
+        has = f"Its versions are 1 to {known[-1]}." if known else "It has no model yet."
+        raise DissentError(f"Project {project_id} has no model v{version}. {has}")
+    _load(home, project, version)
+    home.update_project(project_id, serving_version=version)
+    return version

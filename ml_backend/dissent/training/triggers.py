@@ -1,0 +1,44 @@
+"""When a project is due to be trained."""
+
+from dissent.core.question import Options
+from dissent.schedule import next_time
+from dissent.settings import Settings
+from dissent.store.tables import Job, Project
+from dissent.training.registry import Serving
+
+FEWEST_NEW_VOTES = 25
+NEW_VOTE_SHARE = 0.05
+"""By default the threshold grows with the project, as each new vote then changes the model less."""
+RETRY_SECONDS = 600
+
+
+def votes_per_retrain(settings: Settings, options: Options, votes: int) -> int:
+    """Return how many new votes call for a retrain."""
+    default = max(FEWEST_NEW_VOTES, round(NEW_VOTE_SHARE * votes))
+    return options.retrain_votes or settings.retrain_votes or default
+
+
+def schedule_of(settings: Settings, options: Options) -> str:
+    """Return the project's retraining schedule."""
+    return options.retrain_schedule or settings.retrain_schedule
+
+
+def failed_recently(job: Job, now: float) -> bool:
+    """Say whether a job should be left alone for now, since it would likely fail again."""
+    return job.error is not None and now - (job.ended_at or 0) < RETRY_SECONDS
+
+
+def is_due(
+    settings: Settings, project: Project, serving: Serving, last: Job, votes: int, now: float
+) -> bool:
+    """Say whether a project that has enough votes should be trained without being asked."""
+    options = Options.read(project.options)
+    if serving.model is None or serving.model.card.panel != options.panel(
+        project.mirror["overlap"]
+    ):
+        return True
+    new_votes = project.vote_changes - project.trained_changes
+    if new_votes >= votes_per_retrain(settings, options, votes):
+        return True
+    scheduled = next_time(schedule_of(settings, options), last.ended_at or 0)
+    return new_votes > 0 and scheduled is not None and now >= scheduled
