@@ -1,0 +1,84 @@
+"""The `demo` command."""
+
+import os
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dissent.cli import console
+from dissent.cli.arguments import Port
+from dissent.errors import DissentError
+from dissent.settings import DEFAULT_PORT, load_settings
+
+
+def demo(
+    dataset: Annotated[
+        Path | None, typer.Argument(help="A data set. By default, a sample with simulated votes.")
+    ] = None,
+    port: Port = DEFAULT_PORT,
+    label_studio_port: Annotated[
+        int, typer.Option(min=0, max=65535, help="Label Studio's port.")
+    ] = 8080,
+) -> None:
+    """Start a throwaway Label Studio and Dissent, with part of a project's votes loaded.
+
+    A port that is busy is replaced by a free one.
+    """
+    from dissent.demo import project, sample
+    from dissent.files.dataset import read_dataset
+    from dissent.jobs import processes
+    from dissent.jobs.work import sync_now
+    from dissent.reports.status import project_status
+    from dissent.reports.text import status_lines, table
+    from dissent.store.home import Home
+    from dissent.store.service import running_service
+    from dissent.studio import local
+    from dissent.studio.client import Studio
+    from dissent.sync.connect import connect
+    from dissent.sync.link import Link
+    from dissent.web.service import serving
+
+    data = read_dataset(dataset) if dataset else sample.bundled_sample()
+    title = f"Dissent demo: {dataset.resolve().stem}" if dataset else sample.TITLE
+    console.note(data.notices)
+    home = Home(load_settings().for_demo())
+    if running_service(home):
+        raise DissentError(f"The demo in {home.settings.home} is already running.")
+    login = project.demo_login(home)
+    processes.start_logging()
+    processes.stop_on_signals()
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        with console.showing_progress() as progress:
+            folder = home.settings.folder()
+            program = home.settings.label_studio_bin or local.install(folder / "program", progress)
+            progress("Starting Label Studio (about a minute the first time)", 0, 0)
+            studio_port = local.free_port(label_studio_port)
+            url = stack.enter_context(local.running(program, folder / "data", studio_port, login))
+            variables = {
+                "DISSENT_HOME": str(folder),
+                "LABEL_STUDIO_URL": url,
+                "LABEL_STUDIO_API_KEY": login.token,
+            }
+            os.environ.update(variables | {"DISSENT_DATABASE_URL": ""})  # The workers read these.
+            home = Home(load_settings())
+            studio = Studio.from_settings(home.settings)
+            project_id = project.demo_project(home, studio, title, data, progress)
+            backend = stack.enter_context(serving(home, "127.0.0.1", local.free_port(port)))
+            connect(Link(home, studio, project_id), None, backend.service.url, {})
+            sync_now(home, project_id, progress)
+
+        environment = project.write_environment(home, variables)
+        rows = [
+            ("Open", f"{url}/projects/{project_id}/data"),
+            ("Email", login.email),
+            ("Password", login.password),
+            ("Backend", backend.service.url),
+            ("Commands", f"in another terminal, first: source {environment}"),
+        ]
+        console.say(*status_lines(project_status(home, project_id)), "")
+        if dataset is None:
+            console.say("The reviews are made up, and their annotators and votes are simulated.")
+        console.say("The demo is ready. Ctrl-C stops it.", *table(rows))
+        backend.run()

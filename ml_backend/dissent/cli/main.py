@@ -1,0 +1,39 @@
+"""The entry point. Commands import what they need when they run, so that each starts quickly."""
+
+import sys
+
+import typer
+
+from dissent.cli import console, demo, models, projects, service
+from dissent.errors import DissentError
+
+app = typer.Typer(
+    help="Predict which tasks annotators will disagree on, and spend votes there.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    demo.demo,
+    service.serve,
+    service.worker,
+    projects.connect,
+    projects.disconnect,
+    projects.sync,
+    projects.status,
+    projects.rollback,
+    models.train,
+    models.predict,
+    models.evaluate,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    """Run a command. An expected failure is one message and exit status 2."""
+    try:
+        app()
+    except DissentError as error:
+        console.note([f"Error: {error}"])
+        sys.exit(2)

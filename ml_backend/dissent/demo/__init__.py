@@ -1,0 +1,1 @@
+"""The demo: a throwaway Label Studio with a project to look at."""

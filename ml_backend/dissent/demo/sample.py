@@ -1,0 +1,42 @@
+"""The bundled sample: made-up café reviews, with votes by simulated annotators."""
+
+import json
+from importlib import resources
+
+import numpy as np
+
+from dissent.core.corpus import Corpus
+from dissent.core.level import Level
+from dissent.core.scale import Scale
+from dissent.core.votes import Votes
+from dissent.files.dataset import DataSet
+
+TITLE = "Dissent demo (simulated votes)"
+VOTED_TASKS, OPEN_TASKS, VOTES_PER_TASK = 260, 100, 3
+_WARMTH = {"glowing": 2.2, "damning": -2.2, "lukewarm": 0.0}
+_LENIENCY = np.linspace(-0.9, 0.9, 7)
+
+
+def bundled_sample() -> DataSet:
+    """Return the sample. Reviews that are mixed or lukewarm divide the simulated annotators."""
+    rng = np.random.default_rng(0)
+    groups = json.loads(resources.files("dissent.demo").joinpath("sentences.json").read_bytes())
+    sentences = [(text, _WARMTH[tone]) for tone, texts in groups.items() for text in texts]
+    reviews: dict[str, float] = {}
+    while len(reviews) < VOTED_TASKS + OPEN_TASKS:
+        (first, one), (second, other) = (sentences[i] for i in rng.permutation(len(sentences))[:2])
+        if one == other or rng.random() < 0.35:  # Most reviewers keep to one tone.
+            reviews[f"{first} {second}"] = one + other + rng.normal(0, 0.5)
+    votes = [
+        (task, f"simulated-{person + 1}", float(warmth + _LENIENCY[person] > rng.logistic()))
+        for task, warmth in enumerate(reviews.values())
+        for person in rng.permutation(len(_LENIENCY))[:VOTES_PER_TASK]
+    ]
+    corpus = Corpus(
+        task_ids=[str(task) for task in range(len(reviews))],
+        fields=("text",),
+        texts=[(text,) for text in reviews],
+        votes=Votes.from_rows(votes, len(reviews)),
+        scale=Scale(Level.NOMINAL, ("Negative", "Positive")),
+    )
+    return DataSet(corpus, np.arange(len(reviews)) >= VOTED_TASKS, [])

@@ -1,0 +1,64 @@
+"""Child processes that never outlive their parent."""
+
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing.process import BaseProcess
+
+_SPAWN = multiprocessing.get_context("spawn")  # Forking after threads have run can hang.
+BACKGROUND_NICENESS = 10
+
+
+def start_logging() -> None:
+    """Log Dissent's own notices, and only the warnings of libraries, to standard error."""
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    logging.getLogger("dissent").setLevel(logging.INFO)
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+
+
+def _become_child(niceness: int = 0) -> None:
+    def exit_with_parent() -> None:
+        parent = multiprocessing.parent_process()
+        if parent:
+            parent.join()
+            os._exit(1)
+
+    os.setsid()  # Ctrl-C goes to the parent alone, which then stops its children.
+    os.nice(niceness)
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+    start_logging()
+
+
+def _run(target: Callable[..., None], arguments: tuple[object, ...]) -> None:
+    _become_child()
+    target(*arguments)
+
+
+def start(target: Callable[..., None], *arguments: object) -> BaseProcess:
+    """Run a function in a new interpreter."""
+    process = _SPAWN.Process(target=_run, args=(target, arguments))
+    process.start()
+    return process
+
+
+def helper(niceness: int = 0) -> ProcessPoolExecutor:
+    """Return a pool of one interpreter, which starts with its first call."""
+    return ProcessPoolExecutor(1, _SPAWN, _become_child, (niceness,))
+
+
+def kill_children() -> None:
+    """End every child at once. All work can be repeated, so none needs to finish."""
+    for child in multiprocessing.active_children():
+        child.kill()
+        child.join()
+
+
+def stop_on_signals() -> None:
+    """Make a request to terminate, or a closed terminal, act like Ctrl-C."""
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)

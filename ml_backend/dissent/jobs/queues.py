@@ -1,0 +1,92 @@
+"""Delivering pending work to workers, through RQ or without Redis."""
+
+import logging
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from redis import Redis, RedisError
+from rq import Queue, SimpleWorker
+from rq.exceptions import DuplicateJobError, InvalidJobOperation, NoSuchJobError
+from rq.job import Job, JobStatus
+from rq.serializers import JSONSerializer
+
+from dissent.errors import DissentError
+from dissent.jobs import redis_server, work
+from dissent.store import jobs
+from dissent.store.home import Home
+from dissent.store.jobs import Kind
+
+log = logging.getLogger(__name__)
+JOB_SECONDS = 24 * 3600
+ABANDONED_SECONDS = 20
+"""A job that RQ calls started, but whose lock nobody has held for this long, lost its worker."""
+POLL_SECONDS = 0.3
+
+
+def _queue(home: Home, redis: Redis, lane: str) -> Queue:
+    name = f"dissent-{home.database.installation_id()}-{lane}"
+    return Queue(name, connection=redis, serializer=JSONSerializer)
+
+
+class RedisQueues:
+    """Puts pending work on RQ's queues. A project has at most one job of each kind there."""
+
+    def __init__(self, home: Home, url: str) -> None:
+        self._home, self._redis = home, redis_server.connect(url)
+        self._queues = {kind: _queue(home, self._redis, lane) for kind, lane in work.LANES.items()}
+
+    def deliver(self) -> None:
+        """Queue what is pending and not there already."""
+        try:
+            for kind, project_id in jobs.pending(self._home):
+                self._enqueue(kind, project_id)
+        except RedisError as error:
+            raise DissentError(f"Cannot reach Redis, so work waits: {error}") from None
+
+    def _enqueue(self, kind: Kind, project_id: int) -> None:
+        queue = self._queues[kind]
+        job_id = f"{queue.name}-{kind}-{project_id}"
+        try:
+            queue.enqueue(
+                work.run_job,
+                args=(str(kind), project_id, "RQ worker"),
+                job_id=job_id,
+                unique=True,
+                job_timeout=JOB_SECONDS,
+                result_ttl=0,  # A record that stayed would block the next job of this id.
+                failure_ttl=0,
+            )
+        except DuplicateJobError:
+            with suppress(NoSuchJobError, InvalidJobOperation):
+                job = Job.fetch(job_id, self._redis, JSONSerializer)
+                if self._is_abandoned(job, queue, jobs.lock_name(kind, project_id)):
+                    job.delete()
+
+    def _is_abandoned(self, job: Job, queue: Queue, lock: str) -> bool:
+        since = job.started_at or job.enqueued_at
+        if since and (datetime.now(UTC) - since).total_seconds() < ABANDONED_SECONDS:
+            return False
+        waiting = job.get_status() == JobStatus.QUEUED and job.id in queue.get_job_ids()
+        return not waiting and not self._home.is_locked(lock)
+
+
+def work_from_redis(url: str, lane: str) -> None:
+    """Be one lane's RQ worker until stopped."""
+    home = work.process_home()
+    queue = _queue(home, Redis.from_url(url), lane)
+    worker = SimpleWorker([queue], connection=queue.connection, serializer=JSONSerializer)
+    try:
+        worker.work(logging_level="WARNING")
+    except RedisError as error:
+        log.warning("The %s worker lost Redis, and will start again: %s", lane, error)
+
+
+def work_from_store(lane: str) -> None:
+    """Be one lane's worker until stopped, taking work straight from the store."""
+    home = work.process_home()
+    while True:
+        for kind, project_id in jobs.pending(home):
+            if work.LANES[kind] == lane:
+                work.run_job(kind, project_id, "child process")
+        time.sleep(POLL_SECONDS)

@@ -1,0 +1,56 @@
+"""Turning webhooks and the passing of time into requests for a sync."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from dissent.store import jobs
+from dissent.store.home import Home
+from dissent.store.jobs import Kind
+
+QUIET_SECONDS = 0.4
+LONGEST_WAIT_SECONDS = 2.0
+"""Events are gathered until they pause, but no longer than this, so that a burst is one job."""
+
+
+@dataclass
+class _Burst:
+    first: float
+    last: float
+    train: bool = False
+
+
+class Scheduler:
+    """`wake` only touches memory, so a webhook never waits. `tick` writes the requests."""
+
+    def __init__(self, home: Home, clock: Callable[[], float] = time.monotonic) -> None:
+        self._home, self._clock = home, clock
+        self._guard = threading.Lock()
+        self._bursts: dict[int, _Burst] = {}
+        self._asked: dict[int, float] = {}
+
+    def wake(self, project_id: int, *, train: bool = False) -> None:
+        """Note that something changed in a project, or that someone pressed "Start training"."""
+        now = self._clock()
+        with self._guard:
+            burst = self._bursts.setdefault(project_id, _Burst(now, now))
+            burst.last, burst.train = now, burst.train or train
+
+    def tick(self) -> None:
+        """Request a sync of each project whose burst is over, or whose timer has run out."""
+        now, connected = self._clock(), self._home.connected_ids()
+        with self._guard:
+            ready = {
+                project_id: burst
+                for project_id, burst in self._bursts.items()
+                if now - burst.last >= QUIET_SECONDS or now - burst.first >= LONGEST_WAIT_SECONDS
+            }
+            self._bursts = {p: burst for p, burst in self._bursts.items() if p not in ready}
+        for project_id in connected:
+            burst, asked = ready.get(project_id), self._asked.get(project_id)
+            if burst and burst.train:
+                self._home.update_project(project_id, training_asked=True)
+            if burst or asked is None or now - asked >= self._home.settings.sync_seconds:
+                jobs.request(self._home, Kind.SYNC, project_id)
+                self._asked[project_id] = now

@@ -1,0 +1,140 @@
+"""The job functions. RQ, the runner without Redis and `dissent sync` all call these."""
+
+from __future__ import annotations
+
+import logging
+import time
+from concurrent.futures.process import BrokenProcessPool
+from functools import cache
+from typing import TYPE_CHECKING
+
+from dissent.errors import DissentError
+from dissent.jobs import processes
+from dissent.progress import Progress, silent
+from dissent.settings import Settings, load_settings
+from dissent.store import jobs
+from dissent.store.home import Home
+from dissent.store.jobs import Kind
+
+if TYPE_CHECKING:
+    from dissent.studio.client import Studio
+
+log = logging.getLogger(__name__)
+LANES = {Kind.SYNC: "sync", Kind.TRAIN: "model", Kind.ENCODE: "model"}
+"""Each lane has its own worker, so a sync never waits behind training."""
+ENCODE_SECONDS = 120
+"""After this long, encoding lets its results be published and other jobs take a turn."""
+
+
+def perform(
+    home: Home,
+    kind: Kind,
+    project_id: int,
+    runner: str,
+    show: Progress = silent,
+    *,
+    thorough: bool = False,
+) -> None:
+    """Do one kind of work on one project, unless another process has done it meanwhile."""
+    lock = jobs.lock_name(kind, project_id)
+    if home.is_locked(lock):
+        show(f"Waiting for the {kind} job that is running", 0, 0)
+    with home.lock(lock):
+        if not thorough and not jobs.is_pending(jobs.find(home, kind, project_id)):
+            return
+        try:
+            with jobs.running(home, kind, project_id, runner) as record:
+
+                def progress(stage: str, done: int, total: int) -> None:
+                    record(stage, done, total)
+                    show(stage, done, total)
+
+                _work(home, kind, project_id, progress, thorough)
+        finally:
+            if kind is not Kind.SYNC and project_id in home.connected_ids():
+                jobs.request(home, Kind.SYNC, project_id)
+
+
+def _work(home: Home, kind: Kind, project_id: int, progress: Progress, thorough: bool) -> None:
+    # Imported here, so that the process which trains does not also hold the SDK.
+    if kind is Kind.SYNC:
+        from dissent.sync.link import Link
+        from dissent.sync.loop import run_pass
+
+        link = Link(home, _studio(home.settings), project_id, progress)
+        if not run_pass(link, thorough=thorough):
+            jobs.request(home, Kind.SYNC, project_id)
+        return
+
+    from dissent.training.projects import encode_tasks, retrain
+
+    if kind is Kind.ENCODE:
+        encode_tasks(home, project_id, progress, time.time() + ENCODE_SECONDS)
+    else:
+        run = retrain(home, project_id, progress)
+        outcome = "serving" if run.promoted else "not promoted"
+        log.info("Project %d: model v%d is %s: %s", project_id, run.version, outcome, run.decision)
+
+
+@cache
+def _studio(settings: Settings) -> Studio:
+    from dissent.studio.client import Studio
+
+    return Studio.from_settings(settings)
+
+
+@cache
+def process_home() -> Home:
+    """Return the home that this process's environment names."""
+    return Home(load_settings())
+
+
+def run_job(kind_name: str, project_id: int, runner: str) -> None:
+    """Run a queued job. Its outcome goes to the store and the log, never to the queue.
+
+    Model work gets a process of its own, whose memory is returned when it ends.
+    """
+    kind = Kind(kind_name)
+    if kind is Kind.SYNC:
+        _perform_and_log(kind, project_id, runner)
+        return
+    try:
+        with processes.helper(processes.BACKGROUND_NICENESS) as child:
+            child.submit(_perform_and_log, kind, project_id, runner).result()
+    except BrokenProcessPool:
+        log.warning("Project %d: the %s job was killed. It will run again.", project_id, kind)
+
+
+def _perform_and_log(kind: Kind, project_id: int, runner: str) -> None:
+    home = process_home()
+    before = jobs.find(home, kind, project_id).error
+    try:
+        perform(home, kind, project_id, runner)
+    except DissentError as error:
+        if str(error) != before:  # A timer repeats a failing sync; say it once.
+            log.warning("Project %d: %s failed. %s", project_id, kind, error)
+    except Exception:
+        log.exception("Project %d: %s failed.", project_id, kind)
+
+
+def sync_now(home: Home, project_id: int, show: Progress) -> None:
+    """Sync in this process, with any training and encoding that is due, until nothing is left."""
+    home.project(project_id)
+    runner, failure = "dissent sync", None
+    perform(home, Kind.SYNC, project_id, runner, show, thorough=True)
+    while True:
+        # Model work first: publishing what it is about to replace would be wasted.
+        due = [k for k, project in jobs.pending(home) if project == project_id and k != Kind.SYNC]
+        if not due and home.project(project_id).report.get("up_to_date"):
+            break
+        for kind in due:
+            try:
+                perform(home, kind, project_id, runner, show)
+            except DissentError as error:
+                failure = error  # Flags do not need the model, so finish publishing them.
+        jobs.request(home, Kind.SYNC, project_id)
+        perform(home, Kind.SYNC, project_id, runner, show)
+        if error_text := jobs.find(home, Kind.SYNC, project_id).error:  # Of a worker's pass.
+            raise DissentError(error_text)
+    if failure:
+        raise failure

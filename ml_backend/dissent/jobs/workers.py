@@ -1,0 +1,32 @@
+"""Keeping one worker process alive for each lane."""
+
+import logging
+import time
+from multiprocessing.process import BaseProcess
+
+from dissent.jobs import processes, queues, work
+
+log = logging.getLogger(__name__)
+RESTART_SECONDS = 5
+
+
+class Workers:
+    """RQ workers on a Redis, or plain ones if there is none."""
+
+    def __init__(self, redis_url: str | None) -> None:
+        self._redis_url = redis_url
+        self._running: dict[str, tuple[BaseProcess, float]] = {}
+
+    def ensure_running(self) -> None:
+        """Start each worker that is not running."""
+        for lane in sorted(set(work.LANES.values())):
+            if lane in self._running:
+                process, started = self._running[lane]
+                if process.is_alive() or time.monotonic() - started < RESTART_SECONDS:
+                    continue
+                log.warning("The %s worker stopped. Starting it again.", lane)
+            if self._redis_url:
+                process = processes.start(queues.work_from_redis, self._redis_url, lane)
+            else:
+                process = processes.start(queues.work_from_store, lane)
+            self._running[lane] = process, time.monotonic()

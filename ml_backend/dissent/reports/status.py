@@ -1,0 +1,105 @@
+"""Where a project stands: its progress, model, flags, budget and jobs."""
+
+from collections import Counter
+from dataclasses import asdict
+from typing import Any
+
+from dissent.core.agreement import krippendorff_alpha
+from dissent.core.flags import Flag
+from dissent.core.names import version_name
+from dissent.core.question import Options, Question
+from dissent.store import jobs
+from dissent.store.home import Home
+from dissent.store.jobs import Kind
+from dissent.store.mirror import load_corpus
+from dissent.store.tables import Project, Task
+from dissent.training import registry, triggers
+from dissent.training.fast import MIN_TASKS
+
+
+def project_status(home: Home, project_id: int) -> dict[str, Any]:
+    """Return a project's status as plain values. It is read from the store alone."""
+    project = home.project(project_id)
+    question, options = Question.read(project.question), Options.read(project.options)
+    votes, report = load_corpus(home, project).votes, project.report
+    with home.database.begin() as db:
+        tasks = db.values(Task, "is_labeled", "ignored", project_id=project_id)
+    ignored = sum((Counter(task.ignored) for task in tasks), Counter(draft=report.get("drafts", 0)))
+    sizes = votes.per_task()
+    work = {str(kind): _job(home, kind, project_id) for kind in Kind}
+    return {
+        "id": project.id,
+        "title": project.title,
+        "control": question.control,
+        "scale": question.scale.describe(),
+        "fields": list(question.fields),
+        "tasks": len(tasks),
+        "open_tasks": sum(not task.is_labeled for task in tasks),
+        "voted_tasks": int((sizes > 0).sum()),
+        "votes": len(votes),
+        "annotators": len(votes.annotators),
+        "not_votes": dict(+ignored),
+        "krippendorff_alpha": asdict(krippendorff_alpha(votes, question.scale.level))
+        | {"tasks": int((sizes > 1).sum())},
+        "flags": {str(flag): report.get("flags", {}).get(flag, 0) for flag in Flag},
+        "extra_votes": {
+            "budget": options.limit,
+            "budget_is_default": options.budget is None,
+            "cast": report.get("bought", 0),
+            "open": report.get("open", 0),
+            "waiting": report.get("waiting", {}),
+            "advise_only": options.advise_only,
+            "min_votes": options.min_votes,
+            "max_votes": options.panel(project.mirror.get("overlap", 1)),
+        },
+        "model": _model(home, project, int((sizes > 0).sum()), work[Kind.TRAIN]),
+        "retrain": {
+            "new_votes": project.vote_changes - project.trained_changes,
+            "after_votes": triggers.votes_per_retrain(home.settings, options, len(votes)),
+            "schedule": triggers.schedule_of(home.settings, options),
+        },
+        "queue_ordered_by": project.undo.get("rival") or "Dissent",
+        "synced_at": project.synced_at,
+        "up_to_date": bool(report.get("up_to_date")),
+        "jobs": work,
+    }
+
+
+def _job(home: Home, kind: Kind, project_id: int) -> dict[str, Any]:
+    job, state = jobs.find(home, kind, project_id), "idle"
+    if job.attempts and home.is_locked(jobs.lock_name(kind, project_id)):
+        state = "running"
+    elif jobs.is_pending(job):
+        state = "waiting"
+    return {
+        "state": state,
+        "progress": job.progress if state == "running" else None,
+        **{name: getattr(job, name) for name in ("runs", "runner", "ended_at", "error")},
+    }
+
+
+def _model(
+    home: Home, project: Project, voted_tasks: int, training: dict[str, Any]
+) -> dict[str, Any]:
+    serving = registry.serving(home, project)
+    if serving.model:
+        summary = serving.model.card.verdict()
+    elif project.synced_at is None:
+        summary = "none yet: the first sync has not finished"
+    elif voted_tasks < MIN_TASKS:
+        summary = f"none yet: training needs votes on {MIN_TASKS} tasks, and {voted_tasks} have any"
+    elif training["state"] == "idle" and training["error"]:
+        summary = "none yet: training failed"
+    else:
+        summary = "none yet: the first training has not finished"
+    return {
+        "version": version_name(serving.version) if serving.model else None,
+        "summary": summary,
+        "problem": serving.problem,
+        "card": asdict(serving.model.card) if serving.model else None,
+        "unread_tasks": project.report.get("unread", 0),
+        "versions": [
+            {name: getattr(run, name) for name in ("version", "trained_at", "promoted", "decision")}
+            for run in registry.versions(home, project.id)
+        ],
+    }

@@ -1,0 +1,1 @@
+"""Label Studio, through its SDK."""

@@ -1,0 +1,117 @@
+"""The connection to Label Studio, and its failures in plain words."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import httpx
+from label_studio_sdk import LabelStudio
+from label_studio_sdk.core.api_error import ApiError
+from label_studio_sdk.core.parse_error import ParsingError
+
+from dissent.errors import NotFoundError, StudioError
+from dissent.settings import Settings
+
+ONCE = {"max_retries": 0}
+"""Request options for a call that would do its work twice if it were repeated."""
+
+
+@dataclass(frozen=True)
+class Member:
+    """A user of the organization."""
+
+    id: int
+    email: str
+    name: str
+
+
+class Studio:
+    """One server and one token, legacy or personal."""
+
+    def __init__(self, url: str, token: str) -> None:
+        self.url = url
+        self._clock_offset = 0.0
+        self._http = httpx.Client(
+            timeout=httpx.Timeout(300, connect=10),
+            follow_redirects=True,
+            event_hooks={"response": [self._read_clock]},
+        )
+        with self.calling("check the token"):
+            self.sdk = LabelStudio(base_url=self.url, api_key=token, httpx_client=self._http)
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> Studio:
+        """Connect as the environment says."""
+        return cls(*settings.studio_login())
+
+    def _read_clock(self, response: httpx.Response) -> None:
+        if date := response.headers.get("date"):
+            self._clock_offset = parsedate_to_datetime(date).timestamp() - time.time()
+
+    def now(self) -> float:
+        """Return the server's Unix time, to within a second, as of its last reply."""
+        return time.time() + self._clock_offset
+
+    @contextmanager
+    def calling(self, purpose: str) -> Iterator[None]:
+        """Turn the failures of calls made for a purpose ("read the tasks") into our errors."""
+        try:
+            yield
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise StudioError(
+                f"Cannot reach Label Studio at {self.url} to {purpose}: "
+                f"{error or type(error).__name__}. Check LABEL_STUDIO_URL and that it is running."
+            ) from None
+        except ApiError as error:
+            raise self._explain(purpose, error.status_code or 0, error.body) from None
+        except ParsingError:
+            raise self.not_label_studio() from None
+
+    def not_label_studio(self) -> StudioError:
+        """Return the error for a reply that Label Studio would never give."""
+        return StudioError(
+            f"{self.url} does not answer like Label Studio. LABEL_STUDIO_URL must be the server's "
+            "own address, with no page after it."
+        )
+
+    def _explain(self, purpose: str, status: int, body: Any) -> StudioError:
+        body = body.model_dump() if hasattr(body, "model_dump") else body
+        detail = (
+            (body.get("validation_errors") or body.get("detail"))
+            if isinstance(body, dict)
+            else None
+        )
+        if status == 401:
+            return StudioError(
+                f"Label Studio rejected the token ({str(detail or status).rstrip('.')}). "
+                "Check LABEL_STUDIO_API_KEY: copy a token from Account & Settings."
+            )
+        if status < 500 and status != 429 and not isinstance(body, dict | list):
+            return self.not_label_studio()
+        kind = NotFoundError if status == 404 else StudioError
+        cause = f": {str(detail)[:400]}" if detail else "."
+        return kind(f"Label Studio would not {purpose} (HTTP {status}){cause}", status)
+
+    def request(self, method: str, path: str, body: Any = None) -> Any:
+        """Call an endpoint that the SDK lacks, with the SDK's credentials. Use within `calling`."""
+        headers = self.sdk.get_auth_headers()
+        response = self._http.request(method, self.url + path, json=body, headers=headers)
+        try:
+            reply = response.json() if response.content else None
+        except ValueError:
+            raise ApiError(status_code=response.status_code, body=response.text) from None
+        if response.is_error:
+            raise ApiError(status_code=response.status_code, body=reply)
+        return reply
+
+    def members(self) -> list[Member]:
+        """Return the organization's users."""
+        with self.calling("list the users"):
+            users = self.sdk.users.list()
+        names = (" ".join(filter(None, (user.first_name, user.last_name))) for user in users)
+        return [Member(u.id, u.email or "", name) for u, name in zip(users, names, strict=True)]

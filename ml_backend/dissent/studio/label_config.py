@@ -1,0 +1,131 @@
+"""Reading the question from a label config.
+
+The SDK's `LabelInterface` drops nesting and gives no scale for ratings or numbers, so this reads
+the XML itself.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from xml.etree.ElementTree import Element, ParseError, fromstring
+
+from dissent.core.answers import BADGE_CONTROL, VALUE_KEYS
+from dissent.core.level import Level
+from dissent.core.names import COLUMNS
+from dissent.core.question import Question
+from dissent.core.scale import Scale, as_number
+from dissent.errors import DissentError
+
+SUPPORTED = (
+    "Dissent supports single-choice Choices, Rating, Number and Pairwise, each for the whole "
+    "task, on text from Text, HyperText, Markdown or Paragraphs."
+)
+_TEXT_TAGS = ("text", "hypertext", "markdown", "paragraphs")
+_VARIABLE = re.compile(r"\$([\w\[\]]+(?:\.[\w\[\]]+)*)")
+
+
+def read_question(config: str, control: str | None = None, level: Level | None = None) -> Question:
+    """Return the question that a config asks.
+
+    Args:
+        config: The XML.
+        control: The name of the control to use. By default: the first supported one, preferring
+            those that are always shown, and then those that are required.
+        level: Overrides the level that the control implies.
+    """
+    try:
+        root = fromstring(config.strip())
+    except ParseError as error:
+        raise DissentError(f"The label config is not valid XML: {error}.") from None
+    for node in root.iter():  # Label Studio ignores the case of tags and attributes.
+        node.tag = node.tag.lower()
+        node.attrib = {name.lower(): value for name, value in node.attrib.items()}
+
+    controls = sorted(_controls(root), key=lambda c: (c[1], not _is_on(c[0], "required")))
+    found = {node.attrib["name"]: node for node, _ in controls}
+    badge = found.pop(BADGE_CONTROL, None)
+    usable = [name for name, node in found.items() if _obstacle(node) is None]
+    if control is not None and control not in usable:
+        why = _obstacle(found[control]) if control in found else "is not in the label config"
+        others = f"Choose with --control: {', '.join(usable)}." if usable else SUPPORTED
+        raise DissentError(f"The control {control!r} {why}. {others}")
+    if not usable:
+        faults = "; ".join(f"{name!r} {_obstacle(node)}" for name, node in found.items())
+        raise DissentError(
+            f"The label config has no control that Dissent can use ({faults or 'it has none'}). "
+            f"{SUPPORTED}"
+        )
+
+    chosen = found[control or usable[0]]
+    scale = _scale(chosen)
+    return Question(
+        control=chosen.attrib["name"],
+        kind=chosen.tag,
+        scale=replace(scale, level=level or scale.level),
+        fields=_fields(root, chosen),
+        aliases={c.attrib["value"]: c.attrib["alias"] for c in _choices(chosen) if c.get("alias")},
+        badge_for=badge.get("toname") if badge is not None and badge.tag == "number" else None,
+        other_controls=tuple(name for name in usable if name != chosen.attrib["name"]),
+    )
+
+
+def _controls(node: Element, conditional: bool = False) -> Iterator[tuple[Element, bool]]:
+    conditional = conditional or "visiblewhen" in node.attrib
+    if "name" in node.attrib and "toname" in node.attrib:
+        yield node, conditional
+    for child in node:
+        yield from _controls(child, conditional)
+
+
+def _is_on(node: Element, attribute: str) -> bool:
+    return node.get(attribute, "").lower() == "true"
+
+
+def _choices(node: Element) -> list[Element]:
+    return [choice for choice in node.iter("choice") if choice.get("value")]
+
+
+def _obstacle(node: Element) -> str | None:
+    if node.tag not in VALUE_KEYS:
+        return f"is a {node.tag} control"
+    if _is_on(node, "perregion") or _is_on(node, "peritem") or "{{" in node.attrib["name"]:
+        return "is answered for each region or item"
+    if node.tag == "choices":
+        if node.get("choice", "").lower() == "multiple":
+            return "takes several choices"
+        if _is_on(node, "allownested"):
+            return "has nested choices"
+        labels = [choice.get("alias") or choice.attrib["value"] for choice in _choices(node)]
+        if "$" in node.get("value", "") or any(re.match(r"\$[^\W\d]", x) for x in labels):
+            return "takes its choices from the task"
+        if len(labels) < 2:
+            return "has fewer than two choices"
+    return None
+
+
+def _scale(node: Element) -> Scale:
+    if node.tag == "pairwise":
+        return Scale(Level.NOMINAL, ("left", "right"))
+    if node.tag == "rating":
+        top = int(as_number(node.get("maxrating", "")) or 5)
+        return Scale(Level.ORDINAL, tuple(str(stars) for stars in range(1, top + 1)))
+    if node.tag == "number":
+        low, high = (as_number(node.get(bound, "")) for bound in ("min", "max"))
+        return Scale(Level.INTERVAL, low=low, high=high)
+    labels = tuple(choice.get("alias") or choice.attrib["value"] for choice in _choices(node))
+    numbers = [n for label in labels if (n := as_number(label)) is not None]
+    runs = len(numbers) == len(labels) > 2 and sorted(numbers) in (numbers, numbers[::-1])
+    return Scale(Level.ORDINAL if runs else Level.NOMINAL, labels)
+
+
+def _fields(root: Element, control: Element) -> tuple[str, ...]:
+    """Return every text that annotators see, those that the control points at first."""
+    targets = [name.strip() for name in control.attrib["toname"].split(",")]
+    texts = [n for n in root.iter() if n.tag in _TEXT_TAGS and n.get("valuetype") != "url"]
+    order = {name: place for place, name in enumerate(targets)}
+    texts.sort(key=lambda node: order.get(node.get("name", ""), len(order)))
+    names = [name for n in texts for name in _VARIABLE.findall(n.get("value") or n.text or "")]
+    fields = tuple(name for name in dict.fromkeys(names) if name not in COLUMNS)
+    if not fields:
+        raise DissentError(f"The label config shows no text from the task's data. {SUPPORTED}")
+    return fields

@@ -1,0 +1,181 @@
+"""A project's settings, ML backends, webhooks and tabs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from dissent.core.names import BACKEND_TITLE
+from dissent.errors import NotFoundError, StudioError
+from dissent.studio.client import ONCE, Studio
+
+UNCERTAINTY_SAMPLING = "Uncertainty sampling"
+
+
+@dataclass(frozen=True)
+class StudioProject:
+    """What Dissent reads of a project. `overlap` is its `maximum_annotations`."""
+
+    id: int
+    title: str
+    created_at: str
+    label_config: str
+    overlap: int
+    cohort_percentage: int
+    skip_queue: str
+    sampling: str
+    model_version: str
+    tasks: int
+
+
+@dataclass(frozen=True)
+class Backend:
+    """A connected ML backend."""
+
+    id: int
+    title: str
+    url: str
+
+
+@dataclass(frozen=True)
+class Webhook:
+    """A webhook. It is `complete` if it is active and sends every action with its payload."""
+
+    id: int
+    url: str
+    complete: bool
+
+
+@dataclass(frozen=True)
+class Tab:
+    """A Data Manager tab."""
+
+    id: int
+    data: dict[str, Any]
+
+
+class ProjectApi:
+    """Calls about one project as a whole."""
+
+    def __init__(self, studio: Studio, project_id: int) -> None:
+        self._studio, self._sdk, self._id = studio, studio.sdk, project_id
+
+    def read(self) -> StudioProject:
+        """Return the project."""
+        try:
+            with self._studio.calling(f"read project {self._id}"):
+                # The SDK's own `get` builds two models from the reply, and fails on a stranger's.
+                found = self._studio.request("GET", f"/api/projects/{self._id}/")
+            return StudioProject(
+                id=found["id"],
+                title=found["title"] or "",
+                created_at=found["created_at"],
+                label_config=found["label_config"] or "",
+                overlap=found["maximum_annotations"],
+                cohort_percentage=found["overlap_cohort_percentage"],
+                skip_queue=found["skip_queue"],
+                sampling=found["sampling"],
+                model_version=found["model_version"] or "",
+                tasks=found["task_number"] or 0,
+            )
+        except (KeyError, TypeError):
+            raise self._studio.not_label_studio() from None
+        except NotFoundError:
+            raise NotFoundError(
+                f"Label Studio at {self._studio.url} has no project {self._id} for this token. "
+                "The id is the number after /projects/ in the project's address."
+            ) from None
+
+    def update(self, **settings: str) -> None:
+        """Set `sampling` or `model_version`."""
+        with self._studio.calling(f"set {' and '.join(settings)}"):
+            self._sdk.projects.update(self._id, **settings)
+
+    def recount_columns(self) -> None:
+        """Make the Data Manager forget columns that no task has any more."""
+        with self._studio.calling("refresh the columns"):
+            self._studio.request("POST", f"/api/projects/{self._id}/summary/reset/")
+
+    def backends(self) -> list[Backend]:
+        """Return the ML backends. Label Studio calls each one's `/health` to list them."""
+        with self._studio.calling("list the ML backends"):
+            listed = self._sdk.ml.list(project=self._id)
+        return [Backend(item.id, item.title or "", item.url) for item in listed]
+
+    def add_backend(self, url: str) -> int:
+        """Connect a backend and return its id. Label Studio adds a webhook for it."""
+        try:
+            with self._studio.calling("connect the backend"):
+                made = self._sdk.ml.create(
+                    project=self._id, url=url, title=BACKEND_TITLE, request_options=ONCE
+                )
+        except StudioError as error:
+            raise _with_advice(error, url) from None
+        return int(made.id)
+
+    def delete_backend(self, backend_id: int) -> None:
+        """Remove a backend. Its webhook stays."""
+        with self._studio.calling("remove the backend"):
+            self._sdk.ml.delete(backend_id)
+
+    def webhooks(self) -> list[Webhook]:
+        """Return the project's own webhooks."""
+        with self._studio.calling("list the webhooks"):
+            listed = self._sdk.webhooks.list(project=self._id)
+        return [
+            Webhook(w.id, w.url, bool(w.is_active and w.send_for_all_actions and w.send_payload))
+            for w in listed
+            if w.project == self._id
+        ]
+
+    def add_webhook(self, url: str) -> None:
+        """Send every action to a URL."""
+        try:
+            with self._studio.calling("add the webhook"):
+                self._sdk.webhooks.create(
+                    url=url,
+                    project=self._id,
+                    send_payload=True,
+                    send_for_all_actions=True,
+                    request_options=ONCE,
+                )
+        except StudioError as error:
+            raise _with_advice(error, url) from None
+
+    def delete_webhook(self, webhook_id: int) -> None:
+        """Remove a webhook."""
+        with self._studio.calling("remove the webhook"):
+            self._sdk.webhooks.delete(webhook_id)
+
+    def tabs(self) -> list[Tab]:
+        """Return the tabs."""
+        with self._studio.calling("list the tabs"):
+            return [
+                Tab(view.id, view.data or {}) for view in self._sdk.views.list(project=self._id)
+            ]
+
+    def add_tab(self, data: dict[str, Any]) -> int:
+        """Add a tab and return its id."""
+        with self._studio.calling("add a tab"):
+            # Sent as extra fields, since the SDK's type for `data` lacks most of its keys.
+            options = ONCE | {"additional_body_parameters": {"data": data}}
+            return int(self._sdk.views.create(project=self._id, request_options=options).id)
+
+    def delete_tab(self, tab_id: int) -> None:
+        """Remove a tab."""
+        with self._studio.calling("remove a tab"):
+            self._sdk.views.delete(str(tab_id))
+
+
+def _with_advice(error: StudioError, url: str) -> StudioError:
+    if error.status == 403:
+        return StudioError(
+            f"Label Studio refuses to call {url}. For a local or private address, start it with "
+            "ML_BLOCK_LOCAL_IP=false and SSRF_PROTECTION_ENABLED=false."
+        )
+    if error.status == 400:
+        return StudioError(
+            f"Label Studio cannot reach Dissent at {url}. Start `dissent serve` first, or pass "
+            "--backend-url with the address at which Label Studio can reach it."
+        )
+    return error

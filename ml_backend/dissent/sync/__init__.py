@@ -1,0 +1,1 @@
+"""The loop: pull from Label Studio, plan, publish."""

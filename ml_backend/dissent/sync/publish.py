@@ -1,0 +1,101 @@
+"""Writing a plan's overlaps and columns to Label Studio: only what changed, most urgent first."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Generic, TypeVar
+
+from dissent.core.names import DISAGREEMENT_COLUMN, FLAG_COLUMN
+from dissent.errors import NotFoundError
+from dissent.store.tables import OriginalColumns, Request, Task
+from dissent.sync.link import Link
+from dissent.sync.plan import TaskPlan
+
+Item = TypeVar("Item")
+SLICE_SECONDS = 8
+"""How long each kind of write may go on. The rest waits for the next pass, and a fresh pull."""
+TASKS_PER_ACTION = 1000
+TOLERANCE = 0.015
+"""A published number is rewritten once it is this far out."""
+
+
+class Slice(Generic[Item]):
+    """Yields items until its time is up, and at least one."""
+
+    def __init__(self, link: Link, stage: str, items: Sequence[Item]) -> None:
+        self._link, self._stage, self._items = link, stage, items
+        self.finished = not items
+
+    def __iter__(self) -> Iterator[Item]:
+        deadline = time.monotonic() + SLICE_SECONDS
+        for done, item in enumerate(self._items, 1):
+            yield item
+            self._link.progress(self._stage, done, len(self._items))
+            self.finished = done == len(self._items)
+            if time.monotonic() > deadline:
+                return
+
+
+def publish_overlaps(link: Link, plans: list[TaskPlan], requests: Mapping[int, Request]) -> bool:
+    """Reopen and close tasks, and say whether that is finished."""
+    changed = [p for p in plans if (p.overlap, p.is_labeled) != (p.task.overlap, p.task.is_labeled)]
+    # Withdrawals go first, so that the requests open at any moment stay within the budget.
+    changed.sort(key=lambda plan: plan.overlap > plan.task.overlap)
+    work = Slice(link, "Reopening and closing tasks", changed)
+    for plan in work:
+        task = plan.task
+        key = {"project_id": link.id, "task_id": task.task_id}
+        request = requests.get(task.task_id) or Request(
+            **key, own_overlap=task.overlap, counted=max(task.overlap, task.taken)
+        )
+        with link.home.database.begin() as db:
+            db.put([replace(request, pending_overlap=plan.overlap)])
+        with suppress(NotFoundError):  # Deleted since the pull.
+            link.tasks.update(task.task_id, overlap=plan.overlap, is_labeled=plan.is_labeled)
+        with link.home.database.begin() as db:
+            db.put([replace(request, overlap=plan.overlap)])
+            db.update(Task, {"overlap": plan.overlap, "is_labeled": plan.is_labeled}, **key)
+    return work.finished
+
+
+def _flag(plan: TaskPlan) -> str | None:
+    flag = str(plan.verdict.flag or "")
+    return None if plan.task.columns.get(FLAG_COLUMN, "") == flag else flag
+
+
+def _disagreement(plan: TaskPlan) -> float | None:
+    shown, forecast = plan.task.columns.get(DISAGREEMENT_COLUMN), plan.forecast
+    if shown is None and forecast.predicted is None and not any(forecast.counts):
+        return None  # Nothing is known of this task, so its cell stays empty.
+    if isinstance(shown, int | float) and abs(shown - forecast.expected) < TOLERANCE:
+        return None
+    return round(forecast.expected, 2)
+
+
+def publish_column(link: Link, plans: list[TaskPlan], column: str) -> bool:
+    """Write one column, with a call for each distinct value, and say whether that is finished."""
+    new_value = {FLAG_COLUMN: _flag, DISAGREEMENT_COLUMN: _disagreement}[column]
+    groups: dict[str | float, list[int]] = defaultdict(list)
+    for plan in plans:
+        if not plan.provisional and (value := new_value(plan)) is not None:
+            groups[value].append(plan.task.task_id)
+    calls = [
+        (value, task_ids[start : start + TASKS_PER_ACTION])
+        for value, task_ids in groups.items()
+        for start in range(0, len(task_ids), TASKS_PER_ACTION)
+    ]
+    work = Slice(link, f"Writing {column}", calls)
+    for value, task_ids in work:
+        with link.home.database.begin() as db:
+            tasks = db.all(Task, project_id=link.id, task_id=task_ids)
+            originals = [
+                OriginalColumns(project_id=link.id, task_id=task.task_id, columns=task.columns)
+                for task in tasks
+            ]
+            db.put(originals, replace=False)
+        link.tasks.set_column(task_ids, column, value)
+        with link.home.database.begin() as db:
+            db.put([replace(task, columns=task.columns | {column: value}) for task in tasks])
+    return work.finished

@@ -1,0 +1,148 @@
+"""Making the store equal Label Studio."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+
+from dissent.core.answers import read_answers, read_texts
+from dissent.core.names import COLUMNS
+from dissent.core.question import Question
+from dissent.store.tables import (
+    Forecast,
+    OriginalColumns,
+    Prediction,
+    Project,
+    Task,
+    User,
+    Vote,
+)
+from dissent.studio.client import Member
+from dissent.studio.project import StudioProject
+from dissent.studio.tasks import StudioTask
+from dissent.sync.link import Link
+
+CLOCK_MARGIN = 10
+"""Seconds read again on each pull, for writes that were stamped before they were committed."""
+CHECK_SECONDS = 600
+"""How often every task is compared. Some changes leave a task's `updated_at` as it was."""
+
+
+def pull(
+    link: Link, project: Project, remote: StudioProject, question: Question, *, check: bool
+) -> list[Member]:
+    """Pull users, tasks and votes, and return the users.
+
+    Args:
+        link: The project.
+        project: Its stored row.
+        remote: Its settings now.
+        question: What counts as a vote.
+        check: Compare every task now, even if that is not due.
+    """
+    members = link.studio.members()
+    began = link.studio.now()
+    mirror = {
+        "question": question.to_json(),
+        "overlap": remote.overlap,
+        "cohort": remote.cohort_percentage,
+        "skip_queue": remote.skip_queue,
+    }
+    known = dict(project.mirror)
+    # Deleting a user clears the author of their annotations, and marks no task as changed.
+    someone_left = not set(known.pop("members", [])) <= {member.id for member in members}
+    with link.home.database.begin() as db:
+        db.put([User(**asdict(member)) for member in members])
+
+    copier = _Copier(link, remote, question)
+    changes: dict[str, object] = {"checked_at": began}
+    if project.pulled_until is None or known != mirror or someone_left:
+        link.home.update_project(link.id, question=question.to_json(), pulled_until=None)
+        copier.keep_only(copier.copy(link.tasks.pages(), remote.tasks))
+    else:
+        copier.copy(link.tasks.pages(since=project.pulled_until - CLOCK_MARGIN))
+        with link.home.database.begin() as db:
+            miscounted = db.count(Task, project_id=link.id) != remote.tasks
+        if check or miscounted or began - project.checked_at > CHECK_SECONDS:
+            copier.check()
+        else:
+            changes = {}
+    mirror["members"] = sorted(member.id for member in members)
+    link.home.update_project(
+        link.id, title=remote.title, mirror=mirror, pulled_until=began, **changes
+    )
+    return members
+
+
+def as_row(task: StudioTask, remote: StudioProject, question: Question) -> tuple[Task, list[Vote]]:
+    """Return a task and its votes as the store keeps them."""
+    answers, ignored = read_answers(task.annotations, question)
+    row = Task(
+        project_id=remote.id,
+        task_id=task.id,
+        texts=list(read_texts(task.data, question.fields)),
+        stamp=task.stamp,
+        overlap=task.overlap,
+        is_labeled=task.is_labeled,
+        taken=task.taken(remote.skip_queue),
+        finishers=task.finishers(remote.skip_queue),
+        seen_by=sorted({a["completed_by"] for a in task.annotations} - {None}),
+        ignored=ignored,
+        columns={name: task.data[name] for name in COLUMNS if name in task.data},
+    )
+    return row, [Vote(project_id=remote.id, task_id=task.id, **asdict(a)) for a in answers]
+
+
+class _Copier:
+    def __init__(self, link: Link, remote: StudioProject, question: Question) -> None:
+        self._link, self._remote, self._question = link, remote, question
+
+    def copy(self, pages: Iterable[list[StudioTask]], total: int = 0) -> set[int]:
+        """Store each page's tasks, replacing their votes as a set, and return their ids."""
+        copied: set[int] = set()
+        for page in pages:
+            rows = [as_row(task, self._remote, self._question) for task in page]
+            self._replace([task.id for task in page], rows)
+            copied.update(task.id for task in page)
+            if total:
+                self._link.progress("Reading tasks", len(copied), max(total, len(copied)))
+        return copied
+
+    def _replace(self, task_ids: list[int], rows: list[tuple[Task, list[Vote]]]) -> None:
+        project_id = self._link.id
+        votes = [vote for _, votes in rows for vote in votes]
+        with self._link.home.database.begin() as db:
+            these = {"project_id": project_id, "task_id": task_ids}
+            old = {tuple(row) for row in db.values(Vote, "task_id", "annotator", "label", **these)}
+            new = {(vote.task_id, vote.annotator, vote.label) for vote in votes}
+            db.delete(Vote, **these)
+            db.delete(Task, **these)
+            db.put([task for task, _ in rows])
+            db.put(votes)
+            db.add(Project, "vote_changes", len({vote[:2] for vote in old ^ new}), id=project_id)
+
+    def keep_only(self, task_ids: set[int]) -> None:
+        """Forget every other task. The ledger stays, since those votes were paid for."""
+        with self._link.home.database.begin() as db:
+            stored = db.values(Task, "task_id", project_id=self._link.id)
+            gone = [row.task_id for row in stored if row.task_id not in task_ids]
+            for table in (Forecast, Prediction, OriginalColumns):
+                db.delete(table, project_id=self._link.id, task_id=gone)
+        self._replace(gone, [])
+
+    def check(self) -> None:
+        """Compare every task without its annotations, and copy those that differ."""
+        compared = ("stamp", "overlap", "is_labeled", "texts", "columns")
+        with self._link.home.database.begin() as db:
+            rows = db.values(Task, "task_id", *compared, project_id=self._link.id)
+        stored = {row.task_id: tuple(row[1:]) for row in rows}
+        present, different = set(), []
+        for page in self._link.tasks.pages(annotations=False):
+            for task in page:
+                row, _ = as_row(task, self._remote, self._question)
+                present.add(task.id)
+                if stored.get(task.id) != tuple(getattr(row, name) for name in compared):
+                    different.append(task.id)
+            self._link.progress(
+                "Checking tasks", len(present), max(self._remote.tasks, len(present))
+            )
+        self.copy(self._link.tasks.by_id(different), len(different))
+        self.keep_only(present)

@@ -1,0 +1,61 @@
+"""The Data Manager tabs that Dissent adds."""
+
+import json
+from typing import Any
+
+from dissent.core.flags import Flag
+from dissent.core.names import COLUMNS, DISAGREEMENT_COLUMN, FLAG_COLUMN
+from dissent.studio.project import Tab
+from dissent.studio.tasks import where
+
+# Without a list of hidden columns a tab shows every one, colleagues' votes among them.
+_HIDDEN = [
+    f"tasks:{column}"
+    for column in (
+        "inner_id",
+        "completed_at",
+        "cancelled_annotations",
+        "total_predictions",
+        "annotators",
+        "annotations_results",
+        "annotations_ids",
+        "predictions_score",
+        "predictions_model_versions",
+        "predictions_results",
+        "file_upload",
+        "storage_filename",
+        "created_at",
+        "updated_at",
+        "updated_by",
+        "avg_lead_time",
+        "draft_exists",
+    )
+]
+
+
+def _tab(title: str, *conditions: tuple[str, str, str, object]) -> dict[str, Any]:
+    number = f"tasks:data.{DISAGREEMENT_COLUMN}"
+    return {
+        "title": title,
+        "type": "list",
+        "target": "tasks",
+        "ordering": [f"-{number}"],
+        "filters": where(*conditions),
+        "columnsDisplayType": {number: "Number"},  # Else PostgreSQL sorts it as text.
+        "hiddenColumns": {"explore": _HIDDEN, "labeling": _HIDDEN},
+    }
+
+
+def wanted_tabs() -> list[dict[str, Any]]:
+    """Return each tab's definition."""
+    needs_more = (f"data.{FLAG_COLUMN}", "equal", "String", str(Flag.NEEDS_MORE))
+    return [_tab("Most controversial"), _tab("Needs more annotators", needs_more)]
+
+
+def our_tab(title: str, tabs: list[Tab], recorded: dict[str, int]) -> Tab | None:
+    """Find a tab that Dissent added: by its recorded id, or by its title and our columns."""
+    for tab in tabs:
+        uses_ours = any(column in json.dumps(tab.data) for column in COLUMNS)
+        if tab.id == recorded.get(title) or (tab.data.get("title") == title and uses_ours):
+            return tab
+    return None
