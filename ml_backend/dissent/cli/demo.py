@@ -9,11 +9,15 @@ import typer
 
 from dissent.cli import console
 from dissent.cli.arguments import Port
+from dissent.cli.reading import reads_files
 from dissent.errors import DissentError
+from dissent.files.options import ReadOptions
 from dissent.settings import DEFAULT_PORT, load_settings
 
 
+@reads_files()
 def demo(
+    reading: ReadOptions,
     dataset: Annotated[
         Path | None, typer.Argument(help="A data set. By default, a sample with simulated votes.")
     ] = None,
@@ -40,7 +44,7 @@ def demo(
     from dissent.sync.link import Link
     from dissent.web.service import serving
 
-    data = read_dataset(dataset) if dataset else sample.bundled_sample()
+    data = read_dataset(dataset, reading) if dataset else sample.bundled_sample()
     title = f"Dissent demo: {dataset.resolve().stem}" if dataset else sample.TITLE
     console.note(data.notices)
     home = Home(load_settings().for_demo())

@@ -9,7 +9,9 @@ import typer
 
 from dissent.cli import console
 from dissent.cli.arguments import AsJson, DataPath, open_home
+from dissent.cli.reading import reads_files
 from dissent.errors import DissentError
+from dissent.files.options import ReadOptions
 
 
 class Recipe(StrEnum):
@@ -24,7 +26,9 @@ EncoderOption = Annotated[
 ]
 
 
+@reads_files()
 def train(
+    reading: ReadOptions,
     dataset: DataPath,
     out: Annotated[Path, typer.Option(help="The model folder to write.")],
     recipe: RecipeOption = Recipe.FAST,
@@ -38,7 +42,7 @@ def train(
     from dissent.training.embeddings import Embedder
 
     check_destination(out)
-    data, home = read_dataset(dataset), open_home()
+    data, home = read_dataset(dataset, reading), open_home()
     console.note(data.notices)
     with console.showing_progress() as progress:
         model = datasets.train(
@@ -50,7 +54,9 @@ def train(
     console.say(f"Saved a {recipe} model in {out}", *text.table(rows))
 
 
+@reads_files("task_column", "text_column", "sheet")
 def predict(
+    reading: ReadOptions,
     model: Annotated[Path, typer.Argument(help="A model folder.")],
     tasks: Annotated[Path, typer.Argument(help="A table of tasks, or a data set folder.")],
     out: Annotated[Path, typer.Option(help="The CSV file to write.")],
@@ -64,7 +70,7 @@ def predict(
     from dissent.training.embeddings import Embedder
 
     trained = load_model(model)
-    task_ids, texts = read_tasks(tasks, trained.card.fields)
+    task_ids, texts = read_tasks(tasks, trained.card.fields, reading)
     if out.is_dir() or out.resolve() in (tasks.resolve(), tasks.resolve() / "tasks.csv"):
         raise DissentError(f"--out must name a file other than the input: {out}.")
     embedder = Embedder(open_home().database, trained.card.encoder)
@@ -80,7 +86,9 @@ def predict(
     )
 
 
+@reads_files()
 def evaluate(
+    reading: ReadOptions,
     dataset: DataPath,
     recipe: RecipeOption = Recipe.FAST,
     encoder: EncoderOption = None,
@@ -92,7 +100,7 @@ def evaluate(
     from dissent.training import datasets
     from dissent.training.embeddings import Embedder
 
-    data, home = read_dataset(dataset), open_home()
+    data, home = read_dataset(dataset, reading), open_home()
     console.note(data.notices)
     with console.showing_progress() as progress:
         embedder = Embedder(home.database, encoder or home.settings.encoder)

@@ -60,21 +60,24 @@ def _as_text(value: Any) -> str:
     return json.dumps(value)
 
 
+def spell(answer: Any, kind: str) -> str | None:
+    """Return a control's answer as a label, or None if it was left blank or cleared."""
+    if isinstance(answer, list) and len(answer) == 1:
+        answer = answer[0]
+    if answer in (None, "", []) or (kind, answer) in (("rating", 0), ("pairwise", "none")):
+        return None
+    if isinstance(answer, float) and answer.is_integer():
+        answer = int(answer)
+    return answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
+
+
 def read_label(result: Any, control: str, kind: str) -> str | None:
     """Return what an annotation's result says on one control, or None if it says nothing."""
     for item in result if isinstance(result, list) else []:
-        if not isinstance(item, dict) or item.get("from_name") != control:
-            continue
-        value = item.get("value")
-        answer = value.get(VALUE_KEYS[kind]) if isinstance(value, dict) else None
-        if isinstance(answer, list) and len(answer) == 1:
-            answer = answer[0]
-        cleared = (kind, answer) in (("rating", 0), ("pairwise", "none"))
-        if answer in (None, "", []) or cleared:
-            continue
-        if isinstance(answer, float) and answer.is_integer():
-            answer = int(answer)
-        return answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
+        if isinstance(item, dict) and item.get("from_name") == control:
+            value = item.get("value")
+            if isinstance(value, dict) and (label := spell(value.get(VALUE_KEYS[kind]), kind)):
+                return label
     return None
 
 

@@ -23,6 +23,8 @@ MAX_LABELS = 200
 
 def as_number(label: str) -> float | None:
     """Return the finite number that a label spells, if any."""
+    if "_" in label:  # Python alone reads 1_2 as twelve.
+        return None
     try:
         number = float(label)
     except ValueError:
@@ -153,7 +155,7 @@ def infer_scale(labels: Iterable[str], level: Level | None = None) -> Scale:
     """Guess the scale of votes that declare none.
 
     Three or more distinct numbers are ordered, and many are an interval scale. Anything else is
-    nominal: the order of words is never taken from the alphabet.
+    nominal, whatever `level` says: the order of words is never taken from the alphabet.
     """
     seen = sorted(set(labels))
     numbers = {n: label for label in reversed(seen) if (n := as_number(label)) is not None}
@@ -162,8 +164,4 @@ def infer_scale(labels: Iterable[str], level: Level | None = None) -> Scale:
         if len(in_order) > MAX_UNBINNED and level is not Level.NOMINAL:
             return Scale(level or Level.INTERVAL)
         return Scale(level or (Level.ORDINAL if len(in_order) > 2 else Level.NOMINAL), in_order)
-    if level not in (None, Level.NOMINAL):
-        raise DissentError(
-            f"The labels are words, so the {level} level needs their order: pass --labels."
-        )
     return Scale(Level.NOMINAL, tuple(seen))

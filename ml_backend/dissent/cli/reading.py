@@ -1,0 +1,73 @@
+"""The options for reading a file, which every command on files shares."""
+
+import csv
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any, Literal
+
+import typer
+
+from dissent.core.level import Level
+from dissent.files.options import ReadOptions
+
+Name = str | None
+
+
+def _listed(text: str | None) -> tuple[str, ...]:
+    """Split at commas. A name that holds one goes in double quotes."""
+    return tuple(name.strip() for name in next(csv.reader([text or ""], skipinitialspace=True)))
+
+
+def _read_options(
+    level: Annotated[Level | None, typer.Option(help="The labels' level of measurement.")] = None,
+    labels: Annotated[Name, typer.Option(help="Every valid label, in order: a,b,c.")] = None,
+    task_column: Annotated[Name, typer.Option(help="The column of task ids.")] = None,
+    annotator_column: Annotated[Name, typer.Option(help="The column of annotators.")] = None,
+    label_column: Annotated[Name, typer.Option(help="The column, or control, of labels.")] = None,
+    text_column: Annotated[
+        list[str] | None, typer.Option(help="A text column; repeatable.")
+    ] = None,
+    annotator_columns: Annotated[
+        Name, typer.Option(help="A wide table's annotators: a,b,c.")
+    ] = None,
+    sheet: Annotated[Name, typer.Option(help="The sheet of a workbook.")] = None,
+    decimal: Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark.")] = None,
+    day_first: Annotated[
+        bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2026.")
+    ] = None,
+) -> ReadOptions:
+    return ReadOptions(
+        level=level,
+        labels=_listed(labels),
+        task_column=task_column,
+        annotator_column=annotator_column,
+        label_column=label_column,
+        text_columns=tuple(text_column or ()),
+        annotator_columns=_listed(annotator_columns),
+        sheet=sheet,
+        decimal=decimal,
+        day_first=day_first,
+    )
+
+
+def reads_files(*only: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Replace a command's `reading` parameter with the options that fill it: all, or the named."""
+    shared = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY)
+        for name, parameter in inspect.signature(_read_options).parameters.items()
+        if not only or name in only
+    ]
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def run(**given: Any) -> None:
+            reading = _read_options(**{p.name: given.pop(p.name) for p in shared})
+            command(reading=reading, **given)
+
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
+        run.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+        run.__annotations__ = {p.name: p.annotation for p in (*own, *shared)}
+        return run
+
+    return decorate

@@ -1,0 +1,53 @@
+"""The names that people give to the columns of a table of votes."""
+
+import re
+
+
+def column_key(name: str) -> str:
+    """Return a name without its case, spaces and punctuation: `Task ID` is `taskid`."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def _names(words: str, *suffixes: str) -> tuple[str, ...]:
+    """Return names in order of preference: each word with each suffix, then alone."""
+    return tuple(word + suffix for word in words.split() for suffix in (*suffixes, ""))
+
+
+TASK = (
+    *_names("task item", "id", "no"),
+    *_names("unit instance example sample document doc subject question hit case target", "id"),
+    *("textid", "postid", "commentid", "tweetid", "sentenceid", "id"),
+)
+ANNOTATOR = (
+    *_names("annotator worker rater coder judge labeler labeller user", "id", "name", "email"),
+    *_names("reviewer contributor participant observer", "id"),
+    "completedby",
+)
+LABEL = _names(
+    "label answer rating vote annotation response choice judgment judgement score code category "
+    "class value"
+)
+TEXT = _names("text sentence tweet post content utterance review message body comment")
+CONTEXT = ("context",)
+SPLIT = ("split",)
+TIME = _names("updatedat timestamp createdat submittedat submittime datetime date time")
+SECONDS = _names("leadtime worktimeinseconds seconds duration timespent")
+TRUTH = ("groundtruth", "isgroundtruth")
+GOLD = _names("gold goldlabel truelabel truth")
+EXPORT = ("annotationid",)
+"""Marks a table as one of Label Studio's exports."""
+NOT_ANNOTATORS = (
+    *TEXT,
+    *CONTEXT,
+    *SPLIT,
+    *TIME,
+    *SECONDS,
+    *TRUTH,
+    *GOLD,
+    *_names("majority consensus final mean average total agreement notes note comments"),
+)
+"""Columns of a wide table that hold something else."""
+KNOWN = frozenset((*TASK, *ANNOTATOR, *LABEL, *TEXT, *EXPORT))
+
+MISSING = frozenset(("na", "n/a", "#n/a", "<na>", "nan", "none", "null", "-", "?", "."))
+"""Labels like any other, unless a declared or numeric scale lacks them: then they are no vote."""

@@ -1,0 +1,28 @@
+"""What a user can say about a file, where Dissent cannot tell or should not guess."""
+
+from dataclasses import dataclass
+
+from dissent.core.level import Level
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """None, or an empty tuple, leaves the choice to Dissent.
+
+    Attributes:
+        labels: Every valid label, in order.
+        annotator_columns: The annotators' columns of a wide table.
+        decimal: The decimal mark, for numbers such as 1,250.
+        day_first: How to read a date such as 01/02/2026.
+    """
+
+    level: Level | None = None
+    labels: tuple[str, ...] = ()
+    task_column: str | None = None
+    annotator_column: str | None = None
+    label_column: str | None = None
+    text_columns: tuple[str, ...] = ()
+    annotator_columns: tuple[str, ...] = ()
+    sheet: str | None = None
+    decimal: str | None = None
+    day_first: bool | None = None

@@ -1,0 +1,123 @@
+"""Label Studio's exports. The full JSON is flattened into the shape of its CSV and JSON-MIN."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from dissent.core.answers import BADGE_CONTROL, VALUE_KEYS, spell
+from dissent.core.names import COLUMNS
+from dissent.errors import DissentError
+from dissent.files.table import Table
+
+OWN_COLUMNS = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
+_NOT_ANSWERS = (*OWN_COLUMNS, *COLUMNS, "ground_truth", "agreement")
+MOST_DISTINCT_SHARE = 0.5
+"""A column of answers in which more than this share are different is taken for free text."""
+
+
+@dataclass(frozen=True)
+class Flattened:
+    """One row for each annotation, or for each task without any. `lines` are the tasks' places."""
+
+    rows: list[dict[str, Any]]
+    lines: list[int]
+    controls: tuple[str, ...]
+    ignored: dict[str, int]
+
+
+def flatten(tasks: Sequence[Mapping[str, Any]], source: str) -> Flattened | None:
+    """Flatten Label Studio tasks, or return None if the records are something else."""
+    if not all(isinstance(task.get("data"), dict) for task in tasks):
+        return None
+    rows, lines = [], []
+    controls: Counter[str] = Counter()
+    skipped = drafts = 0
+    for line, task in enumerate(tasks, 1):
+        try:
+            annotations = task.get("annotations") or task.get("completions") or []
+            sent = [a for a in annotations if not a.get("was_cancelled")]
+            skipped, drafts = (
+                skipped + len(annotations) - len(sent),
+                drafts + len(task.get("drafts") or []),
+            )
+            for annotation in sent or [{}]:
+                answers = _answers(annotation)
+                controls.update(answers.keys())
+                rows.append((task["data"], answers, _about(task.get("id", line), annotation)))
+                lines.append(line)
+        except (AttributeError, TypeError):
+            raise DissentError(f"{source}, row {line}: its annotations are malformed.") from None
+    flat = [
+        {key: value for key, value in data.items() if key not in controls} | answers | about
+        for data, answers, about in rows
+    ]
+    by_use = tuple(name for name, _ in controls.most_common())
+    return Flattened(flat, lines, by_use, dict(+Counter(skipped=skipped, draft=drafts)))
+
+
+def _answers(annotation: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        item["from_name"]: item["value"]
+        for item in annotation.get("result") or []
+        if item.get("type") in VALUE_KEYS
+        and item.get("from_name") not in (None, BADGE_CONTROL)
+        and isinstance(item.get("value"), dict)
+    }
+
+
+def _about(task_id: Any, annotation: Mapping[str, Any]) -> dict[str, Any]:
+    author = annotation.get("completed_by")
+    return {
+        "id": task_id,
+        "annotator": author.get("email") or author.get("id")
+        if isinstance(author, dict)
+        else author,
+        "annotation_id": annotation.get("id"),
+        "updated_at": annotation.get("updated_at") or annotation.get("created_at"),
+        "lead_time": annotation.get("lead_time"),
+        "ground_truth": annotation.get("ground_truth"),
+    }
+
+
+def unwrap(cell: str) -> str:
+    """Return the label in a cell such as `[{"rating": 4}]`. Any other cell is returned as it is."""
+    if not cell.startswith(("[", "{")):
+        return cell
+    try:
+        value = json.loads(cell)
+    except (ValueError, RecursionError):
+        return cell
+    value = value[0] if isinstance(value, list) and len(value) == 1 else value
+    for kind, key in VALUE_KEYS.items():
+        if isinstance(value, dict) and key in value:
+            return spell(value[key], kind) or ""
+    return cell
+
+
+def answer_columns(table: Table) -> list[str]:
+    """Return the columns of an export that may hold the votes, the likeliest first.
+
+    CSV and JSON-MIN mix answers with task data. Only answers can differ within a task.
+    """
+    if table.controls:
+        return list(table.controls)
+    tasks, found = table.column("id"), []
+    for name in table.header:
+        cells = table.column(name)
+        if name.casefold() in _NOT_ANSWERS:
+            continue
+        given = [(task, cell) for task, cell in zip(tasks, cells, strict=True) if cell]
+        varies = len(set(given)) > len(dict(given))
+        distinct = len({cell for _, cell in given})
+        wrapped = any(unwrap(cell) != cell for _, cell in given[:20])
+        if wrapped or (varies and distinct <= max(10, MOST_DISTINCT_SHARE * len(given))):
+            found.append((-len(given), name))
+    return [name for _, name in sorted(found)]
+
+
+def data_columns(table: Table) -> list[str]:
+    """Return the columns of an export that hold task data."""
+    answers = answer_columns(table)
+    return [n for n in table.header if n.casefold() not in _NOT_ANSWERS and n not in answers]

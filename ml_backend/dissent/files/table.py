@@ -1,0 +1,111 @@
+"""A table of text cells, and finding one in a grid that has titles and blank rows around it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import zip_longest
+
+from dissent.errors import DissentError
+from dissent.files.columns import KNOWN, column_key
+
+HEADER_WITHIN = 30
+"""The header is looked for in this many rows."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of equal length.
+
+    Attributes:
+        source: The file, for messages.
+        lines: Each row's number there.
+        controls: The columns that hold annotators' answers, if the format says so.
+        ignored: Annotations that the format says are not votes, by cause.
+    """
+
+    source: str
+    header: list[str]
+    cells: list[Sequence[str]]
+    lines: Sequence[int]
+    controls: tuple[str, ...] = ()
+    ignored: dict[str, int] = field(default_factory=dict)
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        return [column_key(name) for name in self.header]
+
+    def find(self, usual: Iterable[str]) -> str | None:
+        """Return the column with the first of the usual names that is present."""
+        return next((self.header[self._keys.index(k)] for k in usual if k in self._keys), None)
+
+    def resolve(self, name: str) -> str:
+        """Return the column that a name means, whatever its case and spacing."""
+        found = name if name in self.header else self.find([column_key(name)])
+        if found is None:
+            raise self.problem(f"has no column {name!r}.")
+        return found
+
+    def column(self, name: str) -> Sequence[str]:
+        """Return a column's cells."""
+        name = self.resolve(name)
+        first, *twins = (c for n, c in zip(self.header, self.cells, strict=True) if n == name)
+        if any(twin != first for twin in twins):
+            raise DissentError(f"{self.source} has two columns named {name!r}. Rename one.")
+        return first
+
+    def problem(self, cause: str) -> DissentError:
+        """Return an error about the table's columns."""
+        shown = ", ".join(name[:40] or "(unnamed)" for name in self.header[:15])
+        more = ", ..." if len(self.header) > 15 else ""
+        return DissentError(f"{self.source} {cause} Its columns are: {shown}{more}.")
+
+    def fault(self, row: int, cause: str) -> DissentError:
+        """Return an error about one row."""
+        return DissentError(f"{self.source}, row {self.lines[row]}: {cause}")
+
+
+def filled(row: Sequence[str]) -> int:
+    """Return how many cells hold something."""
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def known_names(row: Sequence[str]) -> int:
+    """Return how many of the usual column names a row holds."""
+    return len({column_key(cell) for cell in row if len(cell) < 40} & KNOWN)
+
+
+def header_place(rows: Sequence[Sequence[str]]) -> int:
+    """Return which of the non-blank rows is the header, the ones above being titles."""
+    top = rows[:HEADER_WITHIN]
+    usual = Counter(map(filled, rows[:200])).most_common(1)[0][0]
+    for place, row in enumerate(top):
+        # A header is as wide as its rows, but the first column of a wide table may have no name.
+        width = filled(row) + (not row[0].strip() and filled(row) > 1)
+        if known_names(row) >= min(2, usual) or width >= min(max(usual, 2), max(map(filled, top))):
+            return place
+    return 0
+
+
+def from_grid(source: str, rows: list[list[str]], lines: list[int]) -> Table:
+    """Return the table in non-blank rows, without titles, repeated headers and empty columns."""
+    if not rows:
+        raise DissentError(f"{source} is empty.")
+    start = header_place(rows) + 1
+    header, rows, lines = rows[start - 1], rows[start:], lines[start:]
+    if header in rows:
+        kept = [place for place, row in enumerate(rows) if row != header]
+        rows, lines = [rows[place] for place in kept], [lines[place] for place in kept]
+    if max(map(len, rows), default=0) > len(header):
+        for row, line in zip(rows, lines, strict=True):
+            if filled(row[len(header) :]):
+                raise DissentError(
+                    f"{source}, row {line}: it has {len(row)} cells and the header has "
+                    f"{len(header)}. Does a cell hold the separator without quotes around it?"
+                )
+    cells = list(zip_longest(*rows, fillvalue=""))[: len(header)]
+    cells += [("",) * len(rows)] * (len(header) - len(cells))
+    used = [(n.strip(), c) for n, c in zip(header, cells, strict=True) if n.strip() or filled(c)]
+    return Table(source, [name for name, _ in used], [column for _, column in used], lines)
