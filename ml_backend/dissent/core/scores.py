@@ -59,9 +59,9 @@ def relative_gain(losses: Floats, baseline: Floats) -> Estimate:
 
 
 def is_lower(losses: Floats, baseline: Floats) -> bool:
-    """Say whether losses are lower than the baseline's by more than luck (paired t, 99%)."""
+    """Say whether losses are lower than the baseline's by more than luck (paired t, 95%)."""
     gains = baseline - losses
-    margin = stats.t.ppf(0.99, len(gains) - 1) * gains.std(ddof=1) / np.sqrt(len(gains))
+    margin = stats.t.ppf(0.975, len(gains) - 1) * gains.std(ddof=1) / np.sqrt(len(gains))
     # The floor stops a rounding-sized gain that is the same on every text from counting.
     return bool(gains.mean() > max(margin, 0.002 * baseline.mean(), 1e-3))
 

@@ -181,7 +181,8 @@ def _looks_like_ids(table: Table, name: str, used: dict[str, set[str]]) -> bool:
 
 
 def _wide(table: Table, task: str | None, names: list[str]) -> Layout:
-    ids = table.column(task) if task else [str(n) for n in range(1, len(table.lines) + 1)]
+    numbers = range(1, len(table.lines) + 1)
+    ids = list(map(str, numbers)) if task is None else table.column(task)
     cells = [
         (row, name, label)
         for name in names

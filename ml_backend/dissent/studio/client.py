@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
+from json import JSONDecodeError
 from typing import Any
 
 import httpx
@@ -69,7 +70,7 @@ class Studio:
             ) from None
         except ApiError as error:
             raise self._explain(purpose, error.status_code or 0, error.body) from None
-        except ParsingError:
+        except (ParsingError, JSONDecodeError):
             raise self.not_label_studio() from None
 
     def not_label_studio(self) -> StudioError:

@@ -1,0 +1,25 @@
+import csv
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def rows_of(shared):
+    def read(dataset, name):
+        with (shared / "data" / dataset / f"{name}.csv").open(newline="", encoding="utf-8") as file:
+            return list(csv.DictReader(file))
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def observed(rows_of):
+    """Returns each task's real disagreement, worked out without Dissent."""
+
+    def of(dataset):
+        labels = {}
+        for vote in rows_of(dataset, "votes"):
+            labels.setdefault(vote["task_id"], []).append(vote["label"])
+        return {task: 1 - max(map(v.count, v)) / len(v) for task, v in labels.items()}
+
+    return of

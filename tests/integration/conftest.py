@@ -1,0 +1,94 @@
+import threading
+
+import httpx
+import pytest
+import waitress
+
+from dissent.jobs.work import sync_now
+from dissent.progress import silent
+from dissent.reports.status import project_status
+from dissent.settings import load_settings
+from dissent.store.home import Home
+from dissent.store.tables import Task, Vote
+from dissent.studio import loading
+from dissent.studio.client import Studio
+from dissent.sync.connect import connect
+from dissent.sync.disconnect import disconnect
+from dissent.sync.link import Link
+from dissent.sync.loop import run_pass
+from dissent.web.app import create_app
+from tests.support.accounts import CONFIG
+
+
+class Manager:
+    """Dissent's use cases in this process, with no workers, so that each test sets the pace."""
+
+    def __init__(self, home, url):
+        self.home, self.url, self.studio = home, url, Studio.from_settings(home.settings)
+
+    def link(self, project):
+        return Link(self.home, self.studio, project)
+
+    def connect(self, project, dry_run=False, **choices):
+        return connect(self.link(project), None, self.url, choices, dry_run=dry_run)
+
+    def disconnect(self, project):
+        return disconnect(self.link(project))
+
+    def sync(self, project):
+        sync_now(self.home, project, silent)
+        return project_status(self.home, project)
+
+    def quick_pass(self, project):
+        """Run a pass as a webhook would cause it, with no comparison of every task."""
+        run_pass(self.link(project))
+        return project_status(self.home, project)
+
+    def votes(self, project):
+        with self.home.database.begin() as db:
+            return {
+                tuple(row)
+                for row in db.values(Vote, "task_id", "annotator", "label", project_id=project)
+            }
+
+    def task_ids(self, project):
+        with self.home.database.begin() as db:
+            return [row.task_id for row in db.values(Task, "task_id", project_id=project)]
+
+
+@pytest.fixture
+def manager(admin, people, tiny_encoder, tmp_path, monkeypatch):
+    monkeypatch.setenv("DISSENT_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("DISSENT_ENCODER", tiny_encoder)
+    monkeypatch.setenv("LABEL_STUDIO_URL", admin.url)
+    monkeypatch.setenv("LABEL_STUDIO_API_KEY", admin.token)
+    home = Home(load_settings())
+    app = create_app(home, lambda *_, **__: None, lambda _, __, tasks: [None] * len(tasks))
+    server = waitress.create_server(app, host="127.0.0.1", port=0)
+    threading.Thread(target=server.run, daemon=True).start()
+    return Manager(home, f"http://127.0.0.1:{server.effective_port}")
+
+
+@pytest.fixture
+def sample_project(admin, sample):
+    """Returns a function that loads the bundled sample, and gives the project's id."""
+
+    def load(config=CONFIG):
+        return loading.load_project(
+            Studio(admin.url, admin.token), "Sample", config, sample.corpus, sample.test
+        )
+
+    return load
+
+
+@pytest.fixture
+def requests_made(monkeypatch):
+    """The method and path of every request from now on."""
+    made, send = [], httpx.Client.send
+
+    def spy(self, request, **options):
+        made.append((request.method, request.url.path))
+        return send(self, request, **options)
+
+    monkeypatch.setattr(httpx.Client, "send", spy)
+    return made

@@ -1,0 +1,172 @@
+"""`dissent serve` and its workers, as real processes."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import psutil
+import pytest
+from redis import Redis
+
+from dissent.reports.status import project_status
+from dissent.settings import Settings
+from dissent.store import jobs
+from dissent.store.home import Home
+from dissent.store.jobs import Kind
+from dissent.studio.local import free_port
+from tests.support.accounts import choice
+from tests.support.programs import Dissent, is_alive, wait_for
+
+
+@pytest.fixture
+def dissent(admin, tiny_encoder, tmp_path):
+    return Dissent(
+        tmp_path / "home", admin, DISSENT_ENCODER=tiny_encoder, DISSENT_SYNC_SECONDS="3600"
+    )
+
+
+@pytest.fixture
+def store(dissent):
+    return Home(Settings(home=dissent.home))
+
+
+@pytest.fixture
+def small_project(admin, people):
+    """Enough votes to train on, and too few to load an encoder."""
+    vote = {"completed_by": people[0].id, "result": choice("Negative"), "ground_truth": False}
+    return admin.new_project(
+        [{"data": {"text": f"text {n}"}, "annotations": [vote]} for n in range(12)]
+    )
+
+
+@pytest.fixture
+def redis_url(redis_program, tmp_path):
+    port = free_port()
+    command = [redis_program, "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as server:
+        yield f"redis://127.0.0.1:{port}/0"
+        server.terminate()
+
+
+def trained(store, project, runs):
+    return wait_for(lambda: jobs.find(store, Kind.TRAIN, project).runs >= runs)
+
+
+def settled(store, project):
+    wait_for(lambda: store.project(project).report.get("up_to_date") and not jobs.pending(store))
+    return project_status(store, project)
+
+
+def start_training(admin, project):
+    admin.call("POST", f"/api/ml/{admin.get('/api/ml/', project=project)[0]['id']}/train", {})
+
+
+def test_without_redis_the_same_jobs_run_in_child_processes(
+    admin, people, dissent, store, small_project
+):
+    project, task_ids = small_project
+    dissent.variables |= {"PATH": str(Path(sys.executable).parent), "DISSENT_SYNC_SECONDS": "2"}
+    with dissent.serving() as service:
+        dissent.run("connect", project, "--advise-only", "--retrain-schedule", "1s")
+        trained(store, project, 1)
+        people[1].vote(task_ids[0], "Positive")
+        trained(store, project, 2)
+        assert jobs.find(store, Kind.TRAIN, project).runner == "child process"
+        assert "no Redis is configured or installed" in service.log.read_text()
+        assert "already serving" in dissent.error("serve", "--port", 0)
+
+
+def test_a_burst_is_one_job_and_a_sync_never_waits_behind_training(
+    admin, people, dissent, store, small_project, redis_url
+):
+    project, task_ids = small_project
+    dissent.variables["REDIS_URL"] = redis_url
+    with dissent.serving() as service, dissent.started("worker"):
+        dissent.run("connect", project, "--advise-only")
+        trained(store, project, 1)
+        wait_for(lambda: Redis.from_url(redis_url).scard("rq:workers") == 4)
+        before = settled(store, project)["jobs"]
+        event = {"action": "ANNOTATION_CREATED", "project": {"id": project}}
+        with httpx.Client() as client:
+            for _ in range(50):
+                client.post(f"{service.url}/webhook", json=event).raise_for_status()
+        wait_for(lambda: jobs.find(store, Kind.SYNC, project).runs > before["sync"]["runs"])
+        assert settled(store, project)["jobs"]["sync"]["runs"] == before["sync"]["runs"] + 1
+
+        with store.lock(
+            jobs.lock_name(Kind.TRAIN, project)
+        ):  # Training cannot end while this is held.
+            start_training(admin, project)
+            wait_for(lambda: jobs.is_pending(jobs.find(store, Kind.TRAIN, project)))
+            people[1].vote(task_ids[0], "Positive")
+            wait_for(
+                lambda: admin.task(project, task_ids[0])["data"]["dissent_flag"] == "needs_more"
+            )
+        trained(store, project, 2)
+        assert settled(store, project)["jobs"]["train"]["runner"] == "RQ worker"
+
+
+def test_twenty_trainings_in_a_row_survive_a_killed_worker_and_redis(
+    dissent, store, small_project, redis_program
+):
+    project, _ = small_project
+    with dissent.serving() as service:
+        dissent.run("connect", project, "--advise-only")
+        for run in range(1, 20):
+            trained(store, project, run)
+            jobs.request(store, Kind.TRAIN, project)
+            if run == 5:
+                worker = wait_for(
+                    lambda: next((c for c in service.children() if c.children()), None), pause=0.02
+                )
+                orphans = worker.children()
+                worker.kill()
+                wait_for(lambda: not any(map(is_alive, orphans)))  # noqa: B023
+            if run == 10:
+                next(c for c in service.children() if c.name() == "redis-server").kill()
+        trained(store, project, 20)
+        status = settled(store, project)
+        assert (status["model"]["version"], status["jobs"]["train"]["error"]) == (
+            "dissent-v20",
+            None,
+        )
+
+
+def test_new_tasks_are_scored_on_request_and_a_retry_adds_no_duplicates(
+    admin, dissent, store, sample_project
+):
+    project = sample_project()
+    with dissent.serving() as service:
+        dissent.run("connect", project, "--advise-only")
+        trained(store, project, 1)
+        settled(store, project)
+        body = {"project": f"{project}.1", "tasks": [{"data": {"text": "The soup was new."}}]}
+        [answer] = httpx.post(f"{service.url}/predict", json=body, timeout=100).json()["results"]
+        assert (answer["result"], answer["model_version"]) == ([], "dissent-v1")
+        assert 0.5 < answer["score"] < 1
+        assert not any(
+            "torch" in mapped.path for mapped in psutil.Process(service.pid).memory_maps()
+        )
+
+        admin.add_tasks(project, [f"The tea was number {n}." for n in range(5)])
+        for _ in range(2):
+            everything = {"selectedItems": {"all": True, "excluded": []}}
+            admin.call(
+                "POST",
+                "/api/dm/actions",
+                everything,
+                id="retrieve_tasks_predictions",
+                project=project,
+            )
+        dissent.run("sync", project)
+        assert [len(task["predictions"]) for task in admin.tasks(project).values()] == [1] * 365
+
+
+def test_an_unreachable_redis_or_a_busy_port_gets_one_message(admin, dissent):
+    url = f"redis://:secret@127.0.0.1:{free_port()}/0"
+    for command in ("serve", "worker"):
+        message = dissent.error(command, REDIS_URL=url)
+        assert "Cannot reach Redis at 127.0.0.1" in message
+        assert "secret" not in message
+    assert "Cannot listen" in dissent.error("serve", "--port", httpx.URL(admin.url).port)

@@ -1,0 +1,110 @@
+"""Acting in Label Studio as a person would, without going through Dissent's own client."""
+
+import httpx
+
+PASSWORD = "only-for-tests-1"
+CONFIG = """<View><Text name="text" value="$text"/>
+<Choices name="label" toName="text"><Choice value="Negative"/><Choice value="Positive"/></Choices>
+</View>"""
+
+
+def choice(label, control="label"):
+    return [
+        {"from_name": control, "to_name": "text", "type": "choices", "value": {"choices": [label]}}
+    ]
+
+
+class Account:
+    def __init__(self, url, token):
+        self.url, self.token = url, token
+        self._http = httpx.Client(
+            base_url=url, headers={"Authorization": f"Token {token}"}, timeout=300
+        )
+        me = self.get("/api/current-user/whoami")
+        self.id, self.email = me["id"], me["email"]
+
+    def call(self, method, path, body=None, **params):
+        response = self._http.request(method, path, json=body, params=params)
+        assert response.is_success, response.text[:500]
+        return response.json() if response.content else None
+
+    def get(self, path, **params):
+        return self.call("GET", path, **params)
+
+    def download(self, project, kind):
+        params = {"exportType": kind, "download_all_tasks": "true"}
+        return (
+            self._http.get(f"/api/projects/{project}/export", params=params)
+            .raise_for_status()
+            .content
+        )
+
+    def sign_up(self, email):
+        with httpx.Client(base_url=self.url, timeout=60) as browser:
+            browser.get("/user/signup/")
+            form = {"email": email, "password": PASSWORD, "how_find_us": "Other", "elaborate": "x"}
+            browser.post(
+                "/user/signup/", data=form | {"csrfmiddlewaretoken": browser.cookies["csrftoken"]}
+            )
+            return Account(self.url, browser.get("/api/current-user/token").json()["token"])
+
+    def new_project(self, tasks=(), config=CONFIG, **settings):
+        """Return the ids of a new project and its tasks. A task may be given as just its text."""
+        body = {"title": "Test project", "label_config": config, **settings}
+        project = self.call("POST", "/api/projects/", body)["id"]
+        return project, self.add_tasks(project, tasks) if tasks else []
+
+    def add_tasks(self, project, tasks):
+        rows = [{"data": {"text": task}} if isinstance(task, str) else task for task in tasks]
+        path = f"/api/projects/{project}/import"
+        return self.call("POST", path, rows, return_task_ids="true")["task_ids"]
+
+    def project(self, project):
+        return self.get(f"/api/projects/{project}/")
+
+    def tasks(self, project):
+        listed = self.get("/api/tasks/", project=project, fields="all", page_size=2000)["tasks"]
+        return {task["id"]: task for task in listed}
+
+    def task(self, project, task):
+        """Read one task. The direct route would make Label Studio call `/predict`."""
+        query = f'{{"selectedItems": {{"all": false, "included": [{task}]}}}}'
+        return self.get("/api/tasks/", project=project, fields="all", query=query)["tasks"][0]
+
+    def vote(self, task, label, **extra):
+        result = choice(label) if isinstance(label, str) else label
+        return self.call("POST", f"/api/tasks/{task}/annotations/", {"result": result, **extra})[
+            "id"
+        ]
+
+    def next_task(self, project):
+        """Return the id of the task that "Label All Tasks" would serve, if any."""
+        response = self._http.get(f"/api/projects/{project}/next/")
+        return None if response.status_code == 404 else response.raise_for_status().json()["id"]
+
+    def setup_of(self, project):
+        """Return everything that Dissent may change in a project, and the votes, which it may not."""
+        found = self.project(project)
+        return {
+            "settings": [
+                found["sampling"],
+                found["model_version"] or "",
+                found["maximum_annotations"],
+            ],
+            "backends": [(b["title"], b["url"]) for b in self.get("/api/ml/", project=project)],
+            "webhooks": [w["url"] for w in self.get("/api/webhooks/", project=project)],
+            "tabs": [view["data"]["title"] for view in self.get("/api/dm/views/", project=project)],
+            "columns": sorted(
+                c["id"] for c in self.get("/api/dm/columns/", project=project)["columns"]
+            ),
+            "tasks": {
+                task["id"]: [
+                    task["data"],
+                    task["overlap"],
+                    task["is_labeled"],
+                    [(p["id"], p["model_version"], p["score"]) for p in task["predictions"]],
+                    [(a["id"], a["result"], a["updated_at"]) for a in task["annotations"]],
+                ]
+                for task in self.tasks(project).values()
+            },
+        }

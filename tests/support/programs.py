@@ -1,0 +1,107 @@
+"""Running Dissent and Label Studio as real processes."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx
+import psutil
+
+from dissent.studio import local
+from tests.support.accounts import PASSWORD, Account
+
+ROOT = Path(__file__).parents[2]
+DISSENT = str(Path(sys.executable).with_name("dissent"))
+
+
+def wait_for(condition, seconds=90, pause=0.3):
+    """Return the first true result of a condition."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"Still false after {seconds} s: {condition}"
+        time.sleep(pause)
+    return result
+
+
+@contextmanager
+def throwaway_studio(program, folder):
+    login = local.Login("owner@example.com", PASSWORD, "0123456789abcdef0123")
+    with local.running(program, folder, local.free_port(), login) as url:
+        yield Account(url, login.token)
+
+
+class Dissent:
+    """The command, with its own home and settings."""
+
+    def __init__(self, home, account=None, **variables):
+        self.home = Path(home)
+        self.variables = {"DISSENT_HOME": str(home), **variables}
+        if account:
+            login = {"LABEL_STUDIO_URL": account.url, "LABEL_STUDIO_API_KEY": account.token}
+            self.variables = login | self.variables
+
+    def run(self, *arguments, status=0, **variables):
+        command, environment = (
+            [DISSENT, *map(str, arguments)],
+            os.environ | self.variables | variables,
+        )
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=900)
+        assert done.returncode == status, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    def error(self, *arguments, **variables):
+        """Return the message of a command that must fail cleanly."""
+        done = self.run(*arguments, status=2, **variables)
+        assert done.stdout == ""
+        return done.stderr.splitlines()[-1]
+
+    def json(self, *arguments):
+        return json.loads(self.run(*arguments, "--json").stdout)
+
+    @contextmanager
+    def started(self, *arguments):
+        """Run a command until the block ends, then press Ctrl-C and see that nothing is left."""
+        log = self.home.with_name(f"{self.home.name}-{arguments[0]}.log")
+        with log.open("w") as output:
+            process = psutil.Popen(
+                [DISSENT, *map(str, arguments)],
+                env=os.environ | self.variables,
+                stdout=output,
+                stderr=output,
+            )
+        process.log = log
+        try:
+            yield process
+        finally:
+            print(log.read_text())
+            with suppress(psutil.NoSuchProcess):
+                family = [process, *process.children(recursive=True)]
+                process.send_signal(signal.SIGINT)
+                wait_for(lambda: not any(map(is_alive, family)), 30)
+        assert "Traceback" not in log.read_text()
+
+    @contextmanager
+    def serving(self, port=None):
+        port = port or local.free_port()
+        with self.started("serve", "--port", port) as process:
+            process.port, process.url = port, f"http://127.0.0.1:{port}"
+
+            def is_up():
+                assert process.poll() is None, process.log.read_text()
+                with suppress(httpx.HTTPError):
+                    return httpx.get(f"{process.url}/health").is_success
+
+            wait_for(is_up)
+            yield process
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False

@@ -1,0 +1,72 @@
+from datetime import datetime
+
+import pytest
+
+from dissent.errors import DissentError
+from dissent.jobs.scheduler import Scheduler
+from dissent.schedule import next_time
+from dissent.settings import load_settings
+from dissent.store import jobs
+from dissent.store.jobs import Kind
+from dissent.store.tables import Job, Project
+
+
+def test_a_burst_of_events_is_one_request_and_the_timer_makes_another(home):
+    with home.database.begin() as db:
+        db.put([Project(id=1, created_at="", title="", state="connected", options={}, question={})])
+    now = 0.0
+    scheduler = Scheduler(home, lambda: now)
+    scheduler.tick()
+    for _ in range(100):
+        now += 0.01
+        scheduler.wake(1)
+        scheduler.wake(2)
+        scheduler.tick()
+    requested = [jobs.find(home, Kind.SYNC, 1).requested]
+    for wait in (1, 1, 30):
+        now += wait
+        scheduler.tick()
+        requested.append(jobs.find(home, Kind.SYNC, 1).requested)
+    assert requested == [1, 2, 2, 3]
+    assert jobs.pending(home) == [(Kind.SYNC, 1)]
+
+
+def test_a_request_made_during_a_run_is_served_by_the_next(home):
+    jobs.request(home, Kind.TRAIN, 1)
+    with jobs.running(home, Kind.TRAIN, 1, "test"):
+        jobs.request(home, Kind.TRAIN, 1)
+        jobs.request(home, Kind.TRAIN, 1)
+    assert jobs.pending(home) == [(Kind.TRAIN, 1)]
+    with jobs.running(home, Kind.TRAIN, 1, "test"):
+        pass
+    assert jobs.pending(home) == []
+
+
+def test_a_job_that_is_killed_again_and_again_gives_up_and_says_so(home):
+    with home.database.begin() as db:
+        db.put([Job(project_id=1, kind="train", requested=1, attempts=3)])
+    with pytest.raises(DissentError), jobs.running(home, Kind.TRAIN, 1, "test"):
+        pass
+    assert jobs.pending(home) == []
+    assert "killed 3 times" in jobs.find(home, Kind.TRAIN, 1).error
+
+
+def test_schedules():
+    noon = datetime(2026, 3, 2, 12).timestamp()
+    assert next_time("90m", noon) == noon + 5400
+    assert next_time("30 3 * * *", noon) == datetime(2026, 3, 3, 3, 30).timestamp()
+    assert next_time("off", noon) is None
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("DISSENT_RETRAIN_SCHEDULE", "often"),
+        ("DISSENT_RETRAIN_SCHEDULE", "0 0 31 2 *"),
+        ("DISSENT_SYNC_SECONDS", "soon"),
+    ],
+)
+def test_a_bad_setting_is_named(monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    with pytest.raises(DissentError, match=name):
+        load_settings()

@@ -1,0 +1,32 @@
+import sqlite3
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import create_engine
+
+from dissent.errors import DissentError
+from dissent.store.home import Home
+from dissent.store.tables import REVISION, Base, User
+
+
+def test_the_migrations_build_the_schema(home):
+    with create_engine(f"sqlite:///{home.settings.home}/dissent.sqlite").connect() as connection:
+        context = MigrationContext.configure(connection)
+        assert context.get_current_revision() == REVISION
+        assert compare_metadata(context, Base.metadata) == []
+
+
+def test_a_newer_database_is_refused(home):
+    with sqlite3.connect(home.settings.home / "dissent.sqlite") as connection:
+        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(DissentError, match="newer Dissent"):
+        Home(home.settings)
+
+
+def test_long_and_empty_lists_of_keys_match_what_they_hold(home):
+    with home.database.begin() as db:
+        db.put([User(id=n, email="", name="") for n in range(3000)])
+        db.delete(User, id=[])
+        assert db.count(User, id=range(0, 90_000, 2)) == 1500
+        assert db.count(User) == 3000

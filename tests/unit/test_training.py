@@ -1,0 +1,187 @@
+import json
+from dataclasses import asdict, replace
+
+import numpy as np
+import pytest
+
+from dissent.core.question import Options, Question
+from dissent.errors import DissentError
+from dissent.files.model_folder import load_model, save_model
+from dissent.store.tables import Job, Project, Task, Vote
+from dissent.training import datasets, fast, registry, triggers
+from dissent.training.embeddings import Embedder
+from dissent.training.projects import retrain
+
+
+@pytest.fixture
+def home(tiny_encoder, monkeypatch, request):
+    monkeypatch.setenv("DISSENT_ENCODER", tiny_encoder)
+    return request.getfixturevalue("home")
+
+
+@pytest.fixture
+def embedder(home):
+    return Embedder(home.database, home.settings.encoder)
+
+
+def mirror(home, corpus):
+    """Store a corpus as project 1."""
+    question = Question("label", "choices", corpus.scale, corpus.fields).to_json()
+    blank = {
+        "stamp": "",
+        "overlap": 1,
+        "is_labeled": True,
+        "taken": 0,
+        "finishers": 0,
+        "seen_by": [],
+        "ignored": {},
+        "columns": {},
+    }
+    votes = zip(
+        corpus.votes.task.tolist(), corpus.votes.annotator.tolist(), corpus.votes.value, strict=True
+    )
+    with home.database.begin() as db:
+        project = Project(
+            id=1,
+            created_at="",
+            title="",
+            state="connected",
+            options=asdict(Options()),
+            question=question,
+            mirror={"overlap": 1},
+        )
+        db.put([project], replace=False)
+        db.delete(Vote)
+        db.put(
+            [
+                Task(project_id=1, task_id=i, texts=list(t), **blank)
+                for i, t in enumerate(corpus.texts)
+            ]
+        )
+        db.put(
+            [
+                Vote(
+                    project_id=1,
+                    task_id=t,
+                    annotator=a,
+                    label=corpus.scale.labels[int(v)],
+                    cast_at=0,
+                    seconds=None,
+                    ground_truth=False,
+                )
+                for t, a, v in votes
+            ]
+        )
+
+
+def shuffled(corpus):
+    return replace(
+        corpus,
+        texts=[corpus.texts[i] for i in np.random.default_rng(0).permutation(len(corpus.texts))],
+    )
+
+
+def test_a_text_is_encoded_once_and_the_same_in_any_batch(embedder, sample, monkeypatch):
+    from dissent.model.encoder import load_encoder
+
+    texts = [*sample.corpus.texts[:40], ("",), ("soup " * 5000,), ("\ud800",)]
+    together = embedder.embed(texts)
+    alone = load_encoder(embedder.encoder).encode(texts[7])
+    assert alone[0] == pytest.approx(together[7], abs=0.003)
+    monkeypatch.setattr("dissent.model.encoder.load_encoder", None)
+    assert np.array_equal(embedder.embed(texts[::-1]), together[::-1])
+
+
+def test_test_tasks_and_their_twins_have_no_effect_on_the_model(embedder, sample):
+    texts = [(sample.corpus.texts[-1][0].upper(),), *sample.corpus.texts[1:]]
+    votes = sample.corpus.votes
+    off_limits = sample.test[votes.task] | (votes.task == 0)
+    flipped = replace(votes, value=np.where(off_limits, 1 - votes.value, votes.value))
+    first, second = (
+        datasets.train(
+            replace(sample, corpus=replace(sample.corpus, texts=texts, votes=v)), embedder
+        )
+        for v in (votes, flipped)
+    )
+    assert first.card == second.card
+    assert np.array_equal(
+        first.predictor.model.head.projection, second.predictor.model.head.projection
+    )
+
+
+@pytest.mark.parametrize("signal", [True, False])
+def test_a_saved_model_predicts_the_same(embedder, sample, tmp_path, signal):
+    model = fast.train(sample.corpus if signal else shuffled(sample.corpus), embedder)
+    save_model(model, tmp_path / "model")
+    save_model(model, tmp_path / "model")
+    loaded = load_model(tmp_path / "model")
+    before, after = (
+        fast.predict(m, sample.corpus.texts, embedder).columns() for m in (model, loaded)
+    )
+    assert (loaded.card, loaded.card.signal, after) == (model.card, signal, before)
+    assert (len(set(after["disagreement"])) > 1) == signal
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["home", "model"]
+
+
+def test_a_folder_of_other_files_is_never_replaced_and_a_newer_one_not_read(
+    embedder, sample, tmp_path
+):
+    model = fast.train(sample.corpus, embedder)
+    with pytest.raises(DissentError, match="not just a model folder"):
+        save_model(model, tmp_path)
+    save_model(model, tmp_path / "model")
+    (tmp_path / "model/model.json").write_text(json.dumps({"format": 99}))
+    with pytest.raises(DissentError, match="newer Dissent"):
+        load_model(tmp_path / "model")
+
+
+def test_promotion_rollback_and_a_damaged_folder(home, sample, monkeypatch):
+    mirror(home, shuffled(sample.corpus))
+    assert "no signal in the text yet" in retrain(home, 1).decision
+    mirror(home, sample.corpus)
+    assert retrain(home, 1).decision == "beats the constant"
+    # A fair comparison ties. The serving model's refit has seen the held-out votes, and would win.
+    assert retrain(home, 1).promoted
+
+    with monkeypatch.context() as patch:
+        patch.setattr("dissent.core.ridge.PENALTIES", np.array([1e-5]))
+        overfitted = retrain(home, 1)
+    assert (overfitted.promoted, home.project(1).serving_version) == (False, 3)
+    assert "worse than v3" in overfitted.decision
+
+    assert registry.roll_back(home, 1) == 2
+    assert registry.roll_back(home, 1, 3) == 3
+    with pytest.raises(DissentError, match="versions are 1 to 4"):
+        registry.roll_back(home, 1, 9)
+    (registry.folder(home, 1, 3) / "weights.safetensors").write_bytes(b"broken")
+    serving = registry.serving(home, home.project(1))
+    assert serving.version == 2
+    assert "damaged" in serving.problem
+
+
+def test_a_failed_save_leaves_the_old_model_serving(home, sample, monkeypatch):
+    def full_disk(*_, **__):
+        raise OSError(28, "No space left on device")
+
+    mirror(home, sample.corpus)
+    retrain(home, 1)
+    monkeypatch.setattr("pathlib.Path.write_text", full_disk)
+    with pytest.raises(DissentError, match="No space left"):
+        retrain(home, 1)
+    assert registry.serving(home, home.project(1)).version == 1
+    assert [path.name for path in registry.folder(home, 1, 1).parent.iterdir()] == ["v1"]
+
+
+@pytest.mark.parametrize(
+    ("new_votes", "hours", "due"),
+    [(0, 100, False), (1, 5, False), (1, 7, True), (49, 0, False), (50, 0, True)],
+)
+def test_training_is_due_after_enough_votes_or_on_schedule(home, sample, new_votes, hours, due):
+    mirror(home, sample.corpus)
+    retrain(home, 1)
+    project, last = (
+        replace(home.project(1), vote_changes=new_votes),
+        Job(project_id=1, kind="train", ended_at=1e9),
+    )
+    serving = registry.serving(home, project)
+    assert triggers.is_due(home.settings, project, serving, last, 1000, 1e9 + hours * 3600) is due
