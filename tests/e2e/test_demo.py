@@ -41,10 +41,12 @@ def test_a_ready_config_and_the_tabs_work_before_there_is_any_model(admin, peopl
     dissent = Dissent(tmp_path / "home", admin)
     with dissent.serving(), browser.logged_in(admin.url, people[0].email) as page:
         dissent.run("connect", project)
+        dissent.run("sync", project)
         page.goto(f"/projects/{project}/data")
         page.get_by_text("Tasks: 1 / 1").wait_for()
         page.get_by_text("Needs more annotators").click()
         page.get_by_text("Tasks: 0 / 1").wait_for()
+        page.get_by_text("No tasks found").wait_for()
         browser.screenshot(page, f"{name}-empty-tab")
         browser.start_labelling(page, project)
         assert browser.ticked(page) == 0

@@ -83,7 +83,7 @@ class ProjectApi:
         except NotFoundError:
             raise NotFoundError(
                 f"Label Studio at {self._studio.url} has no project {self._id} for this token. "
-                "The id is the number after /projects/ in the project's address."
+                "Check LABEL_STUDIO_URL and the id, which follows /projects/ in its address."
             ) from None
 
     def update(self, **settings: str) -> None:

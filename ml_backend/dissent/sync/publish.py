@@ -81,6 +81,9 @@ def publish_column(link: Link, plans: list[TaskPlan], column: str) -> bool:
     for plan in plans:
         if not plan.provisional and (value := new_value(plan)) is not None:
             groups[value].append(plan.task.task_id)
+    if column == FLAG_COLUMN and not groups and not any(column in p.task.columns for p in plans):
+        # The Data Manager drops a tab's filter on a column that no task has.
+        groups[""] = [plan.task.task_id for plan in plans[:1]]
     calls = [
         (value, task_ids[start : start + TASKS_PER_ACTION])
         for value, task_ids in groups.items()
