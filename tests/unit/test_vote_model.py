@@ -14,6 +14,7 @@ from dissent.core.predictor import Predictions, constant_predictor, text_predict
 from dissent.core.scale import Classes
 from dissent.core.scores import Sample, is_lower, log_losses
 from dissent.core.texts import held_out, text_key, text_keys
+from dissent.core.vote_model import USUAL_LAPSE
 from dissent.core.votes import Votes, disagreement
 from tests.support.simulated import simulate
 
@@ -30,14 +31,18 @@ def test_the_likelihood_equals_its_plain_definition(seed, size, ordered):
     rng = np.random.default_rng(seed)
     votes, _, _ = simulate(tasks=4, panel=3, classes=size, seed=seed)
     effects = rng.normal(size=(len(votes.annotators), size))
+    lapses, habits = rng.random(len(effects)), rng.dirichlet(np.ones(size), len(effects))
     model = fitting.untrained(classes_of(size, ordered))
-    model = replace(model, annotators=votes.annotators, effects=effects)
+    model = replace(
+        model, annotators=votes.annotators, effects=effects, lapses=lapses, habits=habits
+    )
     lean = rng.normal(size=(4, size))
     likelihood = np.ones((4, len(model.leanings)))
     for task, person, value in zip(votes.task, votes.annotator, votes.value, strict=True):
         chances = special.softmax(lean[task] + effects[person] + model.leanings, axis=1)
+        chances += lapses[person] * (habits[person] - chances)
         likelihood[task] *= chances[:, int(value)]
-    found = model.evidence(lean, votes).log_likelihood
+    found, _ = model.explain(lean, votes)
     assert found == pytest.approx(np.log(likelihood.mean(axis=1)), abs=1e-4)
 
 
@@ -72,6 +77,7 @@ def test_simulated_panels_match_exact_enumeration(seed, size, cast):
     rng, model = np.random.default_rng(seed), fitting.untrained(classes_of(size))
     lean, seen = rng.normal(size=(1, size)), rng.integers(size, size=cast)
     chances = special.softmax(lean + model.leanings, axis=1)
+    chances += USUAL_LAPSE * (1 / size - chances)
     panels = np.array([(*seen, *rest) for rest in itertools.product(range(size), repeat=5 - cast)])
     weight = chances[:, panels].prod(axis=2).mean(axis=0)
     split = disagreement(np.array([np.bincount(panel, minlength=size) for panel in panels]))

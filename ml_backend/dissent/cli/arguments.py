@@ -10,6 +10,7 @@ import typer
 if TYPE_CHECKING:
     from dissent.store.home import Home
 
+MOST_VOTES = 100
 LARGEST_ID = 2**31 - 1
 ProjectId = Annotated[
     int,

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from dissent.cli import console, demo, models, projects, service
+from dissent.cli import analysis, console, demo, models, projects, service
 from dissent.errors import DissentError
 
 app = typer.Typer(
@@ -23,11 +23,15 @@ for command in (
     projects.sync,
     projects.status,
     projects.rollback,
+    analysis.agreement,
+    analysis.annotators,
+    analysis.export,
     models.train,
     models.predict,
     models.evaluate,
 ):
     app.command()(command)
+app.command("round")(analysis.guideline_round)
 
 
 def main() -> None:

@@ -64,19 +64,20 @@ def predict(
     """Predict each task's disagreement from its text."""
     from dissent.files.dataset import read_tasks
     from dissent.files.model_folder import load_model
-    from dissent.files.output import write_csv
+    from dissent.files.output import check_not_input, write_table
     from dissent.reports.text import count
     from dissent.training import fast
     from dissent.training.embeddings import Embedder
 
     trained = load_model(model)
     task_ids, texts = read_tasks(tasks, trained.card.fields, reading)
-    if out.is_dir() or out.resolve() in (tasks.resolve(), tasks.resolve() / "tasks.csv"):
-        raise DissentError(f"--out must name a file other than the input: {out}.")
+    if out.is_dir():
+        raise DissentError(f"--out must name a file, and {out} is a folder.")
+    check_not_input(out, tasks)
     embedder = Embedder(open_home().database, trained.card.encoder)
     with console.showing_progress() as progress:
         columns = fast.predict(trained, texts, embedder, progress).columns()
-    write_csv(out, ["task_id", *columns], zip(task_ids, *columns.values(), strict=True))
+    write_table(out, {"task_id": task_ids, **columns})
     if not trained.card.signal:
         console.note(
             [f"Every task gets the training mean. The model has {trained.card.verdict()}."]

@@ -8,14 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dissent.cli import console
-from dissent.cli.arguments import LARGEST_ID, AsJson, ProjectId, open_home
+from dissent.cli.arguments import LARGEST_ID, MOST_VOTES, AsJson, ProjectId, open_home
 from dissent.core.level import Level
 from dissent.settings import DEFAULT_PORT
 
 if TYPE_CHECKING:
     from dissent.store.home import Home
-
-MOST_VOTES = 100
 
 
 def connect(

@@ -31,6 +31,7 @@ def _read_options(
     annotator_columns: Annotated[
         Name, typer.Option(help="A wide table's annotators: a,b,c.")
     ] = None,
+    label_separator: Annotated[Name, typer.Option(help="What joins multi-select labels.")] = None,
     sheet: Annotated[Name, typer.Option(help="The sheet of a workbook.")] = None,
     decimal: Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark.")] = None,
     day_first: Annotated[
@@ -45,6 +46,7 @@ def _read_options(
         label_column=label_column,
         text_columns=tuple(text_column or ()),
         annotator_columns=_listed(annotator_columns),
+        label_separator=label_separator,
         sheet=sheet,
         decimal=decimal,
         day_first=day_first,

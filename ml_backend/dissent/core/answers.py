@@ -10,12 +10,21 @@ from datetime import datetime
 from typing import Any
 
 from dissent.core.question import Question
+from dissent.core.scale import members, set_label
 from dissent.core.texts import Texts
 
 BADGE_CONTROL = "dissent_disagreement"
 """The read-only control that shows the prediction. It is never a vote."""
-VALUE_KEYS = {"choices": "choices", "rating": "rating", "number": "number", "pairwise": "selected"}
+VALUE_KEYS = {
+    "choices": "choices",
+    "rating": "rating",
+    "number": "number",
+    "pairwise": "selected",
+    "taxonomy": "taxonomy",
+}
 """For each supported control, the key of a result's `value` that holds the answer."""
+PATH_MARK = " > "
+"""Joins the steps of a path in a taxonomy."""
 
 
 @dataclass(frozen=True)
@@ -60,8 +69,17 @@ def _as_text(value: Any) -> str:
     return json.dumps(value)
 
 
-def spell(answer: Any, kind: str) -> str | None:
-    """Return a control's answer as a label, or None if it was left blank or cleared."""
+def spell(answer: Any, kind: str, *, multiple: bool = False) -> str | None:
+    """Return a control's answer as a label, or None if it was left blank or cleared.
+
+    >>> spell([["Food", "Soup"], ["Drink"]], "taxonomy", multiple=True)
+    '["Drink", "Food > Soup"]'
+    """
+    if multiple and answer:
+        chosen = answer if isinstance(answer, list) else [answer]
+        return set_label(
+            PATH_MARK.join(map(str, x)) if isinstance(x, list) else str(x) for x in chosen
+        )
     if isinstance(answer, list) and len(answer) == 1:
         answer = answer[0]
     if answer in (None, "", []) or (kind, answer) in (("rating", 0), ("pairwise", "none")):
@@ -71,14 +89,25 @@ def spell(answer: Any, kind: str) -> str | None:
     return answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
 
 
-def read_label(result: Any, control: str, kind: str) -> str | None:
-    """Return what an annotation's result says on one control, or None if it says nothing."""
+def read_label(result: Any, question: Question) -> str | None:
+    """Return what an annotation's result says to the question, or None if it says nothing."""
+    kind, multiple = question.kind, question.scale.multiple
     for item in result if isinstance(result, list) else []:
-        if isinstance(item, dict) and item.get("from_name") == control:
+        if isinstance(item, dict) and item.get("from_name") == question.control:
             value = item.get("value")
-            if isinstance(value, dict) and (label := spell(value.get(VALUE_KEYS[kind]), kind)):
-                return label
+            answer = value.get(VALUE_KEYS[kind]) if isinstance(value, dict) else None
+            if label := spell(answer, kind, multiple=multiple):
+                return (
+                    label if question.scale.value(label) is not None else _aliased(label, question)
+                )
     return None
+
+
+def _aliased(label: str, question: Question) -> str:
+    """Imported annotations may hold a choice's displayed text where its alias should be."""
+    if question.scale.multiple:
+        return set_label(question.aliases.get(each, each) for each in members(label))
+    return question.aliases.get(label, label)
 
 
 def read_answers(
@@ -88,9 +117,7 @@ def read_answers(
     latest: dict[int, Answer] = {}
     ignored: Counter[str] = Counter()
     for annotation in sorted(annotations, key=lambda a: (_time(a), a["id"])):
-        label = read_label(annotation.get("result"), question.control, question.kind)
-        if label is not None and question.scale.value(label) is None:
-            label = question.aliases.get(label, label)
+        label = read_label(annotation.get("result"), question)
         author = annotation.get("completed_by")
         if annotation.get("was_cancelled"):
             ignored["skipped"] += 1

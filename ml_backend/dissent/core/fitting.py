@@ -12,10 +12,11 @@ from dissent.core.arrays import Floats, Ints
 from dissent.core.ridge import fit_ridge
 from dissent.core.scale import Classes
 from dissent.core.vote_model import (
-    Evidence,
+    USUAL_LAPSE,
     TextHead,
     VoteModel,
     expand,
+    in_batches,
     label_probabilities,
     summing_matrix,
 )
@@ -26,11 +27,13 @@ BASE_SD = 3.0
 SPREAD_SD = 0.5
 SHAPE_SD = 0.3
 EFFECT_SD = 0.5
+LAPSE_SD = 2.0
 GAIN_SD = 10.0
 LOADING_SD = 5.0
 
 VOTE_CORRELATION = 0.4
 """Assumed between two votes on one text, to weigh texts by how much their votes say."""
+HABIT_PRIOR_VOTES = 10
 MAX_ITERATIONS = 150
 
 
@@ -68,6 +71,7 @@ class _Parameters:
     spread: Floats
     shape: Floats
     effects: Floats
+    lapses: Floats
     gain: Floats
     loadings: Floats
 
@@ -87,10 +91,12 @@ class _Posterior:
 
     def __init__(self, votes: Votes, classes: Classes, features: Floats) -> None:
         self.votes, self.classes, self.features = votes, classes, features
-        self.chosen = classes.of(votes.value)
-        self.by_task = summing_matrix(votes.task, votes.n_tasks)
-        self.by_annotator = summing_matrix(votes.annotator, len(votes.annotators))
-        self.activity = np.bincount(votes.annotator, minlength=len(votes.annotators)).astype(float)
+        self.batches = in_batches(votes, classes)
+        self.activity = votes.per_annotator().astype(float)
+        people = replace(votes, task=votes.annotator, n_tasks=len(votes.annotators))
+        used = people.counts(classes)
+        habits = used + HABIT_PRIOR_VOTES * (used.sum(axis=0) + 1) / (len(votes) + len(classes))
+        self.habits = habits / habits.sum(axis=1, keepdims=True)
         self.task_ways, self.annotator_ways = _directions(classes)
         self.points = _normal_points(len(self.task_ways))
         self.own_class = np.eye(features.shape[1], len(classes))
@@ -106,6 +112,8 @@ class _Posterior:
             self.votes.annotators,
             effects,
             self.activity,
+            special.expit(special.logit(USUAL_LAPSE) + LAPSE_SD * p.lapses),
+            self.habits,
         )
         return model, GAIN_SD * p.gain * self.own_class + LOADING_SD * p.loadings
 
@@ -113,21 +121,28 @@ class _Posterior:
         """Return the negative log posterior and its gradient."""
         model, loadings = self.model(p)
         lean = model.base + self.features @ loadings
-        logits = lean[self.votes.task] + model.effects[self.votes.annotator]
-        evidence = Evidence(logits, model.leanings, self.chosen, self.by_task)
-        by_vote, by_leaning = evidence.gradients()
-        by_task = (self.by_task @ by_vote).astype(float)
+        by_task, by_leaning = np.zeros_like(lean), np.zeros_like(model.leanings)
+        by_effect, by_lapse = np.zeros_like(model.effects), np.zeros_like(model.lapses)
+        log_likelihood = 0.0
+        for batch, evidence in model.weigh(lean, self.batches):
+            by_vote, by_points, by_lapse_odds = evidence.gradients()
+            by_task[batch.tasks] = batch.by_task @ by_vote
+            by_leaning += by_points
+            by_effect += summing_matrix(batch.annotator, len(by_effect)) @ by_vote
+            by_lapse += np.bincount(batch.annotator, by_lapse_odds, len(by_lapse))
+            log_likelihood += evidence.log_likelihood.sum()
         by_shape, by_loading = self.points.T @ by_leaning, self.features.T @ by_task
         gradient = _Parameters(
             base=BASE_SD * by_task.sum(axis=0),
             spread=SPREAD_SD * np.exp(SPREAD_SD * p.spread) * np.sum(by_shape * self.task_ways),
             shape=SHAPE_SD * by_shape,
-            effects=EFFECT_SD * (self.by_annotator @ by_vote) @ self.annotator_ways.T,
+            effects=EFFECT_SD * by_effect @ self.annotator_ways.T,
+            lapses=LAPSE_SD * by_lapse,
             gain=np.array([GAIN_SD * np.sum(by_loading * self.own_class)]),
             loadings=LOADING_SD * by_loading,
         )
         flat = p.flat()
-        return float(flat @ flat / 2 - evidence.log_likelihood.sum()), flat - gradient.flat()
+        return float(flat @ flat / 2 - log_likelihood), flat - gradient.flat()
 
     def _step_sizes(self) -> _Parameters:
         """Return each parameter's rough posterior deviation. Scaling by it speeds up L-BFGS."""
@@ -141,6 +156,7 @@ class _Posterior:
             spread=np.array([total * SPREAD_SD**2 * np.square(self.task_ways).sum() / 4]),
             shape=np.full(self.task_ways.shape, total * SHAPE_SD**2 / 2),
             effects=information * EFFECT_SD**2 * np.outer(self.activity, ways),
+            lapses=0.005 * LAPSE_SD**2 * self.activity,
             gain=np.array([power[:size].sum() * GAIN_SD**2]),
             loadings=np.outer(power * LOADING_SD**2, np.ones(size)),
         )
@@ -167,7 +183,8 @@ def untrained(classes: Classes) -> VoteModel:
     ways, _ = _directions(classes)
     size = len(classes)
     leanings = _normal_points(len(ways)) @ ways
-    return VoteModel(classes, np.zeros(size), leanings, (), np.zeros((0, size)), np.zeros(0))
+    nobody, none = np.zeros((0, size)), np.zeros(0)
+    return VoteModel(classes, np.zeros(size), leanings, (), nobody, none, none, nobody)
 
 
 def fit_without_text(votes: Votes, classes: Classes) -> VoteModel:
@@ -198,8 +215,9 @@ def fit_with_text(
     n_votes = by_text @ size
 
     # A label tells us about the text only as far as its annotator would not have chosen it anyway.
-    habits = label_probabilities(plain.base + plain.effects, plain.leanings)
-    expected = summing_matrix(votes.task, votes.n_tasks) @ habits[votes.annotator]
+    usual = label_probabilities(plain.base + plain.effects, plain.leanings)
+    usual += plain.lapses[:, None] * (plain.habits - usual)
+    expected = summing_matrix(votes.task, votes.n_tasks) @ usual[votes.annotator]
     surprise = by_text @ (counts - expected) / n_votes[:, None]
     axes = np.linalg.eigh(surprise.T @ surprise)[1]
     labels = fit_ridge(embeddings[first], surprise @ axes, _weight(n_votes))

@@ -38,17 +38,21 @@ def _simulated_voters(model: VoteModel, seats: int) -> tuple[Ints, Floats]:
     rng = np.random.default_rng(0)
     size = len(model.classes)
     leaning = np.arange(PANELS) % len(model.leanings)
-    effects: Floats = np.zeros((PANELS, seats, size))
-    if model.annotators:
-        # A panel seats nobody twice, until it has run out of people.
-        luck = rng.gumbel(size=(PANELS, len(model.annotators)))
-        order = np.argsort(-np.log(model.activity) - luck, axis=1)
-        effects = model.effects[order[:, np.arange(seats) % len(model.annotators)]]
+    effects, lapses, habits = model.voters(model.annotators or ("",))
+    # A panel seats nobody twice, until it has run out of people.
+    luck = rng.gumbel(size=(PANELS, len(lapses)))
+    order = np.argsort(-np.log(model.activity if model.annotators else 1) - luck, axis=1)
+    seated = order[:, np.arange(seats) % len(lapses)]
     # Each leaning's panels draw their luck from evenly spaced strata, which lowers the error.
     repeats = PANELS // len(model.leanings)
     strata = rng.random((repeats, len(model.leanings), seats, size)).argsort(axis=0)
     uniform = (strata + rng.random(strata.shape)).reshape(PANELS, seats, size) / repeats
-    noise = effects + model.leanings[leaning, None] - np.log(-np.log(uniform))
+    gumbel = -np.log(-np.log(uniform))
+    noise = effects[seated] + model.leanings[leaning, None] + gumbel
+    # Whoever lapses gets odds so extreme that the text cannot change their vote.
+    lapsing = rng.random((PANELS, seats)) < lapses[seated]
+    by_habit = np.argmax(np.log(habits[seated]) + gumbel, axis=2)
+    noise[lapsing] = 1e4 * np.eye(size)[by_habit[lapsing]]
     return leaning, noise.transpose(1, 2, 0).astype(np.float32, order="C")
 
 
@@ -68,7 +72,7 @@ def forecast(model: VoteModel, lean: Floats, panel: int, votes: Votes | None = N
     if votes is None:
         votes = Votes.from_rows([], n_tasks)
     counts = votes.counts(model.classes)
-    posterior = model.evidence(lean, votes).posterior
+    _, posterior = model.explain(lean, votes)
     missing = np.maximum(panel - counts.sum(axis=1), 0)
     leader = np.argmax(counts + 0.5 * special.softmax(lean, axis=1), axis=1)
 

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,8 +20,9 @@ from dissent.errors import DissentError
 MAX_UNBINNED = 10
 """An ordered scale with more points than this is binned before a majority is taken."""
 BINS = 5
-MAX_LABELS = 200
-"""The most labels on a nominal scale. More usually means that the wrong column was read."""
+MOST_CLASSES, SHARED_CLASSES = 24, 8
+"""Sets of labels, or very many labels, get a class each for the commonest. The rest share some."""
+MOST_LABELS_APART = 60
 
 
 def as_number(label: str) -> float | None:
@@ -32,25 +36,36 @@ def as_number(label: str) -> float | None:
     return number if math.isfinite(number) else None
 
 
+def set_label(chosen: Iterable[str]) -> str:
+    """Return the label of a multi-select vote: a JSON list, in alphabetical order."""
+    return json.dumps(sorted(set(chosen)), ensure_ascii=False)
+
+
+def members(label: str) -> list[str]:
+    """Return what was chosen in a label that `set_label` wrote."""
+    chosen: list[str] = json.loads(label)
+    return chosen
+
+
 @dataclass(frozen=True)
 class Scale:
     """The valid labels, in order, and their level.
 
     A scale without `labels` takes any number from `low` to `high`; either bound may be open.
+    On a `multiple` scale a vote is any set of the labels, and its value is a hash of that set.
     """
 
     level: Level
     labels: tuple[str, ...] = ()
     low: float | None = None
     high: float | None = None
+    multiple: bool = False
 
     def __post_init__(self) -> None:
         if len(set(self.labels)) != len(self.labels):
             raise DissentError(f"The scale repeats a label: {', '.join(self.labels)}.")
-        if self.level is Level.NOMINAL and not 0 < len(self.labels) <= MAX_LABELS:
-            raise DissentError(
-                f"A nominal scale needs 1 to {MAX_LABELS} labels, not {len(self.labels)}."
-            )
+        if self.multiple and self.level is not Level.NOMINAL:
+            raise DissentError(f"Multi-select labels are nominal, and cannot be {self.level}.")
         if self.level in (Level.INTERVAL, Level.RATIO):
             for label in self.labels:
                 if as_number(label) is None:
@@ -76,6 +91,8 @@ class Scale:
         >>> Scale(Level.INTERVAL, ("10", "20")).value("20.0")
         20.0
         """
+        if self.multiple:
+            return self._set_value(label)
         if label in self._values:
             return self._values[label]
         number = as_number(label)
@@ -87,6 +104,28 @@ class Scale:
         above = self.high is not None and number > self.high
         return None if below or above else number
 
+    def _set_value(self, label: str) -> float | None:
+        try:
+            chosen = members(label)
+            if not isinstance(chosen, list) or not self._values.keys() >= set(chosen):
+                return None
+        except (ValueError, TypeError):
+            return None
+        digest = hashlib.blake2b(set_label(chosen).encode(errors="replace"), digest_size=6).digest()
+        return float(int.from_bytes(digest))
+
+    def declared_values(self) -> Floats:
+        """Return the values that belong to the scale even if no vote has them."""
+        if self.multiple:
+            return np.array([])
+        bounds = [bound for bound in (self.low, self.high) if bound is not None]
+        return np.array([*self._values.values(), *bounds])
+
+    def names(self, labels: Iterable[str] = ()) -> dict[float, str]:
+        """Return a label for each declared value, and for the value of each valid label given."""
+        given = {v: label for label in set(labels) if (v := self.value(label)) is not None}
+        return given if self.multiple else given | {v: label for label, v in self._values.items()}
+
     def classes(self, observed: Floats) -> Classes:
         """Return the classes among which a majority is taken.
 
@@ -94,6 +133,10 @@ class Scale:
             observed: The values of the votes so far. They stand in for an open bound.
         """
         ordered = self.level is not Level.NOMINAL
+        if self.multiple or (not ordered and not 0 < len(self.labels) <= MOST_LABELS_APART):
+            values, counts = np.unique(observed, return_counts=True)
+            common = np.sort(values[np.argsort(-counts, kind="stable")[:MOST_CLASSES]])
+            return Classes((), ordered, tuple(common.tolist()))
         points = self._points(observed)
         if points is not None and (len(points) <= MAX_UNBINNED or not ordered):
             return Classes(tuple(((points[:-1] + points[1:]) / 2).tolist()), ordered)
@@ -116,6 +159,19 @@ class Scale:
         few = self.high - self.low < MAX_UNBINNED
         return np.arange(self.low, self.high + 1) if whole and few else None
 
+    def class_names(self, classes: Classes, observed: Floats) -> list[str]:
+        """Return a name for each class that has edges: its label, or its bin's range."""
+        points, names = self._points(observed), self.names()
+        if points is not None and len(points) == len(classes):
+            return [names.get(point, f"{point:g}") for point in points.tolist()]
+        if points is not None and self.labels:
+            held = [points[classes.of(points) == c] for c in range(len(classes))]
+            if all(map(len, held)):
+                return [f"{names[inside[0]]} to {names[inside[-1]]}" for inside in held]
+        edges = [f"{edge:.4g}" for edge in classes.edges]
+        inner = [f"{low} to under {high}" for low, high in pairwise(edges)]
+        return [f"under {edges[0]}", *inner, f"{edges[-1]} or more"]
+
     def describe(self) -> str:
         """Return the scale in a few words."""
         if not self.labels:
@@ -124,7 +180,7 @@ class Scale:
             ]
             return " ".join([f"{self.level}: numbers", *bounds])
         shown = self.labels if len(self.labels) <= 8 else (*self.labels[:3], "...", self.labels[-1])
-        return f"{self.level}: {', '.join(shown)}"
+        return f"{'any of' if self.multiple else self.level}: {', '.join(shown)}"
 
     def to_json(self) -> dict[str, Any]:
         """Return the scale as plain values."""
@@ -133,22 +189,31 @@ class Scale:
     @classmethod
     def from_json(cls, value: dict[str, Any]) -> Scale:
         """Read what `to_json` wrote."""
-        return cls(Level(value["level"]), tuple(value["labels"]), value["low"], value["high"])
+        bounds, multiple = (value["low"], value["high"]), value.get("multiple", False)
+        return cls(Level(value["level"]), tuple(value["labels"]), *bounds, multiple=multiple)
 
 
 @dataclass(frozen=True)
 class Classes:
-    """A scale cut into classes at `edges`: one class for each label, or for each bin."""
+    """A scale cut into classes at `edges`: one class for each label, or for each bin.
+
+    Where there are too many labels, `common` lists the values that get a class each, and the
+    others are spread over `SHARED_CLASSES` more.
+    """
 
     edges: tuple[float, ...]
     ordered: bool
+    common: tuple[float, ...] | None = None
 
     def __len__(self) -> int:
-        return len(self.edges) + 1
+        return len(self.edges) + 1 if self.common is None else len(self.common) + SHARED_CLASSES
 
     def of(self, values: Floats | Sequence[float]) -> Ints:
         """Return each value's class."""
-        return np.searchsorted(self.edges, values, side="right")
+        if self.common is None:
+            return np.searchsorted(self.edges, values, side="right")
+        shared = len(self.common) + np.mod(values, SHARED_CLASSES).astype(np.int64)
+        return np.where(np.isin(values, self.common), np.searchsorted(self.common, values), shared)
 
 
 def infer_scale(labels: Iterable[str], level: Level | None = None) -> Scale:

@@ -40,7 +40,7 @@ class Sample:
 def log_losses(model: VoteModel, sample: Sample) -> Floats:
     """Return the negative log-likelihood of each text's votes. Lower is better."""
     lean = model.lean(model.signals(sample.votes.n_tasks, sample.embeddings))
-    return sample.by_text(-model.evidence(lean, sample.votes).log_likelihood)
+    return sample.by_text(-model.explain(lean, sample.votes)[0])
 
 
 def relative_gain(losses: Floats, baseline: Floats) -> Estimate:

@@ -6,11 +6,15 @@ A vote's log-odds over the classes are the sum of three parts:
 
 The hidden leaning is what the text does not reveal. It is one of a fixed set of equally likely
 points, shared by everyone who votes on the task, so each vote says something about the next.
+
+Each annotator also has a chance of lapsing: of voting by habit, whatever the task.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse, special
@@ -21,6 +25,8 @@ from dissent.core.votes import Votes
 
 MAX_LOGIT = 25.0
 """Keeps products of three exponentials inside float32."""
+USUAL_LAPSE = 0.02
+VOTES_AT_ONCE = 8192
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,8 @@ class VoteModel:
         leanings: The points that a task's hidden leaning may take, one in each row.
         effects: Each annotator's log-odds. A stranger's are zero.
         activity: How many votes each annotator cast, which sets how often panels include them.
+        lapses: Each annotator's chance of lapsing. A stranger's is `USUAL_LAPSE`.
+        habits: The chance of each class when they lapse.
         head: None for a model that does not read the text.
     """
 
@@ -68,6 +76,8 @@ class VoteModel:
     annotators: tuple[str, ...]
     effects: Floats
     activity: Floats
+    lapses: Floats
+    habits: Floats
     head: TextHead | None = None
 
     def signals(self, n_tasks: int, embeddings: Floats | None = None) -> Floats:
@@ -82,17 +92,57 @@ class VoteModel:
             return np.tile(self.base, (len(signals), 1))
         return self.base + expand(signals) @ self.head.loadings
 
-    def effects_of(self, names: tuple[str, ...]) -> Floats:
-        """Return the named annotators' effects."""
-        index = {name: i for i, name in enumerate(self.annotators)}
-        padded = np.vstack([self.effects, np.zeros(len(self.classes))])
-        return padded[[index.get(name, -1) for name in names]]
+    def voters(self, names: tuple[str, ...]) -> tuple[Floats, Floats, Floats]:
+        """Return the named annotators' effects, lapses and habits."""
+        index, size = {name: i for i, name in enumerate(self.annotators)}, len(self.classes)
+        rows = [index.get(name, -1) for name in names]
+        usual = self.habits.mean(axis=0) if self.annotators else np.full(size, 1 / size)
+        return (
+            np.vstack([self.effects, np.zeros(size)])[rows],
+            np.append(self.lapses, USUAL_LAPSE)[rows],
+            np.vstack([self.habits, usual])[rows],
+        )
 
-    def evidence(self, lean: Floats, votes: Votes) -> Evidence:
-        """Weigh each task's votes under each hidden leaning."""
-        logits = lean[votes.task] + self.effects_of(votes.annotators)[votes.annotator]
-        by_task = summing_matrix(votes.task, votes.n_tasks)
-        return Evidence(logits, self.leanings, self.classes.of(votes.value), by_task)
+    def weigh(self, lean: Floats, batches: list[Batch]) -> Iterator[tuple[Batch, Evidence]]:
+        """Weigh each task's votes under each hidden leaning, a batch of tasks at a time."""
+        effects, lapses, habits = self.voters(batches[0].annotators)
+        for batch in batches:
+            logits = lean[batch.tasks][batch.task] + effects[batch.annotator]
+            lapse, habit = lapses[batch.annotator], habits[batch.annotator, batch.chosen]
+            yield batch, Evidence(batch, logits, self.leanings, lapse, habit)
+
+    def explain(self, lean: Floats, votes: Votes) -> tuple[Floats, Floats]:
+        """Return each task's `log_likelihood` and `posterior`. See `Evidence`."""
+        weighed = self.weigh(lean, in_batches(votes, self.classes))
+        parts = [(evidence.log_likelihood, evidence.posterior) for _, evidence in weighed]
+        return np.concatenate([a for a, _ in parts]), np.concatenate([b for _, b in parts])
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The votes on a run of tasks, few enough to stay in the processor's cache."""
+
+    tasks: slice
+    task: Ints
+    annotator: Ints
+    chosen: Ints
+    by_task: sparse.csr_array
+    annotators: tuple[str, ...]
+
+
+def in_batches(votes: Votes, classes: Classes) -> list[Batch]:
+    """Cut the votes into one batch or more, which together cover every task."""
+    votes = votes.where(np.argsort(votes.task, kind="stable"))
+    cuts = np.unique(votes.task[VOTES_AT_ONCE::VOTES_AT_ONCE]).tolist()
+    batches = []
+    for start, end in pairwise([0, *cuts, votes.n_tasks]):
+        rows = slice(*np.searchsorted(votes.task, [start, end]))
+        task, chosen = votes.task[rows] - start, classes.of(votes.value[rows])
+        by_task = summing_matrix(task, end - start)
+        batches.append(
+            Batch(slice(start, end), task, votes.annotator[rows], chosen, by_task, votes.annotators)
+        )
+    return batches
 
 
 def summing_matrix(group: Ints, n_groups: int) -> sparse.csr_array:
@@ -101,9 +151,10 @@ def summing_matrix(group: Ints, n_groups: int) -> sparse.csr_array:
     return sparse.csr_array((ones, (group, np.arange(len(group)))), shape=(n_groups, len(group)))
 
 
-def _odds(logits: Floats) -> tuple[Floats, Floats]:
+def _odds(logits: Floats) -> Floats:
     shifted = np.maximum(logits - logits.max(axis=1, keepdims=True), -MAX_LOGIT)
-    return shifted, np.exp(shifted).astype(np.float32)
+    odds: Floats = np.exp(shifted).astype(np.float32)
+    return odds
 
 
 class Evidence:
@@ -118,30 +169,33 @@ class Evidence:
     """
 
     def __init__(
-        self, logits: Floats, leanings: Floats, chosen: Ints, by_task: sparse.csr_array
+        self, batch: Batch, logits: Floats, leanings: Floats, lapse: Floats, habit: Floats
     ) -> None:
-        own, self._own_odds = _odds(logits)
-        hidden, self._hidden_odds = _odds(leanings)
-        self._by_task = by_task
-        self._chosen = np.eye(logits.shape[1], dtype=np.float32)[chosen]
-        self._counts = by_task @ self._chosen
-        self._totals = self._own_odds @ self._hidden_odds.T
-        joint = self._counts @ hidden.T.astype(np.float32) - by_task @ np.log(self._totals)
+        self._batch, self._lapse = batch, lapse
+        self._own, self._hidden = _odds(logits), _odds(leanings)
+        self._totals = self._own @ self._hidden.T
+        mine = (1 - lapse) * self._own[np.arange(len(lapse)), batch.chosen]
+        self._heeded = self._hidden.T[batch.chosen] * mine[:, None].astype(np.float32)
+        self._heeded /= self._totals
+        self._chance = self._heeded + (lapse * habit + 1e-20)[:, None].astype(np.float32)
+        joint = batch.by_task @ np.log(self._chance)
         peak = joint.max(axis=1, keepdims=True)
-        weights = np.exp(np.maximum(joint - peak, -2 * MAX_LOGIT))
+        weights = np.exp(np.maximum(joint - peak, -MAX_LOGIT))
         mass = weights.sum(axis=1, keepdims=True, dtype=np.float64)
         self.posterior: Floats = weights / mass.astype(np.float32)
-        self.log_likelihood: Floats = (
-            by_task @ own[np.arange(len(chosen)), chosen]
-            + (peak + np.log(mass / len(leanings)))[:, 0]
-        )
+        self.log_likelihood: Floats = (peak + np.log(mass / len(leanings)))[:, 0]
 
-    def gradients(self) -> tuple[Floats, Floats]:
-        """Return the total log-likelihood's gradient for each vote's logits and each leaning."""
-        share = (self._by_task.T @ self.posterior) / self._totals
-        by_vote = self._chosen - self._own_odds * (share @ self._hidden_odds)
-        expected = self._hidden_odds * (share.T @ self._own_odds)
-        return by_vote, self.posterior.T @ self._counts - expected
+    def gradients(self) -> tuple[Floats, Floats, Floats]:
+        """Return the gradient for each vote's logits, each leaning, and each vote's lapse odds."""
+        weight = self._heeded / self._chance
+        weight *= self.posterior[self._batch.task]
+        heeded = weight.sum(axis=1, keepdims=True)
+        chosen = np.eye(self._own.shape[1], dtype=np.float32)[self._batch.chosen]
+        by_leaning = weight.T @ chosen
+        weight /= self._totals
+        by_vote = heeded * chosen - self._own * (weight @ self._hidden)
+        by_leaning -= self._hidden * (weight.T @ self._own)
+        return by_vote, by_leaning, 1 - heeded[:, 0] - self._lapse
 
 
 def label_probabilities(logits: Floats, leanings: Floats) -> Floats:

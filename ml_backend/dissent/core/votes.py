@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -19,6 +20,10 @@ class Votes:
         task: Each vote's task number.
         annotator: Each vote's index into `annotators`.
         value: Each vote's place on the scale.
+        labels: The label of each value.
+        cast_at: Each vote's Unix time, if any is known. Those that are not are NaN.
+        seconds: How long each vote took, likewise.
+        truth: Which votes are marked as ground truth, if that is known.
     """
 
     task: Ints
@@ -26,6 +31,10 @@ class Votes:
     value: Floats
     annotators: tuple[str, ...]
     n_tasks: int
+    labels: Mapping[float, str] = field(default_factory=dict)
+    cast_at: Floats | None = None
+    seconds: Floats | None = None
+    truth: Bools | None = None
 
     @classmethod
     def from_rows(cls, rows: Iterable[tuple[int, str, float]], n_tasks: int) -> Votes:
@@ -44,17 +53,48 @@ class Votes:
     def __len__(self) -> int:
         return len(self.task)
 
+    def where(self, rows: Bools | Ints) -> Votes:
+        """Return some of the votes. Tasks and annotators keep their numbers."""
+        return replace(
+            self,
+            task=self.task[rows],
+            annotator=self.annotator[rows],
+            value=self.value[rows],
+            cast_at=None if self.cast_at is None else self.cast_at[rows],
+            seconds=None if self.seconds is None else self.seconds[rows],
+            truth=None if self.truth is None else self.truth[rows],
+        )
+
     def of_tasks(self, keep: Bools) -> Votes:
         """Return the votes on the kept tasks, renumbered, with only the people who cast them."""
-        rows = keep[self.task]
-        present, annotator = np.unique(self.annotator[rows], return_inverse=True)
-        return Votes(
-            task=(np.cumsum(keep) - 1)[self.task[rows]],
-            annotator=annotator,
-            value=self.value[rows],
-            annotators=tuple(self.annotators[i] for i in present),
+        kept = self if keep.all() else self.where(keep[self.task])
+        present = kept.per_annotator() > 0
+        if kept is self and present.all():
+            return self
+        return replace(
+            kept,
+            task=(np.cumsum(keep) - 1)[kept.task],
+            annotator=(np.cumsum(present) - 1)[kept.annotator],
+            annotators=tuple(self.annotators[i] for i in np.flatnonzero(present)),
             n_tasks=int(keep.sum()),
         )
+
+    def label(self, value: float) -> str:
+        """Return a value's label."""
+        return self.labels.get(value) or f"{value:.15g}"
+
+    def tallies(self, classes: Classes) -> list[list[int]]:
+        """Return each task's votes for each class. Labels that share a class are counted apart."""
+        if classes.common is None:
+            return list(self.counts(classes).tolist())
+        found: list[Counter[float]] = [Counter() for _ in range(self.n_tasks)]
+        for task, value in zip(self.task.tolist(), self.value.tolist(), strict=True):
+            found[task][value] += 1
+        return [list(tally.values()) for tally in found]
+
+    def per_annotator(self) -> Ints:
+        """Return how many votes each annotator cast."""
+        return np.bincount(self.annotator, minlength=len(self.annotators))
 
     def per_task(self) -> Ints:
         """Return how many votes each task has."""

@@ -1,6 +1,7 @@
 """The bundled sample: made-up café reviews, with votes by simulated annotators."""
 
 import json
+from dataclasses import replace
 from importlib import resources
 
 import numpy as np
@@ -13,6 +14,7 @@ from dissent.files.dataset import DataSet
 
 TITLE = "Dissent demo (simulated votes)"
 VOTED_TASKS, OPEN_TASKS, VOTES_PER_TASK = 260, 100, 3
+_SCALE = Scale(Level.NOMINAL, ("Negative", "Positive"))
 _WARMTH = {"glowing": 2.2, "damning": -2.2, "lukewarm": 0.0}
 _LENIENCY = np.linspace(-0.9, 0.9, 7)
 
@@ -36,7 +38,7 @@ def bundled_sample() -> DataSet:
         task_ids=[str(task) for task in range(len(reviews))],
         fields=("text",),
         texts=[(text,) for text in reviews],
-        votes=Votes.from_rows(votes, len(reviews)),
-        scale=Scale(Level.NOMINAL, ("Negative", "Positive")),
+        votes=replace(Votes.from_rows(votes, len(reviews)), labels=_SCALE.names()),
+        scale=_SCALE,
     )
     return DataSet(corpus, np.arange(len(reviews)) >= VOTED_TASKS, [])

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from dissent.core.arrays import Bools
+from dissent.core.arrays import Bools, Floats
 from dissent.core.corpus import Corpus
 from dissent.core.level import Level
 from dissent.core.scale import Scale, as_number
@@ -18,8 +19,8 @@ from dissent.errors import DissentError
 from dissent.files import columns, studio_export
 from dissent.files.formats import as_text, decode, read_bytes, read_table
 from dissent.files.layout import find_votes, is_export, named
-from dissent.files.options import ReadOptions
-from dissent.files.table import Table
+from dissent.files.options import Need, ReadOptions
+from dissent.files.table import Column, Table
 from dissent.files.votes import read_votes
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".json", ".parquet")
@@ -28,11 +29,25 @@ _WORDS_IN_A_TEXT = 2
 
 @dataclass(frozen=True)
 class DataSet:
-    """A corpus, which of its tasks are test tasks, and what the reader wants to say about it."""
+    """A corpus, which of its tasks are test tasks, and what the reader wants to say about it.
+
+    Attributes:
+        gold: Each task's right answer or NaN, if a column gives them.
+        tables: The tables that hold further columns about the tasks.
+    """
 
     corpus: Corpus
     test: Bools
     notices: list[str]
+    gold: Floats | None = None
+    tables: tuple[Tasks, ...] = ()
+
+    def column(self, name: str) -> list[str]:
+        """Return each task's value in a column."""
+        if not self.tables:
+            raise DissentError(f"The tasks are this table's columns, so they have no {name!r}.")
+        key = [columns.column_key(name)]
+        return next((t for t in self.tables if t.table.find(key)), self.tables[0]).values(name)
 
 
 @dataclass(frozen=True)
@@ -41,24 +56,24 @@ class Tasks:
 
     table: Table
     ids: list[str]
-    rows: Sequence[str]
+    rows: Column
 
     @classmethod
-    def of(cls, table: Table, row_tasks: Sequence[str]) -> Tasks:
+    def of(cls, table: Table, row_tasks: Column) -> Tasks:
         """Return the tasks, given each row's."""
-        ids = dict.fromkeys(map(str.strip, dict.fromkeys(row_tasks)))
-        return cls(table, [task_id for task_id in ids if task_id], row_tasks)
+        ids = dict.fromkeys(map(str.strip, row_tasks.values))
+        ids.pop("", None)
+        return cls(table, list(ids), row_tasks)
 
     def values(self, column: str) -> list[str]:
         """Return each task's cell. Its rows may leave it blank, but not contradict each other."""
-        found: dict[str, str] = {}
-        for row, (task_id, cell) in enumerate(
-            zip(self.rows, self.table.column(column), strict=True)
-        ):
-            if cell.strip() and found.setdefault(task_id.strip(), cell).split() != cell.split():
-                raise self.table.fault(
-                    row, f"the task {task_id!r} has another {column!r} in an earlier row."
-                )
+        cells, found = self.table.column(column), dict[str, str]()
+        _, firsts = np.unique(self.rows.codes * len(cells.values) + cells.codes, return_index=True)
+        for row in np.sort(firsts).tolist():
+            task_id, cell = self.rows[row].strip(), cells[row]
+            if cell.strip() and found.setdefault(task_id, cell).split() != cell.split():
+                cause = f"the task {task_id!r} has another {column!r} in an earlier row."
+                raise self.table.fault(row, cause)
         return [found.get(task_id, "") for task_id in self.ids]
 
     def texts(self, fields: Sequence[str]) -> list[Texts]:
@@ -75,7 +90,7 @@ def _member(folder: Path, stem: str) -> Path:
 def _task_list(table: Table, options: ReadOptions) -> Tasks:
     column = named(table, options.task_column, ["id"] if is_export(table) else columns.TASK)
     if column is None:
-        return Tasks.of(table, [str(n) for n in range(1, len(table.lines) + 1)])
+        return Tasks.of(table, Column.of(table.numbers()))
     for row, task_id in enumerate(table.column(column)):
         if not task_id.strip():
             raise table.fault(row, f"its {column!r} is empty.")
@@ -114,7 +129,8 @@ def read_tasks(
     return tasks.ids, tasks.texts(fields)
 
 
-def _declared_scale(folder: Path | None, options: ReadOptions) -> Scale | None:
+def _with_stated_scale(folder: Path | None, options: ReadOptions) -> ReadOptions:
+    """Fill in what the user did not say from the folder's `scale.json`."""
     level, labels = options.level, options.labels
     path = folder / "scale.json" if folder else None
     if path and path.is_file():
@@ -129,35 +145,40 @@ def _declared_scale(folder: Path | None, options: ReadOptions) -> Scale | None:
                 f'{path} must look like {{"level": "ordinal", "labels": ["1", "2"]}}, with the '
                 f"level one of {', '.join(Level)} ({error})."
             ) from None
+    return replace(options, level=level, labels=labels)
+
+
+def _declared_scale(options: ReadOptions) -> Scale | None:
+    level, labels = options.level, options.labels
     if not labels:
         return Scale(level) if level in (Level.INTERVAL, Level.RATIO) else None
     numbers = len(labels) > 2 and all(as_number(label) is not None for label in labels)
     return Scale(level or (Level.ORDINAL if numbers else Level.NOMINAL), labels)
 
 
-def read_dataset(source: Path | Table, options: ReadOptions, *, texts: bool = True) -> DataSet:
-    """Read a data set folder, a table of votes or a Label Studio export.
-
-    Args:
-        source: Its path, or a table that has been read.
-        options: What the user said about it.
-        texts: Whether the tasks' texts are needed.
-    """
+def read_dataset(source: Path | Table, options: ReadOptions, need: Need = Need.TEXTS) -> DataSet:
+    """Read a data set folder, a table of votes or a Label Studio export."""
     folder = source if isinstance(source, Path) and source.is_dir() else None
     if isinstance(source, Path):
         source = read_table(_member(source, "votes") if folder else source, options.sheet)
+    options, texts = _with_stated_scale(folder, options), need is Need.TEXTS
+    if not texts:
+        options = replace(options, level=options.level or Level.NOMINAL)
     layout = find_votes(source, options)
     tasks = Tasks.of(source, layout.tasks if layout.row_tasks is None else layout.row_tasks)
+    tables: tuple[Tasks, ...] = () if layout.row_tasks is None else (tasks,)
     if folder and (_member(folder, "tasks").exists() or (texts and not source.find(columns.TEXT))):
         tasks = _task_list(read_table(_member(folder, "tasks")), options)
-    read = read_votes(source, layout, tasks.ids, _declared_scale(folder, options), options)
+        tables = (tasks, *(replace(other, ids=tasks.ids) for other in tables))
+    read = read_votes(source, layout, tasks.ids, _declared_scale(options), options, need)
 
-    fields = _text_fields(tasks.table, options) if texts else ()
-    notices = list(read.notices)
-    if texts and fields != ("text",) and not options.text_columns:
-        notices.append(f"Read the text from {', '.join(fields)}. Choose with --text-column.")
-    split = tasks.table.find(columns.SPLIT) if texts else None
-    splits = tasks.values(split) if split else [""] * len(tasks.ids)
-    task_texts: list[Texts] = tasks.texts(fields) if texts else [()] * len(tasks.ids)
-    corpus = Corpus(tasks.ids, fields, task_texts, read.votes, read.scale)
-    return DataSet(corpus, np.array([s.strip().casefold() == "test" for s in splits]), notices)
+    corpus = Corpus(tasks.ids, (), [()] * len(tasks.ids), read.votes, read.scale)
+    with suppress(*() if texts or options.text_columns else (DissentError,)):
+        fields = _text_fields(tasks.table, options)
+        corpus = replace(corpus, fields=fields, texts=tasks.texts(fields))
+    notices, test = list(read.notices), np.zeros(len(tasks.ids), dtype=bool)
+    if texts and corpus.fields != ("text",) and not options.text_columns:
+        notices.append(f"Read the text from {', '.join(corpus.fields)}. Choose with --text-column.")
+    if texts and (split := tasks.table.find(columns.SPLIT)):
+        test = np.array([cell.strip().casefold() == "test" for cell in tasks.values(split)])
+    return DataSet(corpus, test, notices, read.gold, tables)

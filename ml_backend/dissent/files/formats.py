@@ -14,10 +14,11 @@ from pathlib import Path
 from typing import Any
 
 import charset_normalizer
+import numpy as np
 
 from dissent.errors import DissentError
 from dissent.files import studio_export
-from dissent.files.table import HEADER_WITHIN, Table, filled, from_grid, known_names
+from dissent.files.table import HEADER_WITHIN, Column, Table, filled, from_grid, known_names
 
 SEPARATORS = ",;\t|"
 _SNIFFED_CHARACTERS = 200_000
@@ -64,6 +65,8 @@ def as_text(value: Any) -> str:
         return "" if math.isnan(value) else str(int(value)) if value.is_integer() else str(value)
     if isinstance(value, date):
         return value.isoformat()
+    if isinstance(value, np.ndarray | np.generic):
+        return as_text(value.tolist())
     if isinstance(value, set | frozenset):
         value = sorted(value, key=str)
     if isinstance(value, list | tuple | dict):
@@ -75,7 +78,28 @@ def from_columns(source: str, columns: Iterable[tuple[Any, Sequence[Any]]]) -> T
     """Return a table of typed columns."""
     named = [(as_text(name), [as_text(value) for value in values]) for name, values in columns]
     lines = range(1, len(named[0][1]) + 1 if named else 0)
-    return Table(source, [name for name, _ in named], [cells for _, cells in named], lines)
+    return Table(source, [name for name, _ in named], [Column.of(c) for _, c in named], lines)
+
+
+def from_frame(frame: Any) -> Table:
+    """Return a pandas DataFrame as a table. An index counts as a column if it says anything."""
+    if any(frame.index.names) or frame.index.dtype.kind not in "iu":
+        unnamed = {"index": ""} if not any(frame.index.names) else {}
+        frame = frame.reset_index(allow_duplicates=True).rename(columns=unnamed)
+    cells = []
+    for _, series in frame.items():
+        try:
+            codes, distinct = series.factorize(use_na_sentinel=False)
+        except TypeError:  # Lists cannot be hashed.
+            codes, distinct = np.arange(len(series)), series
+        listed, missing = distinct.tolist(), distinct.isna()
+        if distinct.dtype.kind in "iu" and not missing.any():
+            cells.append(Column(codes, list(map(str, listed))))
+        else:
+            values = ("" if gap else as_text(v) for v, gap in zip(listed, missing, strict=True))
+            cells.append(Column(codes, list(values)))
+    header = [as_text(name[-1] if isinstance(name, tuple) else name) for name in frame.columns]
+    return Table("The DataFrame", header, cells, range(len(frame)))
 
 
 def _reader(text: str, separator: str, *, strict: bool) -> Any:

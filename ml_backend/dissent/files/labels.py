@@ -8,11 +8,10 @@ from dataclasses import dataclass
 
 from dissent.core.level import Level
 from dissent.core.scale import Scale, as_number, infer_scale
-from dissent.errors import DissentError
 from dissent.files.columns import MISSING
 from dissent.files.options import ReadOptions
 
-Fault = Callable[[str, str], DissentError]
+Fault = Callable[[str, str], Exception]
 """Returns the error for a spelling and a cause, naming the first row that has that spelling."""
 
 _WITH_MARKS = re.compile(r"[+-]?\d[\d.,]*")
@@ -37,7 +36,8 @@ def label_key(spelling: str) -> str:
     if text.startswith(("'=", "'+", "'-", "'@")):  # As spreadsheet-safe files guard them.
         text = text[1:]
     number = as_number(text.replace("\N{MINUS SIGN}", "-"))
-    return text if number is None else _spell(number)
+    # Long codes of digits stay as they are: a float would merge those that differ at the end.
+    return text if number is None or (text.isdecimal() and len(text) > 15) else _spell(number)
 
 
 def _spell(number: float) -> str:

@@ -6,11 +6,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from dissent.core.arrays import Ints
 from dissent.files import columns, studio_export
 from dissent.files.columns import column_key
 from dissent.files.labels import label_key
 from dissent.files.options import ReadOptions
-from dissent.files.table import Table
+from dissent.files.table import Column, Table
 
 MOSTLY = 0.5
 
@@ -25,11 +28,11 @@ class Layout:
         long: Whether each row is one vote, so that its other columns describe that vote.
     """
 
-    row_tasks: Sequence[str] | None
-    tasks: Sequence[str]
-    annotators: Sequence[str]
-    labels: Sequence[str]
-    rows: Sequence[int]
+    row_tasks: Column | None
+    tasks: Column
+    annotators: Column
+    labels: Column
+    rows: Ints
     long: bool = False
     notices: list[str] = field(default_factory=list)
 
@@ -103,9 +106,9 @@ def _long(
         raise table.problem("has no column of tasks that Dissent knows: pass --task-column.")
     labels = table.column(label)
     if is_export(table):
-        plain = {cell: studio_export.unwrap(cell) for cell in set(labels)}
-        labels = [plain[cell] for cell in labels]
-    return Layout(tasks, tasks, table.column(annotator), labels, range(len(tasks)), True, notices)
+        labels = Column(labels.codes, [studio_export.unwrap(cell) for cell in labels.values])
+    rows = np.arange(len(tasks))
+    return Layout(tasks, tasks, table.column(annotator), labels, rows, True, notices)
 
 
 def _is_unique(table: Table, name: str) -> bool:
@@ -123,7 +126,7 @@ def _wide_columns(
         for name in table.header
         if name not in (task, *texts) and column_key(name) not in columns.NOT_ANNOTATORS
     ]
-    used = {name: {label_key(c) for c in set(table.column(name))} - {""} for name in names}
+    used = {name: {label_key(c) for c in table.column(name).values} - {""} for name in names}
     if task is None and names and _looks_like_ids(table, names[0], used):
         task = names.pop(0)
     names = [name for name in names if used[name]]
@@ -181,21 +184,17 @@ def _looks_like_ids(table: Table, name: str, used: dict[str, set[str]]) -> bool:
 
 
 def _wide(table: Table, task: str | None, names: list[str]) -> Layout:
-    numbers = range(1, len(table.lines) + 1)
-    ids = list(map(str, numbers)) if task is None else table.column(task)
-    cells = [
-        (row, name, label)
-        for name in names
-        for row, label in enumerate(table.column(name))
-        if label
-    ]
-    rows = [row for row, _, _ in cells]
+    ids = Column.of(table.numbers()) if task is None else table.column(task)
+    given = [table.column(name) for name in names]
+    filled = [np.flatnonzero(c.spread([bool(v) for v in c.values], bool)) for c in given]
+    rows = np.concatenate(filled)
+    labels = [cells[row] for cells, its in zip(given, filled, strict=True) for row in its.tolist()]
     shown = ", ".join(names[:8]) + (", ..." if len(names) > 8 else "")
     return Layout(
         row_tasks=ids,
-        tasks=[ids[row] for row in rows],
-        annotators=[name for _, name, _ in cells],
-        labels=[label for _, _, label in cells],
+        tasks=Column(ids.codes[rows], ids.values),
+        annotators=Column(np.repeat(np.arange(len(names)), list(map(len, filled))), names),
+        labels=Column.of(labels),
         rows=rows,
         notices=[f"Read as a wide table with {len(names)} annotators: {shown}."],
     )

@@ -21,7 +21,7 @@ from dissent.files.output import replacing
 
 FORMAT = 1
 CARD, WEIGHTS = "model.json", "weights.safetensors"
-_ARRAYS = ("base", "leanings", "effects", "activity")
+_ARRAYS = ("base", "leanings", "effects", "activity", "lapses", "habits")
 _HEAD_ARRAYS = tuple(field.name for field in fields(TextHead))
 
 

@@ -1,8 +1,19 @@
 """What a user can say about a file, where Dissent cannot tell or should not guess."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from dissent.core.level import Level
+
+
+class Need(Enum):
+    """What a command needs of a file. Faults in anything else do not stop it."""
+
+    VOTES = auto()
+    DETAILS = auto()
+    """Also each vote's time, duration and ground truth, where the file has them."""
+    TEXTS = auto()
+    """Also each task's text. Here alone, undeclared numbers are taken as ordered."""
 
 
 @dataclass(frozen=True)
@@ -12,6 +23,7 @@ class ReadOptions:
     Attributes:
         labels: Every valid label, in order.
         annotator_columns: The annotators' columns of a wide table.
+        label_separator: What joins the labels of a multi-select vote.
         decimal: The decimal mark, for numbers such as 1,250.
         day_first: How to read a date such as 01/02/2026.
     """
@@ -23,6 +35,7 @@ class ReadOptions:
     label_column: str | None = None
     text_columns: tuple[str, ...] = ()
     annotator_columns: tuple[str, ...] = ()
+    label_separator: str | None = None
     sheet: str | None = None
     decimal: str | None = None
     day_first: bool | None = None

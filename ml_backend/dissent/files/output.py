@@ -1,15 +1,18 @@
 """Writing files whole or not at all, and tables that are safe in a spreadsheet."""
 
 import csv
+import json
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from dissent.core.scale import as_number
 from dissent.errors import DissentError
 
+Columns = Mapping[str, Sequence[object]]
+_DATA_SET_FILES = ("tasks", "votes", "annotators")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -39,17 +42,58 @@ def replacing(path: Path) -> Iterator[Path]:
 def as_cell(value: object) -> object:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     risky = (
-        isinstance(value, str) and value.startswith(_FORMULA_STARTS) and as_number(value) is None
+        isinstance(value, str)
+        and value.lstrip(" ").startswith(_FORMULA_STARTS)
+        and as_number(value) is None
     )
     return f"'{value}" if risky else value
 
 
-def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Write a UTF-8 CSV file."""
-    with (
-        replacing(path) as draft,
-        draft.open("w", newline="", encoding="utf-8", errors="replace") as file,
-    ):
-        writer = csv.writer(file)
-        writer.writerow([as_cell(name) for name in header])
-        writer.writerows([as_cell(value) for value in row] for row in rows)
+def check_table_path(path: Path, source: Path) -> None:
+    """Refuse a name that tells no format, or that would replace the input."""
+    if path.suffix.lower() not in _WRITERS or path.is_dir():
+        raise DissentError(f"--out must name a file that ends in {', '.join(_WRITERS)}: {path}.")
+    check_not_input(path, source)
+
+
+def check_not_input(path: Path, source: Path) -> None:
+    """Refuse to write over the input, or over one of a data set folder's own files."""
+    inside = path.resolve().parent == source.resolve() and path.stem in _DATA_SET_FILES
+    if path.resolve() == source.resolve() or inside:
+        raise DissentError(f"--out would replace the input {path}. Choose another name.")
+
+
+def _write_csv(path: Path, columns: Columns) -> None:
+    cells = ([as_cell(value) for value in column] for column in columns.values())
+    rows = [[as_cell(name) for name in columns], *zip(*cells, strict=True)]
+    plain = all(value.isascii() for row in rows for value in row if isinstance(value, str))
+    # Excel reads anything beyond ASCII wrongly unless the file starts with a byte order mark.
+    encoding = "utf-8" if plain else "utf-8-sig"
+    with path.open("w", newline="", encoding=encoding, errors="replace") as file:
+        csv.writer(file).writerows(rows)
+
+
+def _write_json_lines(path: Path, columns: Columns) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        for row in zip(*columns.values(), strict=True):
+            file.write(json.dumps(dict(zip(columns, row, strict=True))) + "\n")
+
+
+def _write_parquet(path: Path, columns: Columns) -> None:
+    import pyarrow
+    import pyarrow.parquet
+
+    def valid(value: object) -> object:
+        return value.encode(errors="replace").decode() if isinstance(value, str) else value
+
+    table = pyarrow.table({name: list(map(valid, column)) for name, column in columns.items()})
+    pyarrow.parquet.write_table(table, path)
+
+
+_WRITERS = {".csv": _write_csv, ".jsonl": _write_json_lines, ".parquet": _write_parquet}
+
+
+def write_table(path: Path, columns: Columns) -> None:
+    """Write a table in the format that the file's name ends in, or else as CSV."""
+    with replacing(path) as draft:
+        _WRITERS.get(path.suffix.lower(), _write_csv)(draft, columns)

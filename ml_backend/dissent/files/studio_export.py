@@ -92,8 +92,13 @@ def unwrap(cell: str) -> str:
     value = value[0] if isinstance(value, list) and len(value) == 1 else value
     for kind, key in VALUE_KEYS.items():
         if isinstance(value, dict) and key in value:
-            return spell(value[key], kind) or ""
+            several = kind == "taxonomy" or (kind == "choices" and _is_several(value[key]))
+            return spell(value[key], kind, multiple=several) or ""
     return cell
+
+
+def _is_several(answer: Any) -> bool:
+    return isinstance(answer, list) and len(answer) > 1
 
 
 def answer_columns(table: Table) -> list[str]:
@@ -111,7 +116,7 @@ def answer_columns(table: Table) -> list[str]:
         given = [(task, cell) for task, cell in zip(tasks, cells, strict=True) if cell]
         varies = len(set(given)) > len(dict(given))
         distinct = len({cell for _, cell in given})
-        wrapped = any(unwrap(cell) != cell for _, cell in given[:20])
+        wrapped = any(unwrap(cell) != cell for cell in cells.values[:20])
         if wrapped or (varies and distinct <= max(10, MOST_DISTINCT_SHARE * len(given))):
             found.append((-len(given), name))
     return [name for _, name in sorted(found)]

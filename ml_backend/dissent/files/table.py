@@ -3,16 +3,55 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import zip_longest
+from typing import Any
 
+import numpy as np
+
+from dissent.core.arrays import Ints
 from dissent.errors import DissentError
 from dissent.files.columns import KNOWN, column_key
 
 HEADER_WITHIN = 30
 """The header is looked for in this many rows."""
+
+
+class Column(Sequence[str]):
+    """Cells kept as their distinct values and a code for each, so work is done once a value."""
+
+    def __init__(self, codes: Ints, values: list[str]) -> None:
+        self.codes, self.values = codes, values
+
+    @classmethod
+    def of(cls, cells: Sequence[str]) -> Column:
+        """Return cells as a column, with its values in order of appearance."""
+        if isinstance(cells, Column):
+            return cells
+        code = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
+        return cls(np.fromiter(map(code.__getitem__, cells), np.int64, len(cells)), list(code))
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self.values.__getitem__, self.codes.tolist())
+
+    def __getitem__(self, row: Any) -> Any:
+        return self.values[self.codes[row]]
+
+    def tally(self) -> Counter[str]:
+        """Return how many cells hold each value."""
+        found: Counter[str] = Counter()
+        for value, cells in zip(self.values, np.bincount(self.codes).tolist(), strict=False):
+            found[value] += cells
+        return found
+
+    def spread(self, converted: Sequence[Any], kind: type) -> Any:
+        """Return an array for every cell, given one item for each of `values`."""
+        return np.array(converted, dtype=kind)[self.codes]
 
 
 @dataclass(frozen=True)
@@ -28,7 +67,7 @@ class Table:
 
     source: str
     header: list[str]
-    cells: list[Sequence[str]]
+    cells: list[Column]
     lines: Sequence[int]
     controls: tuple[str, ...] = ()
     ignored: dict[str, int] = field(default_factory=dict)
@@ -48,13 +87,17 @@ class Table:
             raise self.problem(f"has no column {name!r}.")
         return found
 
-    def column(self, name: str) -> Sequence[str]:
+    def column(self, name: str) -> Column:
         """Return a column's cells."""
         name = self.resolve(name)
         first, *twins = (c for n, c in zip(self.header, self.cells, strict=True) if n == name)
-        if any(twin != first for twin in twins):
+        if any(list(twin) != list(first) for twin in twins):
             raise DissentError(f"{self.source} has two columns named {name!r}. Rename one.")
         return first
+
+    def numbers(self) -> list[str]:
+        """Return ids for rows that have none: 1, 2, 3."""
+        return [str(number) for number in range(1, len(self.lines) + 1)]
 
     def problem(self, cause: str) -> DissentError:
         """Return an error about the table's columns."""
@@ -108,4 +151,4 @@ def from_grid(source: str, rows: list[list[str]], lines: list[int]) -> Table:
     cells = list(zip_longest(*rows, fillvalue=""))[: len(header)]
     cells += [("",) * len(rows)] * (len(header) - len(cells))
     used = [(n.strip(), c) for n, c in zip(header, cells, strict=True) if n.strip() or filled(c)]
-    return Table(source, [name for name, _ in used], [column for _, column in used], lines)
+    return Table(source, [name for name, _ in used], [Column.of(c) for _, c in used], lines)

@@ -3,62 +3,81 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from dissent.core.arrays import Floats, Ints
-from dissent.core.scale import Scale
+from dissent.core.level import Level
+from dissent.core.scale import Scale, as_number
 from dissent.core.votes import Votes
 from dissent.errors import DissentError
-from dissent.files import columns
-from dissent.files.labels import read_labels
+from dissent.files import columns, sets
+from dissent.files.labels import Labels, label_key, read_labels
 from dissent.files.layout import Layout, is_export
 from dissent.files.moments import read_moments
-from dissent.files.options import ReadOptions
-from dissent.files.table import Table
+from dissent.files.options import Need, ReadOptions
+from dissent.files.table import Column, Table
+
+_LONGEST_DURATION = 20_000
 
 
 @dataclass(frozen=True)
 class VotesRead:
-    """The votes, the row that each came from, and what the reader wants to say about them."""
+    """The votes, each task's right answer if a column gives it, and what the reader has to say."""
 
     votes: Votes
     scale: Scale
-    rows: Ints
+    gold: Floats | None
     notices: list[str]
 
 
-def cell_fault(
-    table: Table, cells: Sequence[str], rows: Sequence[int], cell: str, cause: str
+def _cell_fault(
+    table: Table, cells: Column, rows: Ints | range, cell: str, cause: str
 ) -> DissentError:
     """Return the error for the first row that holds a cell."""
     return table.fault(rows[cells.index(cell)], f"{cell[:80]!r} {cause}")
 
 
-def _codes(cells: Sequence[str], code_of: dict[str, int]) -> Ints:
-    """Return each cell's code, ignoring the spaces around it. A cell with no code gets -1."""
-    codes = {cell: code_of.get(cell.strip(), -1) for cell in set(cells)}
-    return np.fromiter(map(codes.__getitem__, cells), np.int64, len(cells))
+def _numbered(cells: Column, names: list[str]) -> Ints:
+    """Return each cell's place among the names, ignoring the spaces around it, or else -1."""
+    if cells.values == names:
+        return cells.codes
+    place = {name: i for i, name in enumerate(names)}
+    numbers: Ints = cells.spread([place.get(value.strip(), -1) for value in cells.values], np.int64)
+    return numbers
 
 
-def read_votes(
-    table: Table, layout: Layout, task_ids: list[str], declared: Scale | None, options: ReadOptions
-) -> VotesRead:
-    """Read the votes on the listed tasks. Of repeated votes, the latest counts."""
-    fault = partial(cell_fault, table, layout.labels, layout.rows)
+def _labels(
+    table: Table, cells: Column, rows: Ints | range, declared: Scale | None, options: ReadOptions
+) -> tuple[Labels, Floats]:
+    """Return a column's labels, and each cell's value or NaN."""
+    spellings, fault = cells.tally(), partial(_cell_fault, table, cells, rows)
+    multiple = (declared and declared.multiple) or sets.are_sets(spellings, options)
     try:
-        labels = read_labels(Counter(layout.labels), declared, options, fault)
+        labels = (sets.read_sets if multiple else read_labels)(spellings, declared, options, fault)
     except DissentError as error:
         named = str(error).startswith(table.source)
         raise error if named else DissentError(f"{table.source}: {error}") from None
-    values = {s: np.nan if x is None else labels.scale.value(x) for s, x in labels.of.items()}
-    value: Floats = np.fromiter(map(values.__getitem__, layout.labels), float, len(layout.labels))
-    names = sorted({name.strip() for name in set(layout.annotators)} - {""})
-    annotator = _codes(layout.annotators, {name: i for i, name in enumerate(names)})
-    task = _codes(layout.tasks, {task_id: i for i, task_id in enumerate(task_ids)})
+    if not multiple and not declared:
+        labels.notices.extend(sets.joined_notice(spellings))
+    found = (labels.of.get(spelling) for spelling in cells.values)
+    return labels, cells.spread([x and labels.scale.value(x) for x in found], float)
+
+
+def read_votes(
+    table: Table,
+    layout: Layout,
+    task_ids: list[str],
+    declared: Scale | None,
+    options: ReadOptions,
+    need: Need,
+) -> VotesRead:
+    """Read the votes on the listed tasks. Of repeated votes, the latest counts."""
+    labels, value = _labels(table, layout.labels, layout.rows, declared, options)
+    names = sorted({name.strip() for name in layout.annotators.values} - {""})
+    annotator, task = _numbered(layout.annotators, names), _numbered(layout.tasks, task_ids)
 
     given, ignored = ~np.isnan(value), Counter(table.ignored)
     if is_export(table):
@@ -66,7 +85,7 @@ def read_votes(
         ignored["empty"] = int((~given & (annotator >= 0)).sum())
         given &= annotator >= 0
     elif layout.long:
-        ignored["no label"] = sum(not labels.of[x] and not x.strip() for x in layout.labels)
+        ignored["no label"] = sum(n for x, n in layout.labels.tally().items() if not x.strip())
     for cell in np.flatnonzero(given & ((annotator < 0) | (task < 0)))[:1]:
         task_id = layout.tasks[cell].strip()
         cause = f"the task {task_id!r} is not among the tasks." if task_id else "it names no task."
@@ -81,30 +100,90 @@ def read_votes(
     kept, repeats = _latest(
         table, layout, cells, task[cells] * len(names) + annotator[cells], options
     )
-    votes = Votes(task[kept], annotator[kept], value[kept], tuple(names), len(task_ids))
+    named = labels.scale.names(filter(None, labels.of.values()))
+    votes = Votes(task[kept], annotator[kept], value[kept], tuple(names), len(task_ids), named)
+    gold = None
+    if need is Need.DETAILS and layout.row_tasks is not None:
+        votes = _with_details(votes, table, layout.rows[kept], options, long=layout.long)
+        gold = _gold(votes, table, layout.rows[kept], labels.scale, options)
     everyone = np.ones(len(task_ids), dtype=bool)
-    rows = np.asarray(layout.rows)[kept]
-    return VotesRead(votes.of_tasks(everyone), labels.scale, rows, notices + repeats)
+    return VotesRead(votes.of_tasks(everyone), labels.scale, gold, notices + repeats)
+
+
+def _clock(table: Table) -> str | None:
+    """Return the column of times. A column called just `time` that holds small numbers is not."""
+    name = table.find(columns.TIME)
+    if name and columns.column_key(name) == "time":
+        numbers = (as_number(cell.replace(",", ".")) for cell in table.column(name).values[:20])
+        if any(number is not None and number < _LONGEST_DURATION for number in numbers):
+            return None
+    return name
+
+
+def _moments(table: Table, clock: str, options: ReadOptions) -> Floats:
+    """Return each row's time."""
+    stamps = table.column(clock)
+    fault = partial(_cell_fault, table, stamps, range(len(stamps)))
+    moments = read_moments(stamps.values, options.day_first, fault)
+    found: Floats = stamps.spread([moments[stamp] for stamp in stamps.values], float)
+    return found
+
+
+def _with_details(
+    votes: Votes, table: Table, rows: Ints, options: ReadOptions, *, long: bool
+) -> Votes:
+    if clock := _clock(table):
+        votes = replace(votes, cast_at=_moments(table, clock, options)[rows])
+    if long and (name := table.find(columns.SECONDS)):
+        numbers = replace(options, level=Level.INTERVAL, label_separator=None)
+        cells, scale = table.column(name), Scale(Level.INTERVAL)
+        _, seconds = _labels(table, cells, range(len(cells)), scale, numbers)
+        votes = replace(votes, seconds=seconds[rows])
+    if long and (name := _truth_marks(table)):
+        marks = table.column(name)
+        truth = marks.spread([label_key(v) == "true" for v in marks.values], bool)
+        votes = replace(votes, truth=truth[rows])
+    return votes
+
+
+def _truth_marks(table: Table) -> str | None:
+    """Return the column that marks votes as ground truth, and not one that holds the truth."""
+    name = table.find(columns.TRUTH)
+    keys = {label_key(value) for value in table.column(name).values} if name else set()
+    return name if keys <= {"true", "false", ""} else None
+
+
+def _gold(
+    votes: Votes, table: Table, rows: Ints, scale: Scale, options: ReadOptions
+) -> Floats | None:
+    name = table.find(columns.GOLD) or (None if _truth_marks(table) else table.find(columns.TRUTH))
+    if name is None:
+        return None
+    cells = table.column(name)
+    if scale.labels and not options.labels:  # The right answer may be one that nobody gave.
+        known = {label_key(label) for label in scale.labels} | columns.MISSING | {""}
+        unused = {label_key(v): v.strip() for v in cells.values if label_key(v) not in known}
+        if not scale.multiple:
+            scale = replace(scale, labels=(*scale.labels, *unused.values()))
+    given = _labels(table, cells, range(len(cells)), scale, options)[1][rows]
+    gold = np.full(votes.n_tasks, np.nan)
+    gold[votes.task[~np.isnan(given)]] = given[~np.isnan(given)]
+    return gold
 
 
 def _latest(
     table: Table, layout: Layout, cells: Ints, pairs: Ints, options: ReadOptions
 ) -> tuple[Ints, list[str]]:
     """Return the cells that count, ordered by task and annotator, and a notice of any repeats."""
-    _, pair, sizes = np.unique(pairs, return_inverse=True, return_counts=True)
-    repeated = sizes[pair] > 1
-    when = np.zeros(len(cells))
-    clock = table.find(columns.TIME) if repeated.any() else None
-    if clock:
-        stamps = table.column(clock)
-        fault = partial(cell_fault, table, stamps, range(len(stamps)))
-        moments = read_moments(stamps, options.day_first, fault)
-        when[repeated] = [moments[stamps[layout.rows[cell]]] for cell in cells[repeated]]
-    order = np.lexsort((np.nan_to_num(when, nan=-np.inf), pair))
-    kept = cells[order[np.cumsum(sizes) - 1]]
-    if not repeated.any():
-        return kept, []
-    first = table.lines[layout.rows[cells[repeated][0]]]
+    order = np.argsort(pairs, kind="stable")
+    last = np.append(np.diff(pairs[order]) != 0, True)
+    if last.all():
+        return cells[order], []
+    if clock := _clock(table):
+        when = _moments(table, clock, options)[layout.rows[cells]]
+        order = np.lexsort((np.nan_to_num(when, nan=-np.inf), pairs))
+    kept = cells[order[last]]
+    first = table.lines[layout.rows[cells[order[~last]].min()]]
     rule = f"the latest by {clock!r}" if clock else "the last row"
     return kept, [
         f"{len(cells) - len(kept):,} of the votes repeat a task and annotator (see row {first} of "

@@ -4,14 +4,15 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
-from dissent.core.agreement import krippendorff_alpha
+from dissent.core.agreement.measures import ALPHA, Measures
 from dissent.core.flags import Flag
 from dissent.core.names import version_name
 from dissent.core.question import Options, Question
+from dissent.reports.annotators import qualities
+from dissent.reports.source import from_project
 from dissent.store import jobs
 from dissent.store.home import Home
 from dissent.store.jobs import Kind
-from dissent.store.mirror import load_corpus
 from dissent.store.tables import Project, Task
 from dissent.training import registry, triggers
 from dissent.training.fast import MIN_TASKS
@@ -21,7 +22,8 @@ def project_status(home: Home, project_id: int) -> dict[str, Any]:
     """Return a project's status as plain values. It is read from the store alone."""
     project = home.project(project_id)
     question, options = Question.read(project.question), Options.read(project.options)
-    votes, report = load_corpus(home, project).votes, project.report
+    source = from_project(home, project_id)
+    votes, report = source.corpus.votes, project.report
     with home.database.begin() as db:
         tasks = db.values(Task, "is_labeled", "ignored", project_id=project_id)
     ignored = sum((Counter(task.ignored) for task in tasks), Counter(draft=report.get("drafts", 0)))
@@ -39,8 +41,8 @@ def project_status(home: Home, project_id: int) -> dict[str, Any]:
         "votes": len(votes),
         "annotators": len(votes.annotators),
         "not_votes": dict(+ignored),
-        "krippendorff_alpha": asdict(krippendorff_alpha(votes, question.scale.level))
-        | {"tasks": int((sizes > 1).sum())},
+        ALPHA: asdict(Measures(votes, question.scale).one(ALPHA)),
+        "annotator_warnings": {q.annotator: q.warnings for q in qualities(source) if q.warnings},
         "flags": {str(flag): report.get("flags", {}).get(flag, 0) for flag in Flag},
         "extra_votes": {
             "budget": options.limit,

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from dissent.core.estimate import Estimate
+from dissent.core.agreement.coefficient import Coefficient
+from dissent.core.agreement.measures import in_words
 from dissent.core.trained import Card, Skill
 
+ADAPTIVE = "Extra votes went to doubtful tasks, so this likely understates agreement."
 FEW_REPEATED_TASKS = 30
 _WAITING = {
     "budget": "the budget is reached; raise it with `dissent connect {id} --budget N`",
@@ -29,7 +31,15 @@ def table(rows: list[Row]) -> list[str]:
     return [f"  {name:<{width}}  {text}" for name, text in rows]
 
 
-def _when(moment: float | None) -> str:
+def grid(header: list[str], rows: list[list[str]]) -> list[str]:
+    """Return rows under a header, with their columns lined up."""
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    padded = (map(str.ljust, row, widths) for row in (header, *rows))
+    return [f"  {'  '.join(cells)}".rstrip() for cells in padded]
+
+
+def when(moment: float | None) -> str:
+    """Return a Unix time as local time."""
     return "never" if moment is None else f"{datetime.fromtimestamp(moment):%Y-%m-%d %H:%M:%S}"
 
 
@@ -51,15 +61,18 @@ def _vote_rows(status: dict[str, Any]) -> Iterator[Row]:
     if status["not_votes"]:
         causes = status["not_votes"].items()
         yield "Not votes", ", ".join(f"{cause.replace('_', ' ')} {n:,}" for cause, n in causes)
-    alpha = dict(status["krippendorff_alpha"])
-    basis = f", from {count(alpha.pop('tasks'), 'task')} with two votes or more"
-    known = alpha["value"] is not None
-    yield (
-        "Agreement",
-        f"Krippendorff's alpha {Estimate(**alpha).describe()}{basis if known else ''}",
-    )
-    if known and status["extra_votes"]["cast"]:
-        yield "", "Extra votes went to doubtful tasks, so this likely understates agreement."
+    alpha = Coefficient(**status["krippendorff_alpha"])
+    if alpha.value is None:
+        yield "Agreement", f"Krippendorff's alpha is {alpha.describe()}"
+    else:
+        basis = f"{count(alpha.tasks, 'task')} with two votes or more"
+        yield "Agreement", f"Krippendorff's alpha {alpha.describe()}, from {basis}"
+        yield "", f"That is {in_words(alpha)}. See `dissent agreement {status['id']}`."
+        if status["extra_votes"]["cast"]:
+            yield "", ADAPTIVE
+    if warned := status["annotator_warnings"]:
+        advice = f"see `dissent annotators {status['id']}`"
+        yield "Annotators", f"{len(warned):,} worth a look: {advice}"
     yield "Flags", ", ".join(f"{flag} {n:,}" for flag, n in status["flags"].items())
 
 
@@ -86,7 +99,7 @@ def _model_rows(status: dict[str, Any]) -> Iterator[Row]:
         outcome = "promoted" if run["promoted"] else "not promoted"
         yield (
             "Last trained",
-            f"v{run['version']}, {_when(run['trained_at'])}, {outcome}: {run['decision']}",
+            f"v{run['version']}, {when(run['trained_at'])}, {outcome}: {run['decision']}",
         )
     timed = "" if retrain["schedule"] == "off" else f", or on the schedule {retrain['schedule']}"
     threshold = count(retrain["after_votes"], "new vote")
@@ -94,12 +107,12 @@ def _model_rows(status: dict[str, Any]) -> Iterator[Row]:
 
 
 def _job_rows(status: dict[str, Any]) -> Iterator[Row]:
-    yield "Last sync", _when(status["synced_at"])
+    yield "Last sync", when(status["synced_at"])
     for kind, job in status["jobs"].items():
         if job["state"] != "idle":
             yield f"Job {kind}", ", ".join(filter(None, (job["state"], job["progress"])))
         if job["error"]:
-            yield f"Job {kind}", f"failed at {_when(job['ended_at'])}. {job['error']}"
+            yield f"Job {kind}", f"failed at {when(job['ended_at'])}. {job['error']}"
 
 
 def _few_repeats(tasks: int) -> str:

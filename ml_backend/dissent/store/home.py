@@ -1,5 +1,7 @@
 """Everything that one installation keeps: its settings, database, folders and locks."""
 
+import secrets
+
 from filelock import BaseFileLock, FileLock, Timeout
 
 from dissent.errors import DissentError
@@ -40,6 +42,15 @@ class Home:
         """Set some of a project's columns, and leave the rest to whoever else is writing."""
         with self.database.begin() as db:
             db.update(Project, changes, id=project_id)
+
+    def pseudonym_key(self) -> bytes:
+        """Return the secret behind pseudonyms, so that they stay the same from export to export."""
+        path = self.settings.folder() / "pseudonym.key"
+        with self.lock("pseudonyms"):
+            if not path.exists() or not path.stat().st_size:
+                path.touch(mode=0o600)
+                path.write_text(secrets.token_hex(32), encoding="ascii")
+            return path.read_bytes()
 
     def lock(self, name: str) -> BaseFileLock:
         """Return a lock between processes. The system frees it if its holder dies."""

@@ -1,10 +1,16 @@
 """Reading a project's mirrored tasks and votes in the core's terms."""
 
+from dataclasses import replace
+
+import numpy as np
+
 from dissent.core.corpus import Corpus
 from dissent.core.question import Question
 from dissent.core.votes import Votes
 from dissent.store.home import Home
 from dissent.store.tables import Project, Task, Vote
+
+_VOTE_COLUMNS = ("annotator", "label", "cast_at", "seconds", "ground_truth")
 
 
 def load_corpus(home: Home, project: Project) -> Corpus:
@@ -12,19 +18,25 @@ def load_corpus(home: Home, project: Project) -> Corpus:
     question = Question.read(project.question)
     with home.database.begin() as db:
         tasks = db.values(Task, "task_id", "texts", project_id=project.id)
-        votes = db.values(Vote, "task_id", "annotator", "label", project_id=project.id)
+        votes = db.values(Vote, "task_id", *_VOTE_COLUMNS, project_id=project.id)
     # While a pull under a new label config is running, some rows still follow the old one.
     tasks = [task for task in tasks if len(task.texts) == len(question.fields)]
     number = {task.task_id: i for i, task in enumerate(tasks)}
-    rows = (
-        (number[task_id], str(annotator), value)
-        for task_id, annotator, label in votes
-        if task_id in number and (value := question.scale.value(label)) is not None
+    values = {label: question.scale.value(label) for label in {vote.label for vote in votes}}
+    valid = {label: value for label, value in values.items() if value is not None}
+    votes = [vote for vote in votes if vote.task_id in number and vote.label in valid]
+    rows = ((number[vote.task_id], str(vote.annotator), valid[vote.label]) for vote in votes)
+    table = replace(
+        Votes.from_rows(rows, len(tasks)),
+        labels=question.scale.names(valid),
+        cast_at=np.array([vote.cast_at for vote in votes], dtype=float),
+        seconds=np.array([vote.seconds for vote in votes], dtype=float),
+        truth=np.array([vote.ground_truth for vote in votes], dtype=bool),
     )
     return Corpus(
         task_ids=[str(task.task_id) for task in tasks],
         fields=question.fields,
         texts=[tuple(task.texts) for task in tasks],
-        votes=Votes.from_rows(rows, len(tasks)),
+        votes=table,
         scale=question.scale,
     )

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from sqlalchemy import JSON, BigInteger, Double, LargeBinary, Text
 from sqlalchemy.orm import DeclarativeBase, Mapped, MappedAsDataclass, mapped_column
 
-REVISION = "0001"
+REVISION = "0002"
 """The newest migration."""
 
 
@@ -90,6 +90,7 @@ class Task(OfTask):
         seen_by: Who has an annotation of any kind on it, and so will not be served it again.
         ignored: How many of its annotations are not votes, by cause.
         columns: What it holds under Dissent's data keys.
+        attributes: Its other short data values, as text, for grouping agreement.
     """
 
     __tablename__ = "tasks"
@@ -102,6 +103,7 @@ class Task(OfTask):
     seen_by: Mapped[list[Any]]
     ignored: Mapped[dict[str, Any]]
     columns: Mapped[dict[str, Any]]
+    attributes: Mapped[dict[str, Any]] = mapped_column(default_factory=dict)
 
 
 class Vote(OfTask):
@@ -165,6 +167,15 @@ class OriginalColumns(OfTask):
 
     __tablename__ = "original_columns"
     columns: Mapped[dict[str, Any]]
+
+
+class Round(Base):
+    """A guideline round. It lasts until the next one starts."""
+
+    __tablename__ = "rounds"
+    project_id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    starts_at: Mapped[float]
 
 
 class ModelVersion(Base):

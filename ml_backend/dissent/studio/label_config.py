@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
-from dissent.core.answers import BADGE_CONTROL, VALUE_KEYS
+from dissent.core.answers import BADGE_CONTROL, PATH_MARK, VALUE_KEYS
 from dissent.core.level import Level
 from dissent.core.names import COLUMNS
 from dissent.core.question import Question
@@ -17,8 +17,8 @@ from dissent.core.scale import Scale, as_number
 from dissent.errors import DissentError
 
 SUPPORTED = (
-    "Dissent supports single-choice Choices, Rating, Number and Pairwise, each for the whole "
-    "task, on text from Text, HyperText, Markdown or Paragraphs."
+    "Dissent supports Choices (single or multiple), Taxonomy, Rating, Number and Pairwise, each "
+    "for the whole task, on text from Text, HyperText, Markdown or Paragraphs."
 )
 _TEXT_TAGS = ("text", "hypertext", "markdown", "paragraphs")
 _VARIABLE = re.compile(r"\$([\w\[\]]+(?:\.[\w\[\]]+)*)")
@@ -85,19 +85,27 @@ def _choices(node: Element) -> list[Element]:
     return [choice for choice in node.iter("choice") if choice.get("value")]
 
 
+def _labels(node: Element, path: str = "") -> Iterator[str]:
+    """Yield each choice as Label Studio stores it: by its alias, and in a taxonomy by its path."""
+    for child in node:
+        name = child.get("alias") or child.get("value") if child.tag == "choice" else None
+        if name:
+            yield path + name
+        yield from _labels(child, path + name + PATH_MARK if name else path)
+
+
 def _obstacle(node: Element) -> str | None:
     if node.tag not in VALUE_KEYS:
         return f"is a {node.tag} control"
     if _is_on(node, "perregion") or _is_on(node, "peritem") or "{{" in node.attrib["name"]:
         return "is answered for each region or item"
-    if node.tag == "choices":
-        if node.get("choice", "").lower() == "multiple":
-            return "takes several choices"
+    if node.tag in ("choices", "taxonomy"):
         if _is_on(node, "allownested"):
             return "has nested choices"
-        labels = [choice.get("alias") or choice.attrib["value"] for choice in _choices(node)]
-        if "$" in node.get("value", "") or any(re.match(r"\$[^\W\d]", x) for x in labels):
-            return "takes its choices from the task"
+        labels = list(_labels(node))
+        elsewhere = "$" in node.get("value", "") or node.get("apiurl")
+        if elsewhere or any(re.match(r"\$[^\W\d]", label) for label in labels):
+            return "takes its choices from the task or a URL"
         if len(labels) < 2:
             return "has fewer than two choices"
     return None
@@ -112,7 +120,9 @@ def _scale(node: Element) -> Scale:
     if node.tag == "number":
         low, high = (as_number(node.get(bound, "")) for bound in ("min", "max"))
         return Scale(Level.INTERVAL, low=low, high=high)
-    labels = tuple(choice.get("alias") or choice.attrib["value"] for choice in _choices(node))
+    labels = tuple(_labels(node))
+    if node.tag == "taxonomy" or node.get("choice", "").lower() == "multiple":
+        return Scale(Level.NOMINAL, labels, multiple=True)
     numbers = [n for label in labels if (n := as_number(label)) is not None]
     runs = len(numbers) == len(labels) > 2 and sorted(numbers) in (numbers, numbers[::-1])
     return Scale(Level.ORDINAL if runs else Level.NOMINAL, labels)

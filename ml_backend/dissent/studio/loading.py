@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, fromstring, indent, tostr
 from dissent.core.arrays import Bools
 from dissent.core.corpus import Corpus
 from dissent.core.level import Level
-from dissent.core.scale import MAX_UNBINNED, Scale
+from dissent.core.scale import MAX_UNBINNED, Scale, members
 from dissent.errors import NotFoundError
 from dissent.progress import Progress, silent
 from dissent.studio.client import ONCE, Studio
@@ -35,7 +35,8 @@ def label_config(corpus: Corpus, template: str) -> str:
         SubElement(root, "Text", name=f"context{place}" if place else "text", value=f"${key}")
     common = {"name": CONTROL, "toName": "text", "required": "true"}
     if _takes_choices(corpus.scale):
-        choices = SubElement(root, "Choices", common, choice="single-radio", showInline="true")
+        how = "multiple" if corpus.scale.multiple else "single-radio"
+        choices = SubElement(root, "Choices", common, choice=how, showInline="true")
         for label in corpus.scale.labels:
             SubElement(choices, "Choice", value=label)
     else:
@@ -50,10 +51,11 @@ def label_config(corpus: Corpus, template: str) -> str:
     return tostring(root, encoding="unicode")
 
 
-def _result(scale: Scale, value: float) -> list[dict[str, Any]]:
+def _result(corpus: Corpus, value: float) -> list[dict[str, Any]]:
     answer: dict[str, Any] = {"number": value}
-    if _takes_choices(scale):
-        answer = {"choices": [next(label for label in scale.labels if scale.value(label) == value)]}
+    if _takes_choices(corpus.scale):
+        label = corpus.votes.label(value)
+        answer = {"choices": members(label) if corpus.scale.multiple else [label]}
     return [{"from_name": CONTROL, "to_name": "text", "type": next(iter(answer)), "value": answer}]
 
 
@@ -90,7 +92,7 @@ def load_project(
     for task, annotator, value in zip(
         voted.task, voted.annotator, voted.value.tolist(), strict=True
     ):
-        vote = {"completed_by": accounts[annotator], "result": _result(corpus.scale, value)}
+        vote = {"completed_by": accounts[annotator], "result": _result(corpus, value)}
         with_votes[task]["annotations"].append(vote | {"ground_truth": False})
     with studio.calling("load the project"):
         made = studio.sdk.projects.create(

@@ -47,7 +47,7 @@ def refresh(
     if trained and embedder and readable.any():
         signals[readable] = read_signals(model, list(compress(part.texts, readable)), embedder)
         predicted[readable] = trained.predictor.predict(signals[readable]).disagreement
-    counts = part.votes.counts(model.classes)
+    counts = part.votes.tallies(model.classes)
     voted = part.votes.per_task() > 0
     average = forecast(model, model.lean(model.signals(1)), panel).disagreement
     expected, doubt = np.where(readable, predicted, average), np.zeros(len(signals))
@@ -59,7 +59,7 @@ def refresh(
             project_id=project_id,
             task_id=int(task_id),
             basis=basis,
-            counts=counts[i].tolist(),
+            counts=counts[i],
             predicted=float(predicted[i]) if readable[i] else None,
             expected=float(expected[i]),
             doubt=float(doubt[i]),

@@ -44,6 +44,11 @@ class Plan:
     waiting: dict[str, int]
 
 
+def verdict_of(forecast: Forecast, own_overlap: int, options: Options, panel: int) -> Verdict:
+    """Flag a task. The team's own overlap is a minimum too."""
+    return judge(forecast.counts, forecast.doubt, max(options.min_votes or 0, own_overlap), panel)
+
+
 def make_plan(
     tasks: Sequence[Task],
     forecasts: Mapping[int, Forecast],
@@ -71,7 +76,7 @@ def make_plan(
     for task in tasks:
         request, forecast = requests.get(task.task_id), forecasts[task.task_id]
         own = ledger.own_overlap(request, task)
-        verdict = judge(forecast.counts, forecast.doubt, max(options.min_votes or 0, own), panel)
+        verdict = verdict_of(forecast, own, options, panel)
         verdicts[task.task_id] = verdict
         planned, held = max(0, own - task.taken), ledger.open_votes(request, task)
         extra = verdict.wanted - planned

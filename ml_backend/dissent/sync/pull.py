@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict
+from typing import Any
 
 from dissent.core.answers import read_answers, read_texts
 from dissent.core.names import COLUMNS
@@ -22,6 +23,7 @@ from dissent.sync.link import Link
 
 CLOCK_MARGIN = 10
 """Seconds read again on each pull, for writes that were stamped before they were committed."""
+LONGEST_ATTRIBUTE = 100
 CHECK_SECONDS = 600
 """How often every task is compared. Some changes leave a task's `updated_at` as it was."""
 
@@ -87,8 +89,15 @@ def as_row(task: StudioTask, remote: StudioProject, question: Question) -> tuple
         seen_by=sorted({a["completed_by"] for a in task.annotations} - {None}),
         ignored=ignored,
         columns={name: task.data[name] for name in COLUMNS if name in task.data},
+        attributes=_attributes(task.data, question),
     )
     return row, [Vote(project_id=remote.id, task_id=task.id, **asdict(a)) for a in answers]
+
+
+def _attributes(data: dict[str, Any], question: Question) -> dict[str, str]:
+    skipped = (*COLUMNS, *question.fields)
+    plain = (n for n, v in data.items() if n not in skipped and isinstance(v, str | int | float))
+    return {name: str(data[name]) for name in plain if len(str(data[name])) <= LONGEST_ATTRIBUTE}
 
 
 class _Copier:
@@ -130,7 +139,7 @@ class _Copier:
 
     def check(self) -> None:
         """Compare every task without its annotations, and copy those that differ."""
-        compared = ("stamp", "overlap", "is_labeled", "texts", "columns")
+        compared = ("stamp", "overlap", "is_labeled", "texts", "columns", "attributes")
         with self._link.home.database.begin() as db:
             rows = db.values(Task, "task_id", *compared, project_id=self._link.id)
         stored = {row.task_id: tuple(row[1:]) for row in rows}

@@ -1,0 +1,160 @@
+"""The Python API. Import its names from `dissent`."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
+
+from dissent.core.level import Level
+from dissent.core.trained import TrainedModel
+from dissent.errors import DissentError
+from dissent.files.dataset import read_dataset, read_tasks
+from dissent.files.formats import from_columns, from_frame
+from dissent.files.model_folder import check_destination, load_model, save_model
+from dissent.files.options import Need, ReadOptions
+from dissent.files.table import Table
+from dissent.reports.agreement import Agreement, report
+from dissent.reports.source import from_file
+from dissent.settings import load_settings
+from dissent.store.home import Home
+from dissent.training import datasets, fast
+from dissent.training.embeddings import Embedder
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+log = logging.getLogger("dissent")
+PathLike = str | os.PathLike[str]
+
+
+class Reading(TypedDict, total=False):
+    """How to read the data. These are the commands' options of the same names."""
+
+    level: Literal["nominal", "ordinal", "interval", "ratio"]
+    labels: Sequence[str | float]
+    task_column: str
+    annotator_column: str
+    label_column: str
+    text_columns: Sequence[str]
+    annotator_columns: Sequence[str]
+    label_separator: str
+    sheet: str
+    decimal: Literal[".", ","]
+    day_first: bool
+
+
+class Model:
+    """A trained model. Get one from `train` or `Model.load`."""
+
+    def __init__(self, trained: TrainedModel) -> None:
+        self._trained = trained
+
+    @classmethod
+    def load(cls, folder: PathLike) -> Model:
+        """Read a model folder."""
+        return cls(load_model(Path(folder)))
+
+    def save(self, folder: PathLike) -> None:
+        """Write a model folder."""
+        save_model(self._trained, Path(folder))
+
+    @property
+    def signal(self) -> bool:
+        """Whether the text beat the constant on held-out texts. If not, it predicts that."""
+        return self._trained.card.signal
+
+    def __repr__(self) -> str:
+        return f"<dissent.Model: {self._trained.card.verdict()}>"
+
+
+def _many(given: Sequence[Any] | str) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(map(str, given))
+
+
+def _options(reading: Reading) -> ReadOptions:
+    given: dict[str, Any] = {name: value for name, value in reading.items() if value is not None}
+    if unknown := given.keys() - Reading.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    if "level" in given:
+        if given["level"] not in tuple(Level):
+            raise DissentError(f"The level must be one of {', '.join(Level)}: {given['level']!r}.")
+        given["level"] = Level(given["level"])
+    for name in given.keys() & {"labels", "text_columns", "annotator_columns"}:
+        given[name] = _many(given[name])
+    return ReadOptions(**given)
+
+
+def _table(data: pd.DataFrame | PathLike) -> Path | Table:
+    if isinstance(data, str | os.PathLike):
+        return Path(data)
+    if not hasattr(data, "columns") or not hasattr(data, "index"):
+        raise DissentError(f"Expected a pandas DataFrame or a path, not {type(data).__name__}.")
+    return from_frame(data)
+
+
+def agreement(
+    data: pd.DataFrame | PathLike,
+    *,
+    by: Sequence[Literal["label", "pair", "time"]] = (),
+    by_column: Sequence[str] = (),
+    only: Sequence[str] | None = None,
+    **reading: Unpack[Reading],
+) -> Agreement:
+    """Measure agreement, as `dissent agreement` does.
+
+    Args:
+        data: Votes, long or wide, or the path of a file or a data set folder.
+        by: Breakdowns to add.
+        by_column: Columns to group tasks by.
+        only: Work out just these coefficients, and no advice.
+        **reading: See `Reading`.
+
+    Raises:
+        DissentError: If the data cannot be read. The message names the row and the cause.
+    """
+    need = Need.DETAILS if "time" in _many(by) else Need.VOTES
+    source = from_file(read_dataset(_table(data), _options(reading), need))
+    return report(source, _many(by), _many(by_column), None if only is None else _many(only))
+
+
+def train(
+    data: pd.DataFrame | PathLike,
+    out: PathLike | None = None,
+    *,
+    encoder: str | None = None,
+    **reading: Unpack[Reading],
+) -> Model:
+    """Train on votes that have a text column, as `dissent train` does. Save to `out` if given."""
+    if out is not None:
+        check_destination(Path(out))
+    dataset, home = read_dataset(_table(data), _options(reading)), Home(load_settings())
+    for notice in dataset.notices:
+        log.warning("%s", notice)
+    model = Model(
+        datasets.train(dataset, Embedder(home.database, encoder or home.settings.encoder))
+    )
+    if out is not None:
+        model.save(out)
+    return model
+
+
+def predict(
+    model: Model | PathLike,
+    tasks: pd.DataFrame | PathLike | list[str],
+    **reading: Unpack[Reading],
+) -> pd.DataFrame:
+    """Return the columns of `dissent predict` for a table, its path, or a list of texts."""
+    import pandas as pd
+
+    trained = (model if isinstance(model, Model) else Model.load(model))._trained
+    table = (
+        from_columns("The list", [("text", tasks)]) if isinstance(tasks, list) else _table(tasks)
+    )
+    task_ids, texts = read_tasks(table, trained.card.fields, _options(reading))
+    if not trained.card.signal:
+        log.warning("Every task gets the training mean. The model has %s.", trained.card.verdict())
+    embedder = Embedder(Home(load_settings()).database, trained.card.encoder)
+    return pd.DataFrame({"task_id": task_ids, **fast.predict(trained, texts, embedder).columns()})

@@ -1,0 +1,181 @@
+"""Commands that report on votes from a project or a file: agreement, annotators, export, round."""
+
+import time
+from dataclasses import replace
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from dissent.cli import console
+from dissent.cli.arguments import LARGEST_ID, MOST_VOTES, AsJson, ProjectId, open_home
+from dissent.cli.reading import reads_files
+from dissent.errors import DissentError
+from dissent.files.options import Need, ReadOptions
+
+if TYPE_CHECKING:
+    from dissent.reports.source import Source
+
+SourcePath = Annotated[
+    Path, typer.Argument(help="A file of votes, a data set folder, or a connected project's id.")
+]
+
+
+class Breakdown(StrEnum):
+    """The ways to split agreement that need no column."""
+
+    LABEL = "label"
+    PAIR = "pair"
+    TIME = "time"
+
+
+class Rows(StrEnum):
+    """What each row of an export is."""
+
+    LABELS = "labels"
+    VOTES = "votes"
+
+
+def _project_id(source: Path) -> int | None:
+    name = str(source)
+    is_id = name.isdecimal() and len(name) < 11 and 0 < int(name) <= LARGEST_ID
+    return int(name) if is_id and not source.exists() else None
+
+
+def _open(source: Path, reading: ReadOptions, need: Need) -> "Source":
+    from dissent.files.dataset import read_dataset
+    from dissent.reports.source import from_file, from_project
+
+    if project_id := _project_id(source):
+        if reading != ReadOptions():
+            raise DissentError(
+                "The options for reading a file do not apply to a project. Set its control and "
+                "level with `dissent connect`."
+            )
+        found = from_project(open_home(), project_id)
+    else:
+        found = from_file(read_dataset(source, reading, need))
+    console.note(found.notices)
+    return found
+
+
+def _moment(text: str) -> float:
+    try:
+        return datetime.fromisoformat(text.strip()).timestamp()
+    except (ValueError, OverflowError):
+        raise DissentError(
+            f"{text!r} is not a time such as 2026-03-02 or 2026-03-02T14:30."
+        ) from None
+
+
+@reads_files()
+def agreement(
+    reading: ReadOptions,
+    source: SourcePath,
+    by: Annotated[list[Breakdown] | None, typer.Option(help="A breakdown; repeatable.")] = None,
+    by_column: Annotated[
+        list[str] | None, typer.Option(help="A column of task data to group by; repeatable.")
+    ] = None,
+    round_at: Annotated[
+        list[str] | None, typer.Option(help="When a guideline round began; repeatable.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure agreement, and say which figure to quote and what it means."""
+    from dissent.reports.agreement import report
+    from dissent.reports.agreement_text import agreement_lines
+
+    marks = {text: _moment(text) for text in round_at or []}
+    timed = marks or Breakdown.TIME in (by or [])
+    found = _open(source, reading, Need.DETAILS if timed else Need.VOTES)
+    result = report(replace(found, rounds=found.rounds | marks), by or (), by_column or ())
+    if as_json:
+        console.say_json(result.to_dict())
+    else:
+        console.say(*agreement_lines(result))
+
+
+@reads_files()
+def annotators(
+    reading: ReadOptions,
+    source: SourcePath,
+    price: Annotated[
+        float | None, typer.Option(min=0, max=1e9, help="Pay for one task, to show hourly pay.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compare each annotator with the rest, and warn of random, constant or hasty voting."""
+    from dissent.reports.annotators import annotator_lines, as_document, qualities
+
+    if price != price:
+        raise DissentError("--price must be a number.")
+    found = qualities(_open(source, reading, Need.DETAILS))
+    if as_json:
+        console.say_json(as_document(found, price))
+    else:
+        console.say(*annotator_lines(found, price))
+
+
+@reads_files()
+def export(
+    reading: ReadOptions,
+    source: SourcePath,
+    out: Annotated[Path, typer.Option(help="The file to write: .csv, .jsonl or .parquet.")],
+    table: Annotated[
+        Rows, typer.Option(help="Each task's soft labels, consensus and flag, or each vote.")
+    ] = Rows.LABELS,
+    pseudonyms: Annotated[
+        bool, typer.Option("--pseudonyms", help="Replace annotators' names.")
+    ] = False,
+    max_votes: Annotated[
+        int, typer.Option(min=1, max=MOST_VOTES, help="The full panel, for a file's flags.")
+    ] = 5,
+) -> None:
+    """Write labels or votes to a file."""
+    from dissent.files.output import check_table_path, write_table
+    from dissent.reports import export as tables
+    from dissent.reports.text import count
+
+    check_table_path(out, source)
+    corpus = _open(source, reading, Need.DETAILS if table is Rows.VOTES else Need.VOTES).corpus
+    if not len(corpus.votes):
+        raise DissentError("There are no votes to export yet.")
+    if table is Rows.VOTES:
+        columns = tables.vote_table(corpus, open_home().pseudonym_key() if pseudonyms else None)
+    else:
+        with console.showing_progress() as progress:
+            progress("Working out flags", 0, 0)
+            if project_id := _project_id(source):
+                flags = tables.project_flags(open_home(), project_id)
+            else:
+                flags = tables.file_flags(corpus, max_votes)
+            progress("Working out soft labels", 0, 0)
+            columns = tables.label_table(corpus, flags)
+    write_table(out, columns)
+    console.say(f"Wrote {count(len(columns['task_id']), 'row')} of {table} to {out}")
+
+
+def guideline_round(
+    project_id: ProjectId,
+    name: Annotated[str, typer.Argument(help="What to call the round.")],
+    at: Annotated[
+        str | None, typer.Option(help="When it began, in local time. Default: now.")
+    ] = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Forget the round.")] = False,
+) -> None:
+    """Mark the start of new guidelines, to see whether agreement changes."""
+    from dissent.reports.text import when
+    from dissent.store.rounds import mark_round, remove_round
+
+    if remove:
+        remove_round(open_home(), project_id, name)
+        console.say(f"Removed the round {name!r}.")
+        return
+    start = _moment(at) if at else time.time()
+    mark_round(open_home(), project_id, name, start, move=at is not None)
+    console.say(
+        f"The round {name!r} begins at {when(start)}.",
+        f"`dissent agreement {project_id}` compares its votes with those before.",
+    )

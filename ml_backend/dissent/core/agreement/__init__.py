@@ -1,0 +1,1 @@
+"""Agreement coefficients for ragged votes, each with a 95% interval over tasks."""

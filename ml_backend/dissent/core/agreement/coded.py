@@ -1,0 +1,59 @@
+"""Votes with their labels numbered, and the figures that most coefficients share."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from dissent.core.agreement.coefficient import Coefficient
+from dissent.core.agreement.distances import Metric, Nominal
+from dissent.core.arrays import Floats, Ints
+from dissent.core.scale import Scale
+from dissent.core.votes import Votes
+
+
+class Coded:
+    """The tasks that have votes. `points` are the scale's values, used or not, in rising order."""
+
+    def __init__(self, votes: Votes, scale: Scale, fewest: int = 1) -> None:
+        self.scale = scale
+        self.votes = votes.of_tasks(votes.per_task() >= fewest)
+        self.size = self.votes.per_task()
+        self.points = np.union1d(self.votes.value, scale.declared_values())
+        self.point: Ints = np.searchsorted(self.points, self.votes.value)
+        self.paired = self.size > 1
+        self.counts = Coefficient(
+            tasks=int(self.paired.sum()), votes=int(self.size[self.paired].sum())
+        )
+
+    @cached_property
+    def varies(self) -> bool:
+        """Whether the votes use more than one label."""
+        return bool(self.point.min() != self.point.max())
+
+    @cached_property
+    def repeated(self) -> Coded:
+        """The tasks that have two votes or more."""
+        return self if self.paired.all() else Coded(self.votes, self.scale, fewest=2)
+
+    def by_task(self, values: Floats) -> Floats:
+        """Add up a figure of each vote."""
+        return np.bincount(self.votes.task, values, self.votes.n_tasks).astype(float)
+
+    def apart(self, metric: Metric) -> Floats:
+        """Return the mean distance between two of each task's votes, or 0 if it has one."""
+        within = self.by_task(metric.totals(self.votes.task, self.point, self.point))
+        pairs: Ints = np.maximum(self.size * (self.size - 1), 1)
+        return within / pairs
+
+    @cached_property
+    def differing(self) -> Floats:
+        """The share of each task's pairs of votes that differ."""
+        return self.apart(Nominal(len(self.points)))
+
+    @cached_property
+    def prevalence(self) -> Floats:
+        """Each point's share of the votes, with every task counting alike."""
+        weight = 1 / self.size[self.votes.task]
+        return np.bincount(self.point, weight, len(self.points)) / self.votes.n_tasks

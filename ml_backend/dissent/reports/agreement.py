@@ -1,0 +1,262 @@
+"""The agreement report: every coefficient, which one to quote, and where agreement is lost."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from dissent.core.agreement import details
+from dissent.core.agreement.coefficient import Coefficient
+from dissent.core.agreement.details import Confusion, LabelAgreement, PairAgreement
+from dissent.core.agreement.measures import ALPHA, TITLES, Measures, in_words
+from dissent.core.arrays import Floats, Ints
+from dissent.core.corpus import Corpus
+from dissent.core.estimate import Estimate, difference
+from dissent.core.level import Level
+from dissent.core.scale import as_number
+from dissent.core.votes import Votes
+from dissent.errors import DissentError
+from dissent.reports.source import Source
+from dissent.reports.text import ADAPTIVE
+
+BREAKDOWNS = ("label", "pair", "time")
+SHOWN = 5
+MOST_GROUPS = 200
+MOST_PERIODS = 30
+DOMINANT_FROM = 0.85
+FIRST_ROUND = "(start)"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The coefficient to quote, why, its band in words, and what else a reader should know."""
+
+    measure: str
+    why: str
+    band: str | None
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class DividedTask:
+    """A task worth discussing, and its number of votes for each label."""
+
+    task_id: str
+    votes: dict[str, int]
+    text: str
+
+
+@dataclass(frozen=True)
+class Group:
+    """Some of the tasks, and Krippendorff's alpha on them."""
+
+    name: str
+    alpha: Coefficient
+
+
+@dataclass(frozen=True)
+class RoundAgreement:
+    """The votes cast during one guideline round.
+
+    Attributes:
+        change: Of alpha, since the round before.
+        verdict: `rose`, `fell`, `no clear change` or `cannot tell`. None for the first round.
+    """
+
+    name: str
+    starts_at: float | None
+    alpha: Coefficient
+    change: Estimate | None
+    verdict: str | None
+    confusions: list[Confusion]
+    to_discuss: list[DividedTask]
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Agreement among annotators. A breakdown that was not asked for is empty."""
+
+    tasks: int
+    annotators: int
+    votes: int
+    level: str
+    coefficients: dict[str, Coefficient]
+    advice: Reading | None = None
+    confusions: list[Confusion] = field(default_factory=list)
+    to_discuss: list[DividedTask] = field(default_factory=list)
+    by_label: list[LabelAgreement] = field(default_factory=list)
+    by_pair: list[PairAgreement] = field(default_factory=list)
+    by_time: list[Group] = field(default_factory=list)
+    by_column: dict[str, list[Group]] = field(default_factory=dict)
+    rounds: list[RoundAgreement] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the report as `dissent agreement --json` prints it."""
+        return asdict(self)
+
+    def __str__(self) -> str:
+        from dissent.reports.agreement_text import agreement_lines
+
+        return "\n".join(agreement_lines(self))
+
+
+def report(
+    source: Source,
+    by: Collection[str] = (),
+    columns: Iterable[str] = (),
+    only: Iterable[str] | None = None,
+) -> Agreement:
+    """Measure agreement.
+
+    Args:
+        source: The votes.
+        by: Any of `BREAKDOWNS`.
+        columns: Columns of the task data to group tasks by.
+        only: Work out just these coefficients, with no advice or tasks to discuss.
+    """
+    if unknown := set(by) - set(BREAKDOWNS):
+        raise DissentError(
+            f"Cannot break down by {min(unknown)!r}: choose {', '.join(BREAKDOWNS)}."
+        )
+    corpus, votes, scale = source.corpus, source.corpus.votes, source.corpus.scale
+    measures = Measures(votes, scale)
+    found = Agreement(
+        tasks=measures.coded.votes.n_tasks,
+        annotators=len(votes.annotators),
+        votes=len(votes),
+        level=str(scale.level),
+        coefficients=measures.all(TITLES if only is None else only),
+        by_label=details.by_label(votes, scale) if "label" in by and len(votes) else [],
+        by_pair=details.by_pair(votes, scale) if "pair" in by and len(votes) else [],
+        by_time=_by_time(corpus) if "time" in by and len(votes) else [],
+        by_column={name: _by_column(source, name) for name in columns},
+        rounds=_rounds(source),
+        notices=source.notices,
+    )
+    if only is not None:
+        return found
+    return replace(
+        found,
+        advice=_reading(measures, found.coefficients, source),
+        confusions=details.confusions(votes, scale, SHOWN),
+        to_discuss=_to_discuss(corpus, votes),
+    )
+
+
+def _reading(measures: Measures, found: dict[str, Coefficient], source: Source) -> Reading:
+    advice, coded = measures.advice(), measures.coded
+    best, notes = found[advice.measure], []
+    if best.value is not None:
+        if best.value < 0:
+            notes.append(
+                "Below 0, votes on one task differ more than votes picked at random would."
+            )
+        top = coded.prevalence.max()
+        if top >= DOMINANT_FROM and (ac1 := found["gwet_ac1"]).value is not None:
+            notes.append(
+                f"One label has {top:.0%} of the votes, so chance agreement is high and a dissent "
+                f"costs a lot. Gwet's AC1, which allows for that, is {ac1.describe()}."
+            )
+        if source.adaptive:
+            notes.append(ADAPTIVE)
+    labels = coded.scale.labels
+    numbers = len(labels) > 2 and all(as_number(label) is not None for label in labels)
+    if numbers and coded.scale.level is Level.NOMINAL and not coded.scale.multiple:
+        notes.append(
+            "The labels are numbers. If their order matters, set the level to ordinal or interval."
+        )
+    return Reading(advice.measure, advice.why, in_words(best), notes)
+
+
+def _to_discuss(corpus: Corpus, votes: Votes) -> list[DividedTask]:
+    found = []
+    for task in details.most_divided(votes, corpus.scale, SHOWN):
+        split = Counter(votes.label(v) for v in np.sort(votes.value[votes.task == task]).tolist())
+        found.append(
+            DividedTask(corpus.task_ids[task], dict(split), " | ".join(corpus.texts[task]))
+        )
+    return found
+
+
+def _groups(corpus: Corpus, names: list[str], group_of_vote: Ints) -> list[Group]:
+    parts = (corpus.votes.where(group_of_vote == place) for place in range(len(names)))
+    return [
+        Group(name, Measures(part, corpus.scale).one(ALPHA))
+        for name, part in zip(names, parts, strict=True)
+        if len(part)
+    ]
+
+
+def _by_column(source: Source, name: str) -> list[Group]:
+    values = [value.strip() or "(empty)" for value in source.column(name)]
+    names = sorted(set(values), key=lambda v: (as_number(v) is None, as_number(v) or 0, v))
+    if len(names) > MOST_GROUPS:
+        raise DissentError(
+            f"The column {name!r} has {len(names):,} values; at most {MOST_GROUPS} can be compared."
+        )
+    place = {value: i for i, value in enumerate(names)}
+    group = np.array([place[value] for value in values], dtype=np.int64)
+    return _groups(source.corpus, names, group[source.corpus.votes.task])
+
+
+def _times(votes: Votes) -> Floats:
+    if votes.cast_at is None or (len(votes) and np.isnan(votes.cast_at).all()):
+        raise DissentError("The votes have no times. Give them a column such as timestamp.")
+    return votes.cast_at
+
+
+def _by_time(corpus: Corpus) -> list[Group]:
+    """Group tasks by the period of their last vote, in UTC, in the finest unit that stays few."""
+    last = np.full(corpus.votes.n_tasks, np.nan)
+    np.fmax.at(last, corpus.votes.task, _times(corpus.votes))
+    dated = ~np.isnan(last)
+    moments = last[dated].astype("datetime64[s]")
+    days = moments.astype("datetime64[D]")
+    units = {
+        "{}:00": moments.astype("datetime64[h]"),
+        "{}": days,
+        "week of {}": days - (days.astype(np.int64) + 3) % 7,  # 1970 began on a Thursday.
+        "month of {}": moments.astype("datetime64[M]"),
+    }
+    if len(np.unique(days)) > 1:
+        del units["{}:00"]
+    for form, periods in units.items():
+        starts, period = np.unique(periods, return_inverse=True)
+        names = [form.format(start).replace("T", " ") for start in starts]
+        if len(names) <= MOST_PERIODS:
+            break
+    group = np.full(len(last), -1)
+    group[dated] = period
+    return _groups(corpus, names, group[corpus.votes.task])
+
+
+def _rounds(source: Source) -> list[RoundAgreement]:
+    if not source.rounds:
+        return []
+    corpus, marks = source.corpus, sorted(source.rounds.items(), key=lambda mark: mark[1])
+    times = _times(corpus.votes)
+    place = np.where(np.isnan(times), -1, np.searchsorted([t for _, t in marks], times, "right"))
+    found: list[RoundAgreement] = []
+    for number, (name, start) in enumerate([(FIRST_ROUND, None), *marks]):
+        votes = corpus.votes.where(place == number)
+        alpha = Measures(votes, corpus.scale).one(ALPHA)
+        change = difference(alpha, found[-1].alpha) if found else None
+        confused = details.confusions(votes, corpus.scale, SHOWN)
+        verdict = _verdict(change) if change else None
+        found.append(
+            RoundAgreement(
+                name, start, alpha, change, verdict, confused, _to_discuss(corpus, votes)
+            )
+        )
+    return found
+
+
+def _verdict(change: Estimate) -> str:
+    if change.low is None or change.high is None:
+        return "cannot tell"
+    return "rose" if change.low > 0 else "fell" if change.high < 0 else "no clear change"

@@ -1,0 +1,121 @@
+"""The agreement report as lines of text."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from dissent.core.agreement.coefficient import Coefficient
+from dissent.core.agreement.measures import ALPHA, NOT_SETS, TITLES, UNORDERED, in_words
+from dissent.reports.text import count, grid, when
+
+if TYPE_CHECKING:
+    from dissent.core.agreement.details import Confusion
+    from dissent.reports.agreement import Agreement, DividedTask, Group
+
+PAIRS_SHOWN = 45
+_COLUMNS = ["value", "95% interval", "tasks", ""]
+
+
+def _cells(found: Coefficient, remark: str | None = None) -> list[str]:
+    if found.value is None:
+        return ["-", "", f"{found.tasks:,}", f"undefined: {found.reason}"]
+    if found.low is None or found.high is None:
+        return [f"{found.value:.3f}", "-", f"{found.tasks:,}", f"no interval: {found.reason}"]
+    interval = f"{found.low:.3f} to {found.high:.3f}"
+    return [f"{found.value:.3f}", interval, f"{found.tasks:,}", remark or found.note or ""]
+
+
+def agreement_lines(report: Agreement) -> Iterator[str]:
+    """Return the report for people."""
+    yield (
+        f"{count(report.votes, report.level + ' vote')} on {count(report.tasks, 'task')} "
+        f"by {count(report.annotators, 'annotator')}"
+    )
+    if advice := report.advice:
+        best = report.coefficients[advice.measure]
+        band = f": {advice.band}" if advice.band else ""
+        yield from ("", f"{TITLES[advice.measure]} is {best.describe()}{band}.")
+        yield from (f"  {line}" for line in (advice.why, *advice.notes))
+    shown = {n: c for n, c in report.coefficients.items() if c.reason not in (UNORDERED, NOT_SETS)}
+    yield from ("", *grid(["", *_COLUMNS], [[TITLES[n], *_cells(c)] for n, c in shown.items()]))
+    if any(found.reason == UNORDERED for found in report.coefficients.values()):
+        yield "  Weighted kappa, AC2 and the ICCs need ordered labels."
+
+    if report.by_label:
+        rows = [
+            [x.label, f"{x.chosen:,}", *_cells(x.alpha, in_words(x.alpha))] for x in report.by_label
+        ]
+        yield from (
+            "",
+            "Alpha on each label, against all others",
+            *grid(["label", "votes", *_COLUMNS], rows),
+        )
+    if report.by_pair:
+        yield from _pair_lines(report)
+    if report.by_time:
+        yield from _group_lines("Alpha over time, by each task's last vote (UTC)", report.by_time)
+    for column, groups in report.by_column.items():
+        yield from _group_lines(f"Alpha by {column}", groups)
+    if report.rounds:
+        yield from _round_lines(report)
+    latest = next((r for r in reversed(report.rounds[1:]) if r.alpha.tasks), None)
+    where = f" in the round {latest.name!r}" if latest else ""
+    yield from _trouble_lines((latest or report).confusions, (latest or report).to_discuss, where)
+
+
+def _pair_lines(report: Agreement) -> Iterator[str]:
+    name = "cohen_kappa" if report.level == "nominal" else "cohen_kappa_quadratic"
+    rows = [
+        [
+            f"{pair.first}, {pair.second}",
+            "-" if pair.observed is None else f"{pair.observed:.0%}",
+            *_cells(pair.coefficients[name], in_words(pair.coefficients[name])),
+        ]
+        for pair in report.by_pair[:PAIRS_SHOWN]
+    ]
+    yield from ("", f"{TITLES[name]}, for each pair", *grid(["pair", "agree", *_COLUMNS], rows))
+    if len(report.by_pair) > PAIRS_SHOWN:
+        yield f"  These {PAIRS_SHOWN} share the most tasks. --json lists more."
+
+
+def _group_lines(title: str, groups: list[Group]) -> list[str]:
+    rows = [[group.name, *_cells(group.alpha, in_words(group.alpha))] for group in groups]
+    return ["", title, *grid(["", *_COLUMNS], rows)]
+
+
+def _round_lines(report: Agreement) -> Iterator[str]:
+    rows = [
+        [
+            each.name,
+            when(each.starts_at) if each.starts_at else "",
+            *_cells(
+                each.alpha,
+                f"{each.verdict}: {each.change.describe('+.3f')}" if each.change else None,
+            ),
+        ]
+        for each in report.rounds
+    ]
+    title = f"{TITLES[ALPHA]} on the votes of each guideline round"
+    yield from ("", title, *grid(["round", "from", *_COLUMNS], rows))
+    yield "  Each round has its own tasks, so a change can also mean easier or harder ones."
+
+
+def _trouble_lines(
+    confused: list[Confusion], tasks: list[DividedTask], where: str
+) -> Iterator[str]:
+    if confused:
+        rows = [[" / ".join(c.labels), f"{c.tasks:,}", f"{c.share:.0%}"] for c in confused]
+        header = ["labels", "tasks", "of all disagreement"]
+        yield from ("", f"Most confused labels{where}", *grid(header, rows))
+    if tasks:
+        rows = [
+            [
+                task.task_id,
+                textwrap.shorten(", ".join(f"{x} ({n})" for x, n in task.votes.items()), 70),
+                " ".join(task.text.split())[:70],
+            ]
+            for task in tasks
+        ]
+        yield from ("", f"Tasks to discuss{where}", *grid(["task", "label (votes)", ""], rows))

@@ -1,0 +1,83 @@
+"""The report on annotators."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from dissent.core.estimate import Estimate
+from dissent.core.quality import FEWEST_VOTES, Quality, assess
+from dissent.reports.source import Source
+from dissent.reports.text import grid
+
+
+def qualities(source: Source) -> list[Quality]:
+    """Assess every annotator, those with the most votes first."""
+    corpus = source.corpus
+    if not len(corpus.votes):
+        return []
+    words = np.array([sum(len(text.split()) for text in texts) for texts in corpus.texts])
+    found = assess(corpus.votes, corpus.scale, source.gold, words)
+    return sorted(found, key=lambda quality: (-quality.votes, quality.annotator))
+
+
+def as_document(found: list[Quality], price: float | None) -> dict[str, Any]:
+    """Return the report as plain values."""
+    pay = (None if price is None else quality.hourly_pay(price) for quality in found)
+    return {"annotators": [asdict(q) | {"hourly_pay": p} for q, p in zip(found, pay, strict=True)]}
+
+
+def _brief(estimate: Estimate, style: str) -> str:
+    if estimate.value is None:
+        return ""
+    if estimate.low is None or estimate.high is None:
+        return f"{estimate.value:{style}}"
+    margin = (estimate.high - estimate.low) / 2
+    return f"{estimate.value:{style}} ±{margin:{style.lstrip('+')}}"
+
+
+def _leniency(quality: Quality) -> str:
+    if quality.favoured is None:
+        return _brief(quality.leniency, "+.2f")
+    return f"{_brief(quality.leniency, '+.0%')} for {quality.favoured!r}"
+
+
+def annotator_lines(found: list[Quality], price: float | None) -> Iterator[str]:
+    """Return the report for people. A column that is empty for everyone is left out."""
+    if not found:
+        yield "There are no votes yet."
+        return
+    pay = [None if price is None else q.hourly_pay(price) for q in found]
+    columns = {
+        "annotator": [q.annotator for q in found],
+        "votes": [f"{q.votes:,}" for q in found],
+        "agreement": [_brief(q.agreement, ".0%") or "no overlap" for q in found],
+        "leniency": [_leniency(q) for q in found],
+        "accuracy": [
+            (q.gold_tasks and f"{_brief(q.accuracy, '.0%')} of {q.gold_tasks:,}") or ""
+            for q in found
+        ],
+        "drift": [_brief(q.drift, "+.0%") for q in found],
+        "seconds": [f"{q.seconds:.1f}" if q.seconds else "" for q in found],
+        "hourly pay": ["" if amount is None else f"{amount:,.2f}" for amount in pay],
+        "warnings": [", ".join(q.warnings) for q in found],
+    }
+    meanings = {
+        "agreement": "the share of others' votes on the same tasks that match; ± is a 95% margin",
+        "leniency": "how much higher they vote than others, or how much more they use the label",
+        "accuracy": "on tasks with a ground truth",
+        "drift": "the change in agreement from their earlier half of votes to the later",
+        "seconds": "the median for a task",
+        "hourly pay": "at that median pace, with no breaks",
+    }
+    shown = {name: cells for name, cells in columns.items() if any(cells)}
+    yield from grid(list(shown), [list(row) for row in zip(*shown.values(), strict=True)])
+    yield from ("", *(f"  {name}: {text}" for name, text in meanings.items() if name in shown), "")
+    if price is not None and "hourly pay" not in shown:
+        yield "The votes carry no time spent, so there is no hourly pay."
+    warned = [f"  {q.annotator}, {kind}: {why}." for q in found for kind, why in q.warnings.items()]
+    if warned:
+        yield from ("Worth a look. These are signs, not proof: read the votes first.", *warned)
+    else:
+        yield f"No warnings. People with fewer than {FEWEST_VOTES} shared votes are not tested."
