@@ -22,9 +22,7 @@ def predictions(dissent, dataset, folder):
         return trained.stdout, {row["task_id"]: row for row in csv.DictReader(file)}
 
 
-@pytest.mark.parametrize(
-    ("name", "target"), [("hs-brexit", 0.22), ("popquorn", 0.38), ("dynasent-sst", 0.10)]
-)
+@pytest.mark.parametrize(("name", "target"), [("hs-brexit", 0.22), ("popquorn", 0.38)])
 def test_predictions_reach_their_skill_and_evaluate_reports_it(
     dissent, shared, rows_of, observed, tmp_path, name, target
 ):

@@ -17,6 +17,16 @@ CONTROLS = {
         [{"choices": ["b"]}, {"choices": ["g"]}],
         {"b", "g"},
     ),
+    "multiple": (
+        '<Choices name="c" toName="text" choice="multiple"><Choice value="A"/><Choice value="B"/></Choices>',
+        [{"choices": ["A"]}, {"choices": ["B", "A"]}],
+        {'["A"]', '["A", "B"]'},
+    ),
+    "taxonomy": (
+        '<Taxonomy name="c" toName="text"><Choice value="A"><Choice value="a"/></Choice><Choice value="B"/></Taxonomy>',
+        [{"taxonomy": [["A", "a"]]}, {"taxonomy": [["B"], ["A"]]}],
+        {'["A > a"]', '["A", "B"]'},
+    ),
     "rating": ('<Rating name="c" toName="text"/>', [{"rating": 1}, {"rating": 5}], {"1", "5"}),
     "number": (
         '<Number name="c" toName="text" min="0" max="50"/>',
@@ -89,7 +99,14 @@ def test_each_control_runs_through_the_loop_and_its_exports_read_back(
     control, values, labels = CONTROLS[kind]
 
     def vote(person, value):
-        result = [{"from_name": "c", "to_name": "text", "type": kind, "value": value}]
+        result = [
+            {
+                "from_name": "c",
+                "to_name": "text",
+                "type": kind.replace("multiple", "choices"),
+                "value": value,
+            }
+        ]
         return {"completed_by": person.id, "result": result, "ground_truth": False}
 
     tasks = [
@@ -112,7 +129,11 @@ def test_each_control_runs_through_the_loop_and_its_exports_read_back(
     for export in ("JSON", "JSON_MIN", "CSV"):
         (tmp_path / "export").write_bytes(admin.download(project, export))
         corpus = read_dataset(tmp_path / "export", ReadOptions()).corpus
-        assert (set(corpus.scale.labels), len(corpus.votes), corpus.fields) == (
+        assert (
+            set(map(corpus.votes.label, corpus.votes.value)),
+            len(corpus.votes),
+            corpus.fields,
+        ) == (
             labels,
             24,
             ("text",),

@@ -1,8 +1,34 @@
 """Simulated votes with a known cause."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from dissent.core.votes import Votes
+
+
+def votes_of(table, scale):
+    """Return the votes in a tasks-by-annotators table of labels, where None is no vote."""
+    cells = [
+        (t, f"p{a}", str(x))
+        for t, row in enumerate(table)
+        for a, x in enumerate(row)
+        if x is not None
+    ]
+    votes = Votes.from_rows([(t, a, scale.value(x)) for t, a, x in cells], len(table))
+    return replace(votes, labels=scale.names(x for _, _, x in cells))
+
+
+def crowd(rng, tasks, people, sizes, labels=0, spread=1.5, shift=0.0, fixed=True):
+    """Return ragged votes: task + leniency + noise, cut into labels unless that is 0."""
+    size = rng.integers(sizes[0], sizes[1] + 1, tasks)
+    task = np.repeat(np.arange(tasks), size)
+    who = rng.random((tasks, people)).argsort(axis=1)[np.arange(people) < size[:, None]]
+    leniency = np.linspace(-0.4, 0.4, people) if fixed else rng.normal(0, 0.4, people)
+    value = rng.normal(shift, spread, tasks)[task] + leniency[who] + rng.normal(size=len(task))
+    if labels:
+        value = np.searchsorted(np.linspace(-3, 3, labels + 1)[1:-1], value).astype(float)
+    return Votes(task, who, value, tuple(f"p{n}" for n in range(people)), tasks)
 
 
 def simulate(tasks=400, panel=5, classes=2, signal=1.5, leniency=(0.0,) * 8, seed=0):

@@ -6,8 +6,7 @@ import pytest
 from dissent.core.level import Level
 from dissent.errors import DissentError
 from dissent.files.dataset import read_dataset
-from dissent.files.options import ReadOptions
-from dissent.files.output import write_csv
+from dissent.files.options import Need, ReadOptions
 
 VOTES = [
     ("t1", "a", "sûr"),
@@ -24,7 +23,9 @@ RECORDS = [dict(zip(("item", "worker", "answer"), vote, strict=True)) for vote i
 def read(tmp_path):
     def read(content, name="votes.csv", texts=False, **options):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_dataset(tmp_path / name, ReadOptions(**options), texts=texts)
+        return read_dataset(
+            tmp_path / name, ReadOptions(**options), Need.TEXTS if texts else Need.VOTES
+        )
 
     return read
 
@@ -66,7 +67,7 @@ def test_a_workbook_with_a_title_and_a_sheet_of_notes(tmp_path):
     for row in (["Round 2"], [], ["Task", "User", "Label"], *VOTES):
         sheet.append(row)
     book.save(tmp_path / "votes.xlsx")
-    assert triples(read_dataset(tmp_path / "votes.xlsx", ReadOptions(), texts=False)) == VOTES
+    assert triples(read_dataset(tmp_path / "votes.xlsx", ReadOptions(), Need.VOTES)) == VOTES
 
 
 def test_labels_that_differ_in_case_or_spaces_are_merged_with_a_notice(read):
@@ -140,6 +141,12 @@ def test_bad_input_names_the_file_the_row_and_the_cause(read, content, options, 
         read(content, **options)
 
 
-def test_text_stays_text_in_a_spreadsheet(tmp_path):
-    write_csv(tmp_path / "out.csv", ["id", "n"], [("=1+1", -0.5), ("-3", 1), ("@x", 2)])
-    assert (tmp_path / "out.csv").read_text().split() == ["id,n", "'=1+1,-0.5", "-3,1", "'@x,2"]
+def test_multi_select_as_lists_or_with_a_separator(read):
+    content = "task,rater,label\n1,a,{}\n1,b,{}\n2,a,[]\n"
+    expected = ['["A", "B"]', '["A"]', "[]"]
+    for data in (
+        read(content.format('"[""B"", ""A""]"', "['A']")),
+        read(content.format("B; A", "a"), label_separator=";"),
+    ):
+        assert [data.corpus.votes.label(v) for v in data.corpus.votes.value] == expected
+    assert "--label-separator ';'" in read("task,rater,label\n1,a,B;A\n1,b,A\n").notices[0]

@@ -29,6 +29,18 @@ def test_each_control_gives_its_scale(control, scale):
     assert question(TEXT, control).scale == scale
 
 
+def test_a_taxonomys_labels_are_its_paths():
+    tree = '<Choice value="Food"><Choice value="Soup" alias="s"/></Choice><Choice value="Drink"/>'
+    scale = question(TEXT, f'<Taxonomy name="c" toName="t">{tree}</Taxonomy>').scale
+    assert scale == Scale(Level.NOMINAL, ("Food", "Food > s", "Drink"), multiple=True)
+    assert (
+        scale.value('["Food", "Drink"]')
+        == scale.value('["Drink", "Food"]')
+        != scale.value('["Food"]')
+    )
+    assert scale.value('["Soup"]') is None
+
+
 def test_pairwise_texts_follow_left_and_right():
     texts = '<Text name="b" value="$second"/><HyperText name="a" value="Q: $post.first"/>'
     found = question(texts, '<Pairwise name="c" toName="a,b"/>')

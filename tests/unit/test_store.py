@@ -1,13 +1,16 @@
 import sqlite3
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
 from sqlalchemy import create_engine
 
 from dissent.errors import DissentError
+from dissent.settings import Settings
 from dissent.store.home import Home
-from dissent.store.tables import REVISION, Base, User
+from dissent.store.tables import REVISION, Base, Task, User
 
 
 def test_the_migrations_build_the_schema(home):
@@ -15,6 +18,19 @@ def test_the_migrations_build_the_schema(home):
         context = MigrationContext.configure(connection)
         assert context.get_current_revision() == REVISION
         assert compare_metadata(context, Base.metadata) == []
+
+
+def test_a_first_format_database_is_upgraded_with_its_rows(tmp_path):
+    options = Config()
+    options.set_main_option("script_location", "dissent.store:migrations")
+    with create_engine(f"sqlite:///{tmp_path}/dissent.sqlite").begin() as connection:
+        options.attributes["connection"] = connection
+        command.upgrade(options, "0001")
+        connection.exec_driver_sql(
+            "INSERT INTO tasks VALUES (1, 2, '[\"x\"]', '', 1, 0, 0, 0, '[]', '{}', '{}')"
+        )
+    with Home(Settings(home=tmp_path)).database.begin() as db:
+        assert [(task.texts, task.attributes) for task in db.all(Task)] == [(["x"], {})]
 
 
 def test_a_newer_database_is_refused(home):

@@ -23,6 +23,8 @@ class Encoder:
 
     def __init__(self, name: str) -> None:
         transformers.logging.set_verbosity_error()
+        # oneDNN keeps a kernel for each batch shape: a gigabyte over a project, for no speed.
+        torch.backends.mkldnn.enabled = False
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
         try:
             config = transformers.AutoConfig.from_pretrained(name)

@@ -34,7 +34,9 @@ def weighted(points: Floats, weights: Weights) -> Metric:
 
 def observed(coded: Coded) -> Coefficient:
     """Return the share of a task's pairs of votes that agree, averaged over tasks."""
-    return replace(coded.counts, **asdict(share_of(1 - coded.differing[coded.paired], NO_PAIRS)))
+    if not coded.counts.tasks:
+        return coded.counts.undefined(NO_PAIRS)
+    return replace(coded.counts, **asdict(share_of(1 - coded.differing[coded.paired])))
 
 
 def _corrected(coded: Coded, apart: Floats, chance: float, slope: Floats) -> Coefficient:
