@@ -58,9 +58,8 @@ def one_split(corpus: Corpus, seed: int) -> list[float]:
 
 def main(folders: list[Path]) -> None:
     """Print one table row for each data set."""
-    print(
-        "| data | accuracy: majority | Dawid-Skene | Dissent | log loss: majority | Dawid-Skene | Dissent |"
-    )
+    methods = "majority | Dawid-Skene | Dissent"
+    print(f"| data | accuracy: {methods} | log loss: {methods} |")
     for folder in folders:
         corpus = read_dataset(folder, ReadOptions(), Need.VOTES).corpus
         means = np.mean([one_split(corpus, seed) for seed in range(SEEDS)], axis=0)

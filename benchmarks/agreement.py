@@ -70,7 +70,7 @@ def alpha_alone(frame: pd.DataFrame) -> None:
             began, value = time.perf_counter(), way()
             times[name] = min(times.get(name, np.inf), time.perf_counter() - began)
         print(
-            f"| {name} | {value:.6f} | {times[name]:.2f} s | {times[name] / times['Dissent']:.1f} |",
+            f"| {name} | {value:.6f} | {times[name]:.2f} s | {times[name] / times['Dissent']:.1f}",
             flush=True,
         )
 

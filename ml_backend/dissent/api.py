@@ -12,12 +12,13 @@ from dissent.core.level import Level
 from dissent.core.trained import TrainedModel
 from dissent.errors import DissentError
 from dissent.files.dataset import read_dataset, read_tasks
-from dissent.files.formats import from_columns, from_frame
+from dissent.files.formats import from_frame
 from dissent.files.model_folder import check_destination, load_model, save_model
-from dissent.files.options import Need, ReadOptions
+from dissent.files.options import Need, ReadOptions, split_names
 from dissent.files.table import Table
 from dissent.reports.agreement import Agreement, report
 from dissent.reports.source import from_file
+from dissent.reports.text import prediction_notices
 from dissent.settings import load_settings
 from dissent.store.home import Home
 from dissent.training import datasets, fast
@@ -71,10 +72,10 @@ class Model:
 
 
 def _many(given: Sequence[Any] | str) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(map(str, given))
+    return split_names(given) if isinstance(given, str) else tuple(map(str, given))
 
 
-def _options(reading: Reading) -> ReadOptions:
+def _options(reading: Reading, data: object = None) -> ReadOptions:
     given: dict[str, Any] = {name: value for name, value in reading.items() if value is not None}
     if unknown := given.keys() - Reading.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
@@ -84,6 +85,9 @@ def _options(reading: Reading) -> ReadOptions:
         given["level"] = Level(given["level"])
     for name in given.keys() & {"labels", "text_columns", "annotator_columns"}:
         given[name] = _many(given[name])
+    ordered = [kind for kind in getattr(data, "dtypes", []) if getattr(kind, "ordered", False)]
+    if ordered and all(kind == ordered[0] for kind in ordered) and given.get("level") == "ordinal":
+        given.setdefault("labels", _many(ordered[0].categories))
     return ReadOptions(**given)
 
 
@@ -116,7 +120,7 @@ def agreement(
         DissentError: If the data cannot be read. The message names the row and the cause.
     """
     need = Need.DETAILS if "time" in _many(by) else Need.VOTES
-    source = from_file(read_dataset(_table(data), _options(reading), need))
+    source = from_file(read_dataset(_table(data), _options(reading, data), need))
     return report(source, _many(by), _many(by_column), None if only is None else _many(only))
 
 
@@ -130,7 +134,7 @@ def train(
     """Train on votes that have a text column, as `dissent train` does. Save to `out` if given."""
     if out is not None:
         check_destination(Path(out))
-    dataset, home = read_dataset(_table(data), _options(reading)), Home(load_settings())
+    dataset, home = read_dataset(_table(data), _options(reading, data)), Home(load_settings())
     for notice in dataset.notices:
         log.warning("%s", notice)
     model = Model(
@@ -143,18 +147,20 @@ def train(
 
 def predict(
     model: Model | PathLike,
-    tasks: pd.DataFrame | PathLike | list[str],
+    tasks: pd.DataFrame | pd.Series | PathLike | list[str],
     **reading: Unpack[Reading],
 ) -> pd.DataFrame:
     """Return the columns of `dissent predict` for a table, its path, or a list of texts."""
     import pandas as pd
 
     trained = (model if isinstance(model, Model) else Model.load(model))._trained
-    table = (
-        from_columns("The list", [("text", tasks)]) if isinstance(tasks, list) else _table(tasks)
-    )
+    if isinstance(tasks, list | tuple | pd.Series):
+        tasks = pd.DataFrame({"text": tasks})
+    table = _table(tasks)
     task_ids, texts = read_tasks(table, trained.card.fields, _options(reading))
-    if not trained.card.signal:
-        log.warning("Every task gets the training mean. The model has %s.", trained.card.verdict())
+    for notice in prediction_notices(trained.card, texts):
+        log.warning("%s", notice)
     embedder = Embedder(Home(load_settings()).database, trained.card.encoder)
-    return pd.DataFrame({"task_id": task_ids, **fast.predict(trained, texts, embedder).columns()})
+    columns = {"task_id": task_ids, **fast.predict(trained, texts, embedder).columns()}
+    row_for_row = isinstance(tasks, pd.DataFrame) and len(tasks) == len(task_ids)
+    return pd.DataFrame(columns, index=getattr(tasks, "index", None) if row_for_row else None)

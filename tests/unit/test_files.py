@@ -51,10 +51,12 @@ def triples(data):
         "item,a,b\nt1,sûr,no\nt2,no,no\nt3,,sûr\n",
         ",a,b,notes\nt1,sûr,no,hard\nt2,no,no,\nt3,,sûr,\n",
         "rater,t1,t2,t3\na,sûr,no,\nb,no,no,sûr\n",
+        ",id,a,b,batch\n0,t1,sûr,no,no\n1,t2,no,no,no\n2,t3,,sûr,no\n",
+        "id,annotator_1,label_1,annotator_2,label_2\nt1,b,no,a,sûr\nt2,a,no,b,no\nt3,b,sûr,,\n",
         json.dumps(RECORDS),
         "\n".join(map(json.dumps, RECORDS)),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_every_form_gives_the_clean_files_votes(read, content):
     assert triples(read(content)) == VOTES
@@ -90,6 +92,13 @@ def test_of_repeats_the_latest_counts_or_else_the_last(read):
     assert triples(timed) == triples(plain) == [("1", "a", "new")]
     assert "the latest by 'timestamp'" in timed.notices[0]
     assert "the last row" in plain.notices[0]
+
+
+def test_beside_numbered_raters_other_columns_are_not_people(read):
+    assert read("id,a,b,remark\n1,1.5,2.25,ok\n2,3.5,4,\n").corpus.votes.annotators == ("a", "b")
+    data = read("id,rater1,rater2,chair\n1,x,x,y\n2,y,y,y\n")
+    assert data.corpus.votes.annotators == ("rater1", "rater2")
+    assert "Left out: chair" in data.notices[0]
 
 
 def test_a_decimal_comma(read):
@@ -131,10 +140,11 @@ def test_a_table_with_texts_is_a_data_set(read):
             {"texts": True},
             "row 3: .* another 'text'",
         ),
+        ("id,yes,no\n1,3,0\n2,2,1\n3,0,3\n4,3,0\n5,1,2\n", {}, "seems to count the votes"),
         ('[{"task": 1,\n', {}, "row 2: not valid JSON"),
         (b"PK\x03\x04 damaged", {}, "not a readable xlsx"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_bad_input_names_the_file_the_row_and_the_cause(read, content, options, message):
     with pytest.raises(DissentError, match=f"votes.csv.*{message}"):

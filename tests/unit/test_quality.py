@@ -113,3 +113,15 @@ def test_the_consensus_beats_the_majority_and_knows_how_sure_it_is(size):
     assert right > np.mean(majority == truth) + 0.02
     assert consensus.confidence.mean() == pytest.approx(right, abs=0.05)
     assert consensus.shares.sum(axis=1) == pytest.approx(1, abs=1e-4)
+
+
+def test_a_multi_select_majority_is_surer_than_a_tie():
+    scale, sets = (
+        Scale(Level.NOMINAL, tuple("ABCD"), multiple=True),
+        ['["A"]', '["B", "C"]', '["C"]'],
+    )
+    unanimous = [[chosen] * 3 for chosen in sets] * 6
+    found = aggregate(votes_of([[sets[0], sets[0], sets[1]], sets, *unanimous], scale), scale)
+    assert found.labels[0] == sets[0]
+    assert found.confidence[0] > found.confidence[1] + 0.2
+    assert found.shares[3].round().tolist() == [0, 1, 1, 0]

@@ -140,6 +140,16 @@ def test_annotators_are_scored_on_a_gold_column(command, frame):
     assert "hourly pay" in command.run("annotators", "gold.csv", "--price", "0.05").stdout
 
 
+def test_on_a_fine_scale_the_majority_is_a_bin_and_the_mean_a_number(command):
+    rows = [(t, a, 10 * t + a) for t in range(10) for a in range(3)]
+    pd.DataFrame(rows, columns=["task", "rater", "score"]).to_csv("fine.csv", index=False)
+    assert "labels are numbers" in command.run("export", "fine.csv", "--out", "out.csv").stderr
+    command.run("export", "fine.csv", "--out", "out.csv", "--level", "interval")
+    table = pd.read_csv("out.csv")
+    assert (table.majority == table.consensus).all()
+    assert table["mean"].tolist() == list(range(1, 100, 10))
+
+
 def test_agreement_never_imports_torch(command):
     code = "import dissent, sys; dissent.agreement('votes.csv'); sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
@@ -158,7 +168,8 @@ def test_train_and_predict_from_a_frame(home, sample, tiny_encoder, tmp_path, mu
     )
     assert dissent.train(frame, tmp_path / "model", encoder=tiny_encoder).signal
     tasks = frame.groupby("text").label.agg(lambda x: x.astype(str).nunique() > 1)
-    predicted = dissent.predict(tmp_path / "model", list(tasks.index))
+    predicted = dissent.predict(tmp_path / "model", tasks.index.to_series())
+    assert predicted.index.equals(tasks.index)
     assert np.corrcoef(predicted.disagreement, tasks)[0, 1] > 0.2
     if multiple:
         frame.to_parquet(tmp_path / "sets.parquet")
@@ -167,4 +178,4 @@ def test_train_and_predict_from_a_frame(home, sample, tiny_encoder, tmp_path, mu
         )
         assert set(pd.read_csv(tmp_path / "out.csv").consensus) <= {
             set_label(["Food", x]) for x in labels
-        } | {'["Food"]'}
+        }

@@ -108,10 +108,13 @@ def annotators(
 ) -> None:
     """Compare each annotator with the rest, and warn of random, constant or hasty voting."""
     from dissent.reports.annotators import annotator_lines, as_document, qualities
+    from dissent.reports.text import order_hint
 
     if price != price:
         raise DissentError("--price must be a number.")
-    found = qualities(_open(source, reading, Need.DETAILS))
+    opened = _open(source, reading, Need.DETAILS)
+    console.note(order_hint(opened.corpus.scale))
+    found = qualities(opened)
     if as_json:
         console.say_json(as_document(found, price))
     else:
@@ -136,7 +139,7 @@ def export(
     """Write labels or votes to a file."""
     from dissent.files.output import check_table_path, write_table
     from dissent.reports import export as tables
-    from dissent.reports.text import count
+    from dissent.reports.text import count, order_hint
 
     check_table_path(out, source)
     corpus = _open(source, reading, Need.DETAILS if table is Rows.VOTES else Need.VOTES).corpus
@@ -145,6 +148,7 @@ def export(
     if table is Rows.VOTES:
         columns = tables.vote_table(corpus, open_home().pseudonym_key() if pseudonyms else None)
     else:
+        console.note(order_hint(corpus.scale))
         with console.showing_progress() as progress:
             progress("Working out flags", 0, 0)
             if project_id := _project_id(source):

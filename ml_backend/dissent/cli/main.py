@@ -1,5 +1,6 @@
 """The entry point. Commands import what they need when they run, so that each starts quickly."""
 
+import io
 import sys
 
 import typer
@@ -36,6 +37,8 @@ app.command("round")(analysis.guideline_round)
 
 def main() -> None:
     """Run a command. An expected failure is one message and exit status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # For a terminal that lacks a character.
     try:
         app()
     except DissentError as error:

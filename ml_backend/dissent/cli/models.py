@@ -65,7 +65,7 @@ def predict(
     from dissent.files.dataset import read_tasks
     from dissent.files.model_folder import load_model
     from dissent.files.output import check_not_input, write_table
-    from dissent.reports.text import count
+    from dissent.reports.text import count, prediction_notices
     from dissent.training import fast
     from dissent.training.embeddings import Embedder
 
@@ -78,10 +78,7 @@ def predict(
     with console.showing_progress() as progress:
         columns = fast.predict(trained, texts, embedder, progress).columns()
     write_table(out, {"task_id": task_ids, **columns})
-    if not trained.card.signal:
-        console.note(
-            [f"Every task gets the training mean. The model has {trained.card.verdict()}."]
-        )
+    console.note(prediction_notices(trained.card, texts))
     console.say(
         f"Wrote {count(len(task_ids), 'prediction')} for panels of {trained.card.panel} to {out}"
     )

@@ -1,6 +1,5 @@
 """The options for reading a file, which every command on files shares."""
 
-import csv
 import inspect
 from collections.abc import Callable
 from functools import wraps
@@ -9,14 +8,9 @@ from typing import Annotated, Any, Literal
 import typer
 
 from dissent.core.level import Level
-from dissent.files.options import ReadOptions
+from dissent.files.options import ReadOptions, split_names
 
 Name = str | None
-
-
-def _listed(text: str | None) -> tuple[str, ...]:
-    """Split at commas. A name that holds one goes in double quotes."""
-    return tuple(name.strip() for name in next(csv.reader([text or ""], skipinitialspace=True)))
 
 
 def _read_options(
@@ -40,12 +34,12 @@ def _read_options(
 ) -> ReadOptions:
     return ReadOptions(
         level=level,
-        labels=_listed(labels),
+        labels=split_names(labels),
         task_column=task_column,
         annotator_column=annotator_column,
         label_column=label_column,
         text_columns=tuple(text_column or ()),
-        annotator_columns=_listed(annotator_columns),
+        annotator_columns=split_names(annotator_columns),
         label_separator=label_separator,
         sheet=sheet,
         decimal=decimal,

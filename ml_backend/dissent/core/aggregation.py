@@ -8,16 +8,15 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
-from dissent.core.arrays import Floats
+from dissent.core.arrays import Floats, Ints
 from dissent.core.fitting import fit_without_text
 from dissent.core.level import Level
-from dissent.core.scale import Classes, Scale, members, set_label
+from dissent.core.scale import Classes, Scale, members
 from dissent.core.vote_model import VoteModel
 from dissent.core.votes import Votes
 
-YES_OR_NO = Classes((0.5,), ordered=False)
 MOST_MODELLED_LABELS = 30
 """Beyond this, the model's few hundred leanings no longer cover every pair of labels."""
 MOST_SHARE_COLUMNS = 200
@@ -31,7 +30,7 @@ class Consensus:
     Attributes:
         names: The labels, or bins, that `shares` has a column for.
         shares: The soft labels: the expected share of the pool that chooses each.
-        labels: The label with the largest share. For multi-select, all with more than half.
+        labels: The label with the largest share. For multi-select, the likeliest set.
         confidence: The chance that this is the pool's most common answer.
     """
 
@@ -50,42 +49,52 @@ def pool_shares(model: VoteModel) -> Floats:
     return shares
 
 
-def _soft_labels(votes: Votes, classes: Classes) -> tuple[Floats, Floats]:
-    """Return each task's shares, and each class's chance of being the most common."""
-    model = fit_without_text(votes, classes)
-    _, posterior = model.explain(model.lean(model.signals(votes.n_tasks)), votes)
-    shares = pool_shares(model)
-    return posterior @ shares, posterior @ np.eye(len(classes))[shares.argmax(axis=1)]
-
-
 def aggregate(votes: Votes, scale: Scale) -> Consensus:
     """Aggregate tasks that each have a vote."""
     if scale.multiple:
-        return _label_by_label(votes, scale)
-    classes = scale.classes(votes.value)
+        return _of_sets(votes, scale)
     if scale.level is Level.NOMINAL and len(scale.labels) > MOST_MODELLED_LABELS:
-        return _by_accuracy(votes, scale)
-    shares, wins = _soft_labels(votes, classes)
-    names, best = scale.class_names(classes, votes.value), shares.argmax(axis=1)
-    return Consensus(names, shares, [names[i] for i in best], wins[np.arange(len(best)), best])
+        names = list(scale.labels) if len(scale.labels) <= MOST_SHARE_COLUMNS else []
+        shares, best, confidence = _by_accuracy(votes, len(scale.labels))
+        labels = [scale.labels[i] for i in best]
+        return Consensus(names, shares[:, : len(names)].toarray(), labels, confidence)
+    classes = scale.classes(votes.value)
+    names, (soft, best, confidence) = (
+        scale.class_names(classes, votes.value),
+        _by_model(votes, classes),
+    )
+    return Consensus(names, soft, [names[i] for i in best], confidence)
 
 
-def _label_by_label(votes: Votes, scale: Scale) -> Consensus:
-    shares, confidence = np.zeros((votes.n_tasks, len(scale.labels))), np.ones(votes.n_tasks)
-    sets = {value: members(label) for value, label in votes.labels.items()}
-    for column, label in enumerate(scale.labels):
-        chosen = np.isin(votes.value, [value for value in sets if label in sets[value]])
-        if chosen.any():
-            both, wins = _soft_labels(replace(votes, value=chosen.astype(float)), YES_OR_NO)
-            shares[:, column] = both[:, 1]
-            confidence *= np.where(both[:, 1] > 0.5, wins[:, 1], wins[:, 0])
-    labels = [set_label(scale.labels[i] for i in np.flatnonzero(row > 0.5)) for row in shares]
-    return Consensus(list(scale.labels), shares, labels, confidence)
+def _of_sets(votes: Votes, scale: Scale) -> Consensus:
+    """Take each set that was chosen as one answer, since labels are seldom chosen independently."""
+    values, answer = np.unique(votes.value, return_inverse=True)
+    sets, numbered = (
+        list(map(votes.label, values.tolist())),
+        replace(votes, value=answer.astype(float)),
+    )
+    if len(sets) > MOST_MODELLED_LABELS:
+        shares, best, confidence = _by_accuracy(numbered, len(sets))
+    else:
+        edges = tuple((np.arange(len(sets) - 1) + 0.5).tolist())
+        shares, best, confidence = _by_model(numbered, Classes(edges, ordered=False))
+    holds = np.array([np.isin(scale.labels, members(chosen)) for chosen in sets], dtype=float)
+    return Consensus(list(scale.labels), shares @ holds, [sets[i] for i in best], confidence)
 
 
-def _by_accuracy(votes: Votes, scale: Scale) -> Consensus:
+def _by_model(votes: Votes, classes: Classes) -> tuple[Floats, Ints, Floats]:
+    """Return each task's shares, its best class, and the chance that this is the most common."""
+    model = fit_without_text(votes, classes)
+    _, posterior = model.explain(model.lean(model.signals(votes.n_tasks)), votes)
+    pool = pool_shares(model)
+    shares = posterior @ pool
+    best = shares.argmax(axis=1)
+    return shares, best, np.sum(posterior * (pool.argmax(axis=1) == best[:, None]), axis=1)
+
+
+def _by_accuracy(votes: Votes, size: int) -> tuple[sparse.csr_array, Ints, Floats]:
     """Weigh each vote by its annotator's accuracy: Dawid and Skene's model with one coin each."""
-    size, label = len(scale.labels), votes.value.astype(np.int64)
+    label = votes.value.astype(np.int64)
     cells, cell = np.unique(votes.task * size + label, return_inverse=True)
     task, candidate = np.divmod(cells, size)
     prior = (np.bincount(label, minlength=size) + 1) / (len(label) + size)
@@ -100,9 +109,7 @@ def _by_accuracy(votes: Votes, scale: Scale) -> Consensus:
         chance /= (np.bincount(task, chance) + unvoted * np.exp(-peak))[task]
         accuracy = (np.bincount(votes.annotator, chance[cell]) + 2) / (votes.per_annotator() + 3)
     best = np.lexsort((chance, task))[np.cumsum(np.bincount(task)) - 1]
-    names = list(scale.labels) if size <= MOST_SHARE_COLUMNS else []
-    shares = np.zeros((votes.n_tasks, len(names)))
-    if names:
-        shares[task, candidate] = np.bincount(cell, accuracy[votes.annotator])
-        shares /= shares.sum(axis=1, keepdims=True)
-    return Consensus(names, shares, [scale.labels[i] for i in candidate[best]], chance[best])
+    support = np.bincount(cell, accuracy[votes.annotator])
+    shares = support / np.bincount(task, support)[task]
+    table = sparse.csr_array((shares, (task, candidate)), shape=(votes.n_tasks, size))
+    return table, candidate[best], chance[best]

@@ -14,6 +14,7 @@ from scipy import special
 from dissent.core.arrays import Bools, Floats, Ints
 from dissent.core.estimate import Estimate, mean_of, share_of
 from dissent.core.level import Level
+from dissent.core.pace import Pace
 from dissent.core.scale import Scale
 from dissent.core.vote_model import summing_matrix
 from dissent.core.votes import Votes
@@ -24,9 +25,6 @@ CLEAR = 3.0
 """Standard errors from which a difference counts, as many annotators are tested at once."""
 CLEAR_DRIFT = 3.7
 CONSTANT_FROM = 0.95
-FEWEST_TIMED = 10
-FASTEST_SECONDS, FASTEST_WORDS_PER_SECOND, LONGEST_FLOOR = 1.0, 15, 5.0
-FAST_SHARE_OF_OTHERS = 0.2
 ALONE = "nobody else voted on their tasks"
 
 
@@ -189,7 +187,7 @@ def assess(
     enough = np.array([len(panel.shared(person)) >= FEWEST_VOTES for person in people])
     typical = links[enough & (links[:, 1] != 0), 0]
     usual = float(np.median(typical)) if len(typical) else 0.0
-    pace = _Pace(votes, words)
+    pace = Pace(votes, words)
     found = []
     for person in people:
         rows = panel.rows_of[person]
@@ -264,32 +262,3 @@ def _carelessness(
     return {
         "random": f"their votes go with nobody else's (correlation {link:.2f}; usually {usual:.2f})"
     }
-
-
-class _Pace:
-    """Times spent. A time of zero or less was not measured."""
-
-    def __init__(self, votes: Votes, words: Ints | None) -> None:
-        seconds = np.zeros(len(votes)) if votes.seconds is None else votes.seconds
-        self._seconds, self._timed = seconds, seconds > 0
-        logs = np.log(np.where(self._timed, seconds, 1))
-        peers = np.bincount(votes.task, self._timed)[votes.task] - self._timed
-        theirs = (np.bincount(votes.task, logs)[votes.task] - logs) / np.maximum(peers, 1)
-        self._relative = np.where(peers > 0, np.exp(logs - theirs), np.nan)
-        reading = np.zeros(votes.n_tasks) if words is None else words / FASTEST_WORDS_PER_SECOND
-        self._floor = np.clip(reading, FASTEST_SECONDS, LONGEST_FLOOR)[votes.task]
-
-    def median(self, rows: Ints) -> float | None:
-        rows = rows[self._timed[rows]]
-        return float(np.median(self._seconds[rows])) if len(rows) else None
-
-    def too_fast(self, rows: Ints) -> str | None:
-        rows = rows[self._timed[rows]]
-        if len(rows) < FEWEST_TIMED:
-            return None
-        if (hasty := np.mean(self._seconds[rows] < self._floor[rows])) > 0.5:
-            return f"{hasty:.0%} of their votes came faster than the task can be read"
-        relative = self._relative[rows][~np.isnan(self._relative[rows])]
-        if len(relative) >= FEWEST_TIMED and np.median(relative) < FAST_SHARE_OF_OTHERS:
-            return f"they take {np.median(relative):.0%} of the time that others take on a task"
-        return None

@@ -180,6 +180,7 @@ class Scale:
             ]
             return " ".join([f"{self.level}: numbers", *bounds])
         shown = self.labels if len(self.labels) <= 8 else (*self.labels[:3], "...", self.labels[-1])
+        shown = tuple(f'"{label}"' if "," in label else label for label in shown)
         return f"{'any of' if self.multiple else self.level}: {', '.join(shown)}"
 
     def to_json(self) -> dict[str, Any]:

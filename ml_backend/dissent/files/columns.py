@@ -44,7 +44,9 @@ NOT_ANNOTATORS = (
     *SECONDS,
     *TRUTH,
     *GOLD,
-    *_names("majority consensus final mean average total agreement notes note comments"),
+    *_names("majority consensus final adjudicated resolved expected predicted prediction", "label"),
+    *_names("mean average median total agreement disagreement confidence difficulty notes note"),
+    *_names("batch round phase wave fold source topic domain language length comments", "id"),
 )
 """Columns of a wide table that hold something else."""
 KNOWN = frozenset((*TASK, *ANNOTATOR, *LABEL, *TEXT, *EXPORT))

@@ -61,9 +61,7 @@ class Tasks:
     @classmethod
     def of(cls, table: Table, row_tasks: Column) -> Tasks:
         """Return the tasks, given each row's."""
-        ids = dict.fromkeys(map(str.strip, row_tasks.values))
-        ids.pop("", None)
-        return cls(table, list(ids), row_tasks)
+        return cls(table, row_tasks.names(), row_tasks)
 
     def values(self, column: str) -> list[str]:
         """Return each task's cell. Its rows may leave it blank, but not contradict each other."""

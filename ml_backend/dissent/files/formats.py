@@ -94,7 +94,7 @@ def from_frame(frame: Any) -> Table:
             codes, distinct = np.arange(len(series)), series
         listed, missing = distinct.tolist(), distinct.isna()
         if distinct.dtype.kind in "iu" and not missing.any():
-            cells.append(Column(codes, list(map(str, listed))))
+            cells.append(Column(codes, list(map(str, listed)), tidy=True))
         else:
             values = ("" if gap else as_text(v) for v, gap in zip(listed, missing, strict=True))
             cells.append(Column(codes, list(values)))

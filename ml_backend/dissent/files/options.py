@@ -1,5 +1,6 @@
 """What a user can say about a file, where Dissent cannot tell or should not guess."""
 
+import csv
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -39,3 +40,8 @@ class ReadOptions:
     sheet: str | None = None
     decimal: str | None = None
     day_first: bool | None = None
+
+
+def split_names(text: str | None) -> tuple[str, ...]:
+    """Split at commas. A name that holds one goes in double quotes."""
+    return tuple(name.strip() for name in next(csv.reader([text or ""], skipinitialspace=True)))

@@ -22,8 +22,8 @@ HEADER_WITHIN = 30
 class Column(Sequence[str]):
     """Cells kept as their distinct values and a code for each, so work is done once a value."""
 
-    def __init__(self, codes: Ints, values: list[str]) -> None:
-        self.codes, self.values = codes, values
+    def __init__(self, codes: Ints, values: list[str], *, tidy: bool = False) -> None:
+        self.codes, self.values, self._tidy = codes, values, tidy
 
     @classmethod
     def of(cls, cells: Sequence[str]) -> Column:
@@ -41,6 +41,12 @@ class Column(Sequence[str]):
 
     def __getitem__(self, row: Any) -> Any:
         return self.values[self.codes[row]]
+
+    def names(self) -> list[str]:
+        """Return the distinct values without the spaces around them, and without blanks."""
+        if self._tidy:
+            return self.values
+        return [name for name in dict.fromkeys(map(str.strip, self.values)) if name]
 
     def tally(self) -> Counter[str]:
         """Return how many cells hold each value."""

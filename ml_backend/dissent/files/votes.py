@@ -14,8 +14,9 @@ from dissent.core.scale import Scale, as_number
 from dissent.core.votes import Votes
 from dissent.errors import DissentError
 from dissent.files import columns, sets
+from dissent.files.cells import Layout
 from dissent.files.labels import Labels, label_key, read_labels
-from dissent.files.layout import Layout, is_export
+from dissent.files.layout import is_export
 from dissent.files.moments import read_moments
 from dissent.files.options import Need, ReadOptions
 from dissent.files.table import Column, Table
@@ -76,7 +77,7 @@ def read_votes(
 ) -> VotesRead:
     """Read the votes on the listed tasks. Of repeated votes, the latest counts."""
     labels, value = _labels(table, layout.labels, layout.rows, declared, options)
-    names = sorted({name.strip() for name in layout.annotators.values} - {""})
+    names = sorted(layout.annotators.names())
     annotator, task = _numbered(layout.annotators, names), _numbered(layout.tasks, task_ids)
 
     given, ignored = ~np.isnan(value), Counter(table.ignored)
@@ -94,6 +95,8 @@ def read_votes(
         raise DissentError(f"{table.source} holds no votes.")
 
     notices = [*layout.notices, *labels.notices]
+    if twins := [n for n, k in Counter(name.casefold() for name in names).items() if k > 1]:
+        notices.append(f"Annotators whose names differ only in case count as two: {twins[0]!r}.")
     if +ignored:
         notices.append(f"Not votes: {', '.join(f'{c} {n:,}' for c, n in (+ignored).items())}.")
     cells = np.flatnonzero(given)

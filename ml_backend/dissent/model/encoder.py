@@ -24,7 +24,7 @@ class Encoder:
     def __init__(self, name: str) -> None:
         transformers.logging.set_verbosity_error()
         # oneDNN keeps a kernel for each batch shape: a gigabyte over a project, for no speed.
-        torch.backends.mkldnn.enabled = False
+        torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
         try:
             config = transformers.AutoConfig.from_pretrained(name)

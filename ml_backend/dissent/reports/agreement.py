@@ -16,12 +16,11 @@ from dissent.core.agreement.measures import ALPHA, TITLES, Measures, in_words
 from dissent.core.arrays import Floats, Ints
 from dissent.core.corpus import Corpus
 from dissent.core.estimate import Estimate, difference
-from dissent.core.level import Level
 from dissent.core.scale import as_number
 from dissent.core.votes import Votes
 from dissent.errors import DissentError
 from dissent.reports.source import Source
-from dissent.reports.text import ADAPTIVE
+from dissent.reports.text import ADAPTIVE, order_hint
 
 BREAKDOWNS = ("label", "pair", "time")
 SHOWN = 5
@@ -85,6 +84,7 @@ class Agreement:
     votes: int
     level: str
     coefficients: dict[str, Coefficient]
+    multi_select: bool = False
     advice: Reading | None = None
     confusions: list[Confusion] = field(default_factory=list)
     to_discuss: list[DividedTask] = field(default_factory=list)
@@ -131,6 +131,7 @@ def report(
         votes=len(votes),
         level=str(scale.level),
         coefficients=measures.all(TITLES if only is None else only),
+        multi_select=scale.multiple,
         by_label=details.by_label(votes, scale) if "label" in by and len(votes) else [],
         by_pair=details.by_pair(votes, scale) if "pair" in by and len(votes) else [],
         by_time=_by_time(corpus) if "time" in by and len(votes) else [],
@@ -164,12 +165,7 @@ def _reading(measures: Measures, found: dict[str, Coefficient], source: Source) 
             )
         if source.adaptive:
             notes.append(ADAPTIVE)
-    labels = coded.scale.labels
-    numbers = len(labels) > 2 and all(as_number(label) is not None for label in labels)
-    if numbers and coded.scale.level is Level.NOMINAL and not coded.scale.multiple:
-        notes.append(
-            "The labels are numbers. If their order matters, set the level to ordinal or interval."
-        )
+    notes += order_hint(coded.scale)
     return Reading(advice.measure, advice.why, in_words(best), notes)
 
 

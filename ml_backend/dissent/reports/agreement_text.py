@@ -29,8 +29,9 @@ def _cells(found: Coefficient, remark: str | None = None) -> list[str]:
 
 def agreement_lines(report: Agreement) -> Iterator[str]:
     """Return the report for people."""
+    kind = "multi-select" if report.multi_select else report.level
     yield (
-        f"{count(report.votes, report.level + ' vote')} on {count(report.tasks, 'task')} "
+        f"{count(report.votes, f'{kind} vote')} on {count(report.tasks, 'task')} "
         f"by {count(report.annotators, 'annotator')}"
     )
     if advice := report.advice:
@@ -62,6 +63,8 @@ def agreement_lines(report: Agreement) -> Iterator[str]:
         yield from _round_lines(report)
     latest = next((r for r in reversed(report.rounds[1:]) if r.alpha.tasks), None)
     where = f" in the round {latest.name!r}" if latest else ""
+    if latest and not latest.to_discuss:
+        latest, where = None, " in earlier rounds, as nobody disagrees in the latest"
     yield from _trouble_lines((latest or report).confusions, (latest or report).to_discuss, where)
 
 

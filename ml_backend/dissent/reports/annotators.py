@@ -33,12 +33,11 @@ def _brief(estimate: Estimate, style: str) -> str:
         return ""
     if estimate.low is None or estimate.high is None:
         return f"{estimate.value:{style}}"
-    margin = (estimate.high - estimate.low) / 2
-    return f"{estimate.value:{style}} ±{margin:{style.lstrip('+')}}"
+    return f"{estimate.value:{style}} ({estimate.low:{style}} to {estimate.high:{style}})"
 
 
 def _leniency(quality: Quality) -> str:
-    if quality.favoured is None:
+    if quality.favoured is None or not quality.leniency.value:
         return _brief(quality.leniency, "+.2f")
     return f"{_brief(quality.leniency, '+.0%')} for {quality.favoured!r}"
 
@@ -64,7 +63,7 @@ def annotator_lines(found: list[Quality], price: float | None) -> Iterator[str]:
         "warnings": [", ".join(q.warnings) for q in found],
     }
     meanings = {
-        "agreement": "the share of others' votes on the same tasks that match; ± is a 95% margin",
+        "agreement": "the share of others' votes on the same tasks that match, with a 95% interval",
         "leniency": "how much higher they vote than others, or how much more they use the label",
         "accuracy": "on tasks with a ground truth",
         "drift": "the change in agreement from their earlier half of votes to the later",

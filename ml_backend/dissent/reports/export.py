@@ -14,9 +14,9 @@ from dissent.core.arrays import Floats
 from dissent.core.corpus import Corpus
 from dissent.core.fitting import fit_without_text
 from dissent.core.flags import judge
+from dissent.core.level import Level
 from dissent.core.panels import forecast
 from dissent.core.question import Options
-from dissent.core.votes import Votes
 from dissent.store.home import Home
 from dissent.store.tables import Forecast, Request, Task
 from dissent.sync import ledger
@@ -63,12 +63,18 @@ def vote_table(corpus: Corpus, pseudonym_key: bytes | None) -> Columns:
     return table | _texts(corpus, tasks, table)
 
 
-def _majorities(votes: Votes) -> list[str | None]:
-    tallies: list[Counter[float]] = [Counter() for _ in range(votes.n_tasks)]
-    for task, value in zip(votes.task.tolist(), votes.value.tolist(), strict=True):
-        tallies[task][value] += 1
+def _majorities(corpus: Corpus, names: list[str]) -> list[str | None]:
+    """Return each task's most common label, or bin, or None on a tie."""
+    votes, scale = corpus.votes, corpus.scale
+    if scale.level is Level.NOMINAL:
+        given = list(map(votes.label, votes.value.tolist()))
+    else:
+        given = [names[place] for place in scale.classes(votes.value).of(votes.value)]
+    tallies: list[Counter[str]] = [Counter() for _ in range(votes.n_tasks)]
+    for task, label in zip(votes.task.tolist(), given, strict=True):
+        tallies[task][label] += 1
     tops = (tally.most_common(2) for tally in tallies)
-    return [None if len(t) > 1 and t[0][1] == t[1][1] else votes.label(t[0][0]) for t in tops]
+    return [None if len(top) > 1 and top[0][1] == top[1][1] else top[0][0] for top in tops]
 
 
 def label_table(corpus: Corpus, flags: Mapping[str, str]) -> Columns:
@@ -80,9 +86,12 @@ def label_table(corpus: Corpus, flags: Mapping[str, str]) -> Columns:
         "votes": corpus.votes.per_task().tolist(),
         "consensus": consensus.labels,
         "confidence": consensus.confidence.astype(float).round(4).tolist(),
-        "majority": _majorities(corpus.votes),
+        "majority": _majorities(corpus, consensus.names),
         "flag": [flags.get(task_id) for task_id in corpus.task_ids],
     }
+    if corpus.scale.level in (Level.INTERVAL, Level.RATIO):
+        totals = np.bincount(corpus.votes.task, corpus.votes.value)
+        table["mean"] = (totals / corpus.votes.per_task()).tolist()
     for name, shares in zip(consensus.names, consensus.shares.T, strict=True):
         table[f"share_{name}"] = shares.astype(float).round(6).tolist()
     return table | _texts(corpus, range(len(corpus.task_ids)), table)

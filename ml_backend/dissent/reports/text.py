@@ -6,6 +6,9 @@ from typing import Any
 
 from dissent.core.agreement.coefficient import Coefficient
 from dissent.core.agreement.measures import in_words
+from dissent.core.level import Level
+from dissent.core.scale import Scale, as_number
+from dissent.core.texts import Texts
 from dissent.core.trained import Card, Skill
 
 ADAPTIVE = "Extra votes went to doubtful tasks, so this likely understates agreement."
@@ -23,6 +26,14 @@ Row = tuple[str, str]
 def count(number: int, noun: str) -> str:
     """Return "1 task" or "1,200 tasks"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def order_hint(scale: Scale) -> list[str]:
+    """Point out numbers that are being taken as mere names."""
+    numbers = len(scale.labels) > 2 and all(as_number(x) is not None for x in scale.labels)
+    if numbers and scale.level is Level.NOMINAL and not scale.multiple:
+        return ["The labels are numbers. If their order matters, use --level ordinal or interval."]
+    return []
 
 
 def table(rows: list[Row]) -> list[str]:
@@ -137,6 +148,14 @@ def card_rows(card: Card) -> list[Row]:
     if card.repeated_tasks < FEW_REPEATED_TASKS:
         rows.append(("", _few_repeats(card.repeated_tasks)))
     return rows
+
+
+def prediction_notices(card: Card, texts: list[Texts]) -> list[str]:
+    """Say which predictions owe nothing to the text."""
+    if not card.signal:
+        return [f"Every task gets the training mean. The model has {card.verdict()}."]
+    blank = sum(not "".join(fields).strip() for fields in texts)
+    return [f"Tasks with no text, whose scores mean nothing: {blank:,}."] if blank else []
 
 
 def skill_rows(scores: Skill) -> list[Row]:

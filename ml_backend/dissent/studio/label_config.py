@@ -58,6 +58,8 @@ def read_question(config: str, control: str | None = None, level: Level | None =
 
     chosen = found[control or usable[0]]
     scale = _scale(chosen)
+    if level is Level.NOMINAL and not scale.labels:
+        raise DissentError("A Number control cannot be nominal. Use Choices for codes.")
     return Question(
         control=chosen.attrib["name"],
         kind=chosen.tag,

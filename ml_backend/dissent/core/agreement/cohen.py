@@ -137,5 +137,5 @@ class Pairs:
         if self._groups > 1:
             note += f", from a random 1 in {self._groups} of all pairs"
         if np.median(shared) < 2 * ENOUGH_SHARED:
-            note += f"; they share only about {np.median(shared):.0f}, so it is likely too low"
+            note += f"; with about {np.median(shared):.0f} tasks a pair, kappa is likely too low"
         return f"{note}."

@@ -111,6 +111,8 @@ class Measures:
             return Advice(
                 ALPHA, "The labels are amounts, and only ratio alpha weighs gaps by their size."
             )
+        if not people:
+            return Advice(ALPHA, "Agreement needs two votes on a task; alpha will take any number.")
         if not even:
             return Advice(
                 ALPHA, f"Tasks have different numbers of {level} votes, which alpha allows for."

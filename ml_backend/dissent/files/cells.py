@@ -1,0 +1,27 @@
+"""The cells of a table that may hold votes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from dissent.core.arrays import Ints
+from dissent.files.table import Column
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Every cell that may hold a vote, in long form.
+
+    Attributes:
+        row_tasks: Each row's task, or None if the tasks are the columns.
+        rows: For each cell, its row of the table.
+        long: Whether each row is one vote, so that its other columns describe that vote.
+    """
+
+    row_tasks: Column | None
+    tasks: Column
+    annotators: Column
+    labels: Column
+    rows: Ints
+    long: bool = False
+    notices: list[str] = field(default_factory=list)
