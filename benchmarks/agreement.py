@@ -59,8 +59,8 @@ def alpha_alone(frame: pd.DataFrame) -> None:
         return krippendorff.alpha(matrix, level_of_measurement="nominal")
 
     ways: dict[str, tuple[Callable[[], float], int]] = {
-        "Dissent": (lambda: dissent.agreement(frame, only=[ALPHA]).coefficients[ALPHA].value, 5),
-        "krippendorff, from counts": (from_counts, 5),
+        "Dissent": (lambda: dissent.agreement(frame, only=[ALPHA]).coefficients[ALPHA].value, 9),
+        "krippendorff, from counts": (from_counts, 9),
         "krippendorff, from a matrix": (from_matrix, 1),
         "crowd-kit": (lambda: alpha_krippendorff(frame), 1),
     }
@@ -70,7 +70,7 @@ def alpha_alone(frame: pd.DataFrame) -> None:
             began, value = time.perf_counter(), way()
             times[name] = min(times.get(name, np.inf), time.perf_counter() - began)
         print(
-            f"| {name} | {value:.6f} | {times[name]:.2f} s | {times[name] / times['Dissent']:.1f}",
+            f"| {name} | {value:.6f} | {times[name]:.2f} s | {times[name] / times['Dissent']:.1f}x",
             flush=True,
         )
 

@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -61,9 +61,11 @@ def _open(source: Path, reading: ReadOptions, need: Need) -> "Source":
     return found
 
 
-def _moment(text: str) -> float:
+def _moment(text: str, *, utc: bool = False) -> float:
+    """Read a time. One without a zone is local, or UTC like such times in a file."""
     try:
-        return datetime.fromisoformat(text.strip()).timestamp()
+        moment = datetime.fromisoformat(text.strip())
+        return (moment.replace(tzinfo=UTC) if utc and not moment.tzinfo else moment).timestamp()
     except (ValueError, OverflowError):
         raise DissentError(
             f"{text!r} is not a time such as 2026-03-02 or 2026-03-02T14:30."
@@ -87,7 +89,7 @@ def agreement(
     from dissent.reports.agreement import report
     from dissent.reports.agreement_text import agreement_lines
 
-    marks = {text: _moment(text) for text in round_at or []}
+    marks = {text: _moment(text, utc=_project_id(source) is None) for text in round_at or []}
     timed = marks or Breakdown.TIME in (by or [])
     found = _open(source, reading, Need.DETAILS if timed else Need.VOTES)
     result = report(replace(found, rounds=found.rounds | marks), by or (), by_column or ())

@@ -51,7 +51,11 @@ def grid(header: list[str], rows: list[list[str]]) -> list[str]:
 
 def when(moment: float | None) -> str:
     """Return a Unix time as local time."""
-    return "never" if moment is None else f"{datetime.fromtimestamp(moment):%Y-%m-%d %H:%M:%S}"
+    return (
+        "never"
+        if moment is None
+        else f"{datetime.fromtimestamp(moment).astimezone():%Y-%m-%d %H:%M:%S %Z}"
+    )
 
 
 def status_lines(status: dict[str, Any]) -> list[str]:

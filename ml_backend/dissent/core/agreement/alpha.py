@@ -44,8 +44,7 @@ def alpha(coded: Coded, *, masi: bool = True) -> Coefficient:
         return coded.counts.undefined("the ratio level does not allow negative values")
     metric, size, total = metric_of(coded, masi=masi), coded.size, len(coded.votes)
     observed = size * coded.apart(metric)
-    to_all = metric.totals(np.zeros_like(coded.point), coded.point, coded.point)
-    expected = coded.by_task(to_all) / (total - 1)
+    expected = coded.to_all(metric) / (total - 1)
     ratio = observed.sum() / expected.sum()
     # A task's votes enter the expected distance from both sides of each pair.
     weight = 2 * expected - size * expected.sum() / total

@@ -12,6 +12,8 @@ from dissent.core.arrays import Floats, Ints
 from dissent.core.scale import Scale
 from dissent.core.votes import Votes
 
+MOST_TABLED_POINTS = 100
+
 
 class Coded:
     """The tasks that have votes. `points` are the scale's values, used or not, in rising order."""
@@ -20,7 +22,7 @@ class Coded:
         self.scale = scale
         self.votes = votes.of_tasks(votes.per_task() >= fewest)
         self.size = self.votes.per_task()
-        self.points = np.union1d(self.votes.value, scale.declared_values())
+        self.points = np.union1d(np.unique_values(self.votes.value), scale.declared_values())
         self.point: Ints = np.searchsorted(self.points, self.votes.value)
         self.paired = self.size > 1
         self.counts = Coefficient(
@@ -41,11 +43,35 @@ class Coded:
         """Add up a figure of each vote."""
         return np.bincount(self.votes.task, values, self.votes.n_tasks).astype(float)
 
+    @cached_property
+    def _table(self) -> Floats | None:
+        """Votes by task and point, where the scale is short enough for that to be the fast way."""
+        shape = (self.votes.n_tasks, len(self.points))
+        if shape[1] > MOST_TABLED_POINTS or shape[0] * shape[1] > 4 * len(self.votes):
+            return None
+        cells = self.votes.task * shape[1] + self.point
+        return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape).astype(float)
+
+    def _distances(self, metric: Metric) -> Floats:
+        first, second = np.indices((len(self.points),) * 2)
+        return metric.between(first.ravel(), second.ravel()).reshape(first.shape)
+
     def apart(self, metric: Metric) -> Floats:
         """Return the mean distance between two of each task's votes, or 0 if it has one."""
-        within = self.by_task(metric.totals(self.votes.task, self.point, self.point))
+        if self._table is None:
+            within = self.by_task(metric.totals(self.votes.task, self.point, self.point))
+        else:
+            within = np.einsum("tp,tp->t", self._table @ self._distances(metric), self._table)
         pairs: Ints = np.maximum(self.size * (self.size - 1), 1)
         return within / pairs
+
+    def to_all(self, metric: Metric) -> Floats:
+        """Return the sum of the distances from each task's votes to every vote."""
+        if self._table is None:
+            return self.by_task(metric.totals(np.zeros_like(self.point), self.point, self.point))
+        return self._table @ (
+            self._distances(metric) @ np.bincount(self.point, minlength=len(self.points))
+        )
 
     @cached_property
     def differing(self) -> Floats:
