@@ -57,7 +57,8 @@ def _normal_points(dimensions: int) -> Floats:
     if dimensions == 1:
         uniform = ((np.arange(32) + 0.5) / 32)[:, None]
     else:
-        uniform = qmc.Sobol(dimensions, rng=0).random(128 if dimensions <= 5 else 256)
+        size = 64 if dimensions == 2 else 128 if dimensions <= 5 else 256
+        uniform = qmc.Sobol(dimensions, rng=0).random(size)
     points = special.ndtri(uniform)
     standard: Floats = (points - points.mean(axis=0)) / points.std(axis=0)
     return standard

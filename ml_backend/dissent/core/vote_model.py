@@ -26,7 +26,7 @@ from dissent.core.votes import Votes
 MAX_LOGIT = 25.0
 """Keeps products of three exponentials inside float32."""
 USUAL_LAPSE = 0.02
-VOTES_AT_ONCE = 8192
+VOTES_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
