@@ -120,6 +120,7 @@ def test_a_table_with_texts_is_a_data_set(read):
     ("content", "options", "message"),
     [
         ("", {}, "is empty"),
+        ("task,rater,label\n1,a,NA\n", {"level": Level.RATIO}, "holds no votes"),
         ("task,rater,label\n", {}, "holds no votes"),
         (LONG + "t4,a,no,extra\n", {}, "row 7: it has 4 cells"),
         (LONG + 't4,a,"no\nt5,a,no\n', {}, "row 7: its quotes"),
@@ -144,7 +145,7 @@ def test_a_table_with_texts_is_a_data_set(read):
         ('[{"task": 1,\n', {}, "row 2: not valid JSON"),
         (b"PK\x03\x04 damaged", {}, "not a readable xlsx"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_bad_input_names_the_file_the_row_and_the_cause(read, content, options, message):
     with pytest.raises(DissentError, match=f"votes.csv.*{message}"):

@@ -83,13 +83,14 @@ def read_labels(
     keys = _keys(spellings, options, level is not Level.NOMINAL, fault)
     given = {s: key for s, key in keys.items() if key}
     words = [s for s, key in given.items() if key not in MISSING and as_number(key) is None]
-    numeric = not words and not set(given.values()) <= MISSING
+    ordered = level not in (None, Level.NOMINAL)
+    numeric = not words and (ordered or not set(given.values()) <= MISSING)
 
     if declared and declared.labels:
         names = {label_key(label): label for label in declared.labels}
         exact = {label: label for label in declared.labels}
     else:
-        if words and level not in (None, Level.NOMINAL):
+        if words and ordered:
             advice = " To order words, pass --labels." if level is Level.ORDINAL else ""
             raise fault(words[0], f"is not a number, which the {level} level needs.{advice}")
         names, exact = {}, {}
