@@ -75,6 +75,8 @@ def test_drift_is_a_change_in_the_person_and_not_in_the_tasks(votes):
     assert warnings(replace(timed, value=harder)) == {}
     stricter = np.where(late & (votes.annotator == 3), np.maximum(votes.value - 1, 0), votes.value)
     assert warnings(replace(timed, value=stricter)) == {"p3": ["drift"]}
+    imported = replace(votes, value=stricter, cast_at=votes.task / 1000)
+    assert {quality.drift.value for quality in assess(imported, FIVE)} == {None}
 
 
 def test_pace_and_pay(votes):

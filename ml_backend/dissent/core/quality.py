@@ -24,6 +24,7 @@ FEWEST_VOTES = 20
 CLEAR = 3.0
 """Standard errors from which a difference counts, as many annotators are tested at once."""
 CLEAR_DRIFT = 3.7
+IMPORTED_SECONDS_APART = 0.5
 CONSTANT_FROM = 0.95
 ALONE = "nobody else voted on their tasks"
 
@@ -93,6 +94,8 @@ def _change(values: Floats, when: Floats) -> Estimate:
     later = when > np.median(when) if len(when) else known[:0]
     if min(later.sum(), (~later).sum()) < FEWEST_VOTES:
         return Estimate(reason=f"it needs {2 * FEWEST_VOTES} dated votes that others share")
+    if np.ptp(when) < IMPORTED_SECONDS_APART * len(when):
+        return Estimate(reason="the votes were imported together, so their times say nothing")
     error = np.sqrt(sum(values[half].var(ddof=1) / half.sum() for half in (later, ~later)))
     change = float(values[later].mean() - values[~later].mean())
     return Estimate(change, change - 1.96 * float(error), change + 1.96 * float(error))

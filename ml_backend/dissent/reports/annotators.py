@@ -38,8 +38,8 @@ def _brief(estimate: Estimate, style: str) -> str:
 
 def _leniency(quality: Quality) -> str:
     if quality.favoured is None or not quality.leniency.value:
-        return _brief(quality.leniency, "+.2f")
-    return f"{_brief(quality.leniency, '+.0%')} for {quality.favoured!r}"
+        return _brief(quality.leniency, "+z.2f")
+    return f"{_brief(quality.leniency, '+z.0%')} for {quality.favoured!r}"
 
 
 def annotator_lines(found: list[Quality], price: float | None) -> Iterator[str]:
@@ -57,7 +57,7 @@ def annotator_lines(found: list[Quality], price: float | None) -> Iterator[str]:
             (q.gold_tasks and f"{_brief(q.accuracy, '.0%')} of {q.gold_tasks:,}") or ""
             for q in found
         ],
-        "drift": [_brief(q.drift, "+.0%") for q in found],
+        "drift": [_brief(q.drift, "+z.0%") for q in found],
         "seconds": [f"{q.seconds:.1f}" if q.seconds else "" for q in found],
         "hourly pay": ["" if amount is None else f"{amount:,.2f}" for amount in pay],
         "warnings": [", ".join(q.warnings) for q in found],
