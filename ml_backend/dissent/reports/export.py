@@ -18,6 +18,7 @@ from dissent.core.level import Level
 from dissent.core.panels import forecast
 from dissent.core.question import Options
 from dissent.store.home import Home
+from dissent.store.mirror import full_panel
 from dissent.store.tables import Forecast, Request, Task
 from dissent.sync import ledger
 from dissent.sync.plan import verdict_of
@@ -101,7 +102,7 @@ def project_flags(home: Home, project_id: int) -> dict[str, str]:
     """Return a project's flags as of its last sync."""
     project = home.project(project_id)
     options = Options.read(project.options)
-    panel = options.panel(project.mirror.get("overlap", 1))
+    panel = full_panel(project)
     with home.database.begin() as db:
         tasks = db.all(Task, project_id=project_id)
         forecasts = {row.task_id: row for row in db.all(Forecast, project_id=project_id)}

@@ -13,6 +13,7 @@ from dissent.reports.source import from_project
 from dissent.store import jobs
 from dissent.store.home import Home
 from dissent.store.jobs import Kind
+from dissent.store.mirror import full_panel
 from dissent.store.tables import Project, Task
 from dissent.training import registry, triggers
 from dissent.training.fast import MIN_TASKS
@@ -52,7 +53,7 @@ def project_status(home: Home, project_id: int) -> dict[str, Any]:
             "waiting": report.get("waiting", {}),
             "advise_only": options.advise_only,
             "min_votes": options.min_votes,
-            "max_votes": options.panel(project.mirror.get("overlap", 1)),
+            "max_votes": full_panel(project),
         },
         "model": _model(home, project, int((sizes > 0).sum()), work[Kind.TRAIN]),
         "retrain": {

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from dissent.core.corpus import Corpus
-from dissent.core.question import Question
+from dissent.core.question import Options, Question
 from dissent.core.votes import Votes
 from dissent.store.home import Home
 from dissent.store.tables import Project, Task, Vote
@@ -40,3 +40,8 @@ def load_corpus(home: Home, project: Project) -> Corpus:
         votes=table,
         scale=question.scale,
     )
+
+
+def full_panel(project: Project) -> int:
+    """Return the most votes that a task may get, given the project's overlap at the last pull."""
+    return Options.read(project.options).panel(project.mirror.get("overlap", 1))

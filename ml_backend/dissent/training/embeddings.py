@@ -51,25 +51,24 @@ class Embedder:
 
     def fill(
         self, tasks: Sequence[Texts], progress: Progress = silent, deadline: float = float("inf")
-    ) -> bool:
-        """Encode what is not cached, and say whether that was finished by a Unix time."""
+    ) -> None:
+        """Encode what is not cached, stopping early at a Unix time."""
         missing = sorted(self._missing(tasks), key=lambda text: (len(text), text))
         if not missing:
-            return True
+            return
         progress(f"Loading {self.encoder} (downloaded on first use)", 0, 0)
         from dissent.model.encoder import load_encoder
 
         encoder = load_encoder(self.encoder)
         for start in range(0, len(missing), TEXTS_PER_STEP):
             if time.time() > deadline:
-                return False
+                return
             texts = missing[start : start + TEXTS_PER_STEP]
             pairs = zip(texts, encoder.encode(texts), strict=True)
             rows = [Embedding(key=self._key(text), vector=row.tobytes()) for text, row in pairs]
             with self._database.begin() as db:
                 db.put(rows, replace=False)
             progress("Encoding texts", start + len(texts), len(missing))
-        return True
 
     def read(self, tasks: Sequence[Texts]) -> Floats:
         """Return one row for each of one or more cached tasks: its fields side by side."""

@@ -1,13 +1,12 @@
 """Retraining a live project, and the rule by which a new model takes over."""
 
 from dissent.core.corpus import Corpus
-from dissent.core.question import Options
 from dissent.core.scores import Sample, log_losses
 from dissent.core.texts import held_out, text_keys
 from dissent.core.trained import NO_SIGNAL, TrainedModel
 from dissent.progress import Progress, silent
 from dissent.store.home import Home
-from dissent.store.mirror import load_corpus
+from dissent.store.mirror import full_panel, load_corpus
 from dissent.store.tables import ModelVersion
 from dissent.training import fast, registry
 from dissent.training.embeddings import Embedder
@@ -17,7 +16,7 @@ def retrain(home: Home, project_id: int, progress: Progress = silent) -> ModelVe
     """Train on the stored votes, save the model, and promote it if it earns that."""
     project = home.project(project_id)
     corpus = load_corpus(home, project)
-    panel = Options.read(project.options).panel(project.mirror.get("overlap", 1))
+    panel = full_panel(project)
     candidate = fast.train(corpus, Embedder(home.database, home.settings.encoder), panel, progress)
     promote, why = _decide(home, candidate, registry.serving(home, project), corpus)
     run = registry.add(home, project_id, candidate, promote, why)
@@ -53,11 +52,10 @@ def _decide(
     return True, f"{earned}, and is no worse than {figures}"
 
 
-def encode_tasks(home: Home, project_id: int, progress: Progress, deadline: float) -> bool:
-    """Encode the tasks that the serving model cannot read yet. Say whether none is left."""
+def encode_tasks(home: Home, project_id: int, progress: Progress, deadline: float) -> None:
+    """Encode the tasks that the serving model cannot read yet. The next sync asks for any left."""
     project = home.project(project_id)
     model = registry.serving(home, project).model
-    if model is None or not model.card.signal:
-        return True
-    embedder = Embedder(home.database, model.card.encoder)
-    return embedder.fill(load_corpus(home, project).texts, progress, deadline)
+    if model is not None and model.card.signal:
+        embedder = Embedder(home.database, model.card.encoder)
+        embedder.fill(load_corpus(home, project).texts, progress, deadline)

@@ -3,6 +3,7 @@
 from dissent.core.question import Options
 from dissent.schedule import next_time
 from dissent.settings import Settings
+from dissent.store.mirror import full_panel
 from dissent.store.tables import Job, Project
 from dissent.training.registry import Serving
 
@@ -33,9 +34,7 @@ def is_due(
 ) -> bool:
     """Say whether a project that has enough votes should be trained without being asked."""
     options = Options.read(project.options)
-    if serving.model is None or serving.model.card.panel != options.panel(
-        project.mirror["overlap"]
-    ):
+    if serving.model is None or serving.model.card.panel != full_panel(project):
         return True
     new_votes = project.vote_changes - project.trained_changes
     if new_votes >= votes_per_retrain(settings, options, votes):
