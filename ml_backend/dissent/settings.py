@@ -28,6 +28,7 @@ class Settings(BaseSettings):
     sync_seconds: float = Field(default=30, ge=1)
     retrain_votes: int | None = Field(default=None, ge=1)
     retrain_schedule: str = "6h"
+    smallest_group: int = Field(default=3, ge=1)
     label_studio_bin: Path | None = None
 
     @field_validator("home")

@@ -30,6 +30,8 @@ class Manager:
         return Link(self.home, self.studio, project)
 
     def connect(self, project, dry_run=False, **choices):
+        """Without an audit sample unless asked, since its tasks differ from run to run."""
+        choices = {"audit_share": 0} | choices
         return connect(self.link(project), None, self.url, choices, dry_run=dry_run)
 
     def disconnect(self, project):

@@ -1,5 +1,7 @@
 """Acting in Label Studio as a person would, without going through Dissent's own client."""
 
+import json
+
 import httpx
 
 PASSWORD = "only-for-tests-1"
@@ -11,6 +13,13 @@ CONFIG = """<View><Text name="text" value="$text"/>
 def choice(label, control="label"):
     return [
         {"from_name": control, "to_name": "text", "type": "choices", "value": {"choices": [label]}}
+    ]
+
+
+def answer(consent="yes", **answers):
+    return [
+        {"from_name": name, "to_name": "about", "type": "choices", "value": {"choices": [value]}}
+        for name, value in {"consent": consent, **answers}.items()
     ]
 
 
@@ -81,6 +90,48 @@ class Account:
         """Return the id of the task that "Label All Tasks" would serve, if any."""
         response = self._http.get(f"/api/projects/{project}/next/")
         return None if response.status_code == 404 else response.raise_for_status().json()["id"]
+
+    def tab_tasks(self, project, title):
+        """Return the ids of the tasks that a tab shows, or None if there is no such tab."""
+        for view in self.get("/api/dm/views/", project=project):
+            if view["data"]["title"] == title:
+                return [
+                    t["id"]
+                    for t in self.get("/api/tasks/", project=project, view=view["id"])["tasks"]
+                ]
+        return None
+
+    def everything(self, *projects):
+        """Return all that this account can read about some projects, less their label configs."""
+        paths = ["/api/users/", "/api/organizations/1/memberships"]
+        for p in projects:
+            paths += [
+                f"/api/projects/{p}/{part}"
+                for part in (
+                    "",
+                    "summary/",
+                    "model-versions/",
+                    "export?exportType=JSON&download_all_tasks=true",
+                )
+            ]
+            paths += [
+                f"/api/{part}/?project={p}&fields=all&page_size=5000"
+                for part in ("tasks", "dm/views", "dm/columns", "predictions", "webhooks", "ml")
+            ]
+            first = self.get("/api/tasks/", project=p, page_size=1)["tasks"][0]["id"]
+            paths += [f"/api/tasks/{first}/{part}" for part in ("annotations/", "drafts")]
+        replies = [self._http.get(path).raise_for_status().text for path in paths]
+
+        def without_configs(found):
+            if "label_config" in found:
+                return {
+                    k: v
+                    for k, v in found.items()
+                    if "label_config" not in k and k != "control_weights"
+                }
+            return found
+
+        return json.dumps([json.loads(reply, object_hook=without_configs) for reply in replies])
 
     def setup_of(self, project):
         """Return everything that Dissent may change in a project, and the votes, which it may not."""

@@ -4,6 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from dissent.core.corpus import Corpus
+from dissent.core.level import Level
+from dissent.core.scale import Scale
 from dissent.core.votes import Votes
 
 
@@ -43,3 +46,51 @@ def simulate(tasks=400, panel=5, classes=2, signal=1.5, leniency=(0.0,) * 8, see
         for person in rng.permutation(len(leniency))[:panel]
     ]
     return Votes.from_rows(rows, tasks), embeddings, np.arange(tasks)
+
+
+def two_camps(tasks=600, people=12, panel=4, shift=0.0, topic=0.0, seed=0):
+    """Return binary votes, embeddings and profiles.
+
+    The camp "east" leans by `shift` against "west", and by `topic` more where the embedding's
+    second column is above 0.5. The attribute "shoe" means nothing.
+    """
+    rng = np.random.default_rng(seed)
+    embeddings = rng.normal(size=(tasks, 12))
+    leaning = 1.5 * embeddings[:, 0] + rng.normal(size=tasks)
+    apart = shift + topic * (embeddings[:, 1] > 0.5)
+    own, rows = rng.normal(0, 0.3, people), []
+    for task in range(tasks):
+        for p in rng.permutation(people)[:panel]:
+            odds = leaning[task] + own[p] + apart[task] * (p % 2 - 0.5) + rng.logistic()
+            rows.append((task, str(p), float(odds > 0)))
+    profiles = {
+        str(p): {"camp": ("west", "east")[p % 2], "shoe": ("left", "right")[p // 2 % 2]}
+        for p in range(people)
+    }
+    return Votes.from_rows(rows, tasks), embeddings, profiles
+
+
+class GivenEmbeddings:
+    """Stands in for an `Embedder`: the text "7" has the embedding in row 7."""
+
+    encoder = "given"
+
+    def __init__(self, embeddings):
+        self._embeddings = embeddings
+
+    def is_cached(self, tasks):
+        return np.ones(len(tasks), dtype=bool)
+
+    def fill(self, *_):
+        pass
+
+    def read(self, tasks, *_):
+        return self._embeddings[[int(text) for (text,) in tasks]]
+
+    embed = read
+
+
+def corpus_of(votes, labels=("0", "1")):
+    """Return votes as a corpus whose texts suit `GivenEmbeddings`."""
+    ids = [str(task) for task in range(votes.n_tasks)]
+    return Corpus(ids, ("text",), [(i,) for i in ids], votes, Scale(Level.ORDINAL, labels))

@@ -93,11 +93,10 @@ def test_a_forecast_does_not_depend_on_the_other_tasks():
     assert forecast(model, lean[[1234]], 5).disagreement[0] == pytest.approx(together[1234])
 
 
-def test_a_full_panel_gets_its_observed_figures_and_a_safe_lead_no_doubt():
+def test_a_full_panel_gets_its_observed_figures():
     rows = [(0, f"p{i}", float(i < 2)) for i in range(5)] + [(1, f"p{i}", 1.0) for i in range(3)]
     outlook = forecast(fitting.untrained(BINARY), np.zeros((2, 2)), 5, Votes.from_rows(rows, 2))
     assert outlook.disagreement[0] == pytest.approx(0.4)
-    assert outlook.doubt.tolist() == [0, 0]
 
 
 def test_annotator_effects_are_recovered():
@@ -110,7 +109,7 @@ def test_annotator_effects_are_recovered():
 def test_tasks_with_one_vote_teach_the_model():
     votes, embeddings, keys = simulate(panel=1, signal=2.5)
     plain = fitting.fit_without_text(votes, BINARY)
-    predictor = text_predictor(plain, votes, embeddings, keys, 5)
+    predictor, _ = text_predictor(plain, votes, embeddings, keys, 5)
     probes = np.zeros((3, 12))
     probes[:, 0] = -2, 0, 2
     left, middle, right = predictor.predict(predictor.model.signals(3, probes)).disagreement
@@ -146,7 +145,7 @@ def test_the_text_wins_only_when_it_says_something(signal, expected):
 def test_harder_tasks_get_a_higher_level_and_more_votes():
     predicted = Predictions(np.array([0.02, 0.15, 0.4]), np.zeros(3), panel=5)
     assert predicted.levels() == ["low", "medium", "high"]
-    assert predicted.recommended_votes().tolist() == [1, 3, 5]
+    assert predicted.columns()["recommended_votes"] == [1, 3, 5]
 
 
 def test_the_held_out_texts_never_change():

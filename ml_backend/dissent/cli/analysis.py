@@ -5,22 +5,24 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from dissent.cli import console
-from dissent.cli.arguments import LARGEST_ID, MOST_VOTES, AsJson, ProjectId, open_home
+from dissent.cli.arguments import (
+    MOST_VOTES,
+    AsJson,
+    Price,
+    ProjectId,
+    SourcePath,
+    open_home,
+    open_source,
+    project_in,
+)
 from dissent.cli.reading import reads_files
 from dissent.errors import DissentError
 from dissent.files.options import Need, ReadOptions
-
-if TYPE_CHECKING:
-    from dissent.reports.source import Source
-
-SourcePath = Annotated[
-    Path, typer.Argument(help="A file of votes, a data set folder, or a connected project's id.")
-]
 
 
 class Breakdown(StrEnum):
@@ -36,29 +38,6 @@ class Rows(StrEnum):
 
     LABELS = "labels"
     VOTES = "votes"
-
-
-def _project_id(source: Path) -> int | None:
-    name = str(source)
-    is_id = name.isdecimal() and len(name) < 11 and 0 < int(name) <= LARGEST_ID
-    return int(name) if is_id and not source.exists() else None
-
-
-def _open(source: Path, reading: ReadOptions, need: Need) -> "Source":
-    from dissent.files.dataset import read_dataset
-    from dissent.reports.source import from_file, from_project
-
-    if project_id := _project_id(source):
-        if reading != ReadOptions():
-            raise DissentError(
-                "The options for reading a file do not apply to a project. Set its control and "
-                "level with `dissent connect`."
-            )
-        found = from_project(open_home(), project_id)
-    else:
-        found = from_file(read_dataset(source, reading, need))
-    console.note(found.notices)
-    return found
 
 
 def _moment(text: str, *, utc: bool = False) -> float:
@@ -89,9 +68,11 @@ def agreement(
     from dissent.reports.agreement import report
     from dissent.reports.agreement_text import agreement_lines
 
-    marks = {text: _moment(text, utc=_project_id(source) is None) for text in round_at or []}
+    marks = {
+        text: _moment(text, utc=project_in(source, reading) is None) for text in round_at or []
+    }
     timed = marks or Breakdown.TIME in (by or [])
-    found = _open(source, reading, Need.DETAILS if timed else Need.VOTES)
+    found = open_source(source, reading, Need.DETAILS if timed else Need.VOTES)
     result = report(replace(found, rounds=found.rounds | marks), by or (), by_column or ())
     if as_json:
         console.say_json(result.to_dict())
@@ -103,18 +84,14 @@ def agreement(
 def annotators(
     reading: ReadOptions,
     source: SourcePath,
-    price: Annotated[
-        float | None, typer.Option(min=0, max=1e9, help="Pay for one task, to show hourly pay.")
-    ] = None,
+    price: Price = None,
     as_json: AsJson = False,
 ) -> None:
     """Compare each annotator with the rest, and warn of random, constant or hasty voting."""
     from dissent.reports.annotators import annotator_lines, as_document, qualities
     from dissent.reports.text import order_hint
 
-    if price != price:
-        raise DissentError("--price must be a number.")
-    opened = _open(source, reading, Need.DETAILS)
+    opened = open_source(source, reading, Need.DETAILS)
     console.note(order_hint(opened.corpus.scale))
     found = qualities(opened)
     if as_json:
@@ -144,7 +121,9 @@ def export(
     from dissent.reports.text import count, order_hint
 
     check_table_path(out, source)
-    corpus = _open(source, reading, Need.DETAILS if table is Rows.VOTES else Need.VOTES).corpus
+    corpus = open_source(
+        source, reading, Need.DETAILS if table is Rows.VOTES else Need.VOTES
+    ).corpus
     if not len(corpus.votes):
         raise DissentError("There are no votes to export yet.")
     if table is Rows.VOTES:
@@ -153,7 +132,7 @@ def export(
         console.note(order_hint(corpus.scale))
         with console.showing_progress() as progress:
             progress("Working out flags", 0, 0)
-            if project_id := _project_id(source):
+            if project_id := project_in(source, reading):
                 flags = tables.project_flags(open_home(), project_id)
             else:
                 flags = tables.file_flags(corpus, max_votes)

@@ -7,8 +7,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from dissent.cli import console
+from dissent.errors import DissentError
+from dissent.files.options import Need, ReadOptions
+
 if TYPE_CHECKING:
+    from dissent.reports.source import Source
     from dissent.store.home import Home
+
+
+def finite(option: typer.CallbackParam, number: float | None) -> float | None:
+    """Refuse `nan`, which passes every check of a range."""
+    if number != number:
+        raise DissentError(f"{option.opts[0]} must be a number.")
+    return number
+
 
 MOST_VOTES = 100
 LARGEST_ID = 2**31 - 1
@@ -21,6 +34,27 @@ Port = Annotated[int, typer.Option(min=0, max=65535, help="The port of Dissent's
 DataPath = Annotated[
     Path, typer.Argument(help="A data set folder, a table of votes or a Label Studio export.")
 ]
+SourcePath = Annotated[
+    Path, typer.Argument(help="A file of votes, a data set folder, or a connected project's id.")
+]
+BackendUrl = Annotated[
+    str | None, typer.Option(help="Where Label Studio can reach `dissent serve`.")
+]
+Price = Annotated[
+    float | None, typer.Option(min=0, max=1e9, callback=finite, help="What one vote costs.")
+]
+Confidence = Annotated[
+    float | None,
+    typer.Option(
+        min=0.5, max=0.999, callback=finite, help="How sure a settled label must be: 0.9 at first."
+    ),
+]
+AuditShare = Annotated[
+    float | None,
+    typer.Option(
+        min=0, max=1, callback=finite, help="The share of tasks in the audit sample, such as 0.1."
+    ),
+]
 
 
 def open_home() -> Home:
@@ -29,3 +63,39 @@ def open_home() -> Home:
     from dissent.store.home import Home
 
     return Home(load_settings())
+
+
+def own_url(home: Home) -> str:
+    """Return the address of the running service, or else the one that it has by default."""
+    from dissent.settings import DEFAULT_PORT
+    from dissent.store.service import running_service
+
+    service = running_service(home)
+    return service.url if service else f"http://127.0.0.1:{DEFAULT_PORT}"
+
+
+def project_in(source: Path, reading: ReadOptions) -> int | None:
+    """Return the project id that a source is, unless there is a file of that name."""
+    name = str(source)
+    is_id = name.isdecimal() and len(name) < 11 and 0 < int(name) <= LARGEST_ID
+    if not is_id or source.exists():
+        return None
+    if reading != ReadOptions():
+        raise DissentError(
+            "The options for reading a file do not apply to a project. Set its control and "
+            "level with `dissent connect`."
+        )
+    return int(name)
+
+
+def open_source(source: Path, reading: ReadOptions, need: Need) -> Source:
+    """Read a project or a file, and print its notices."""
+    from dissent.files.dataset import read_dataset
+    from dissent.reports.source import from_file, from_project
+
+    if project_id := project_in(source, reading):
+        found = from_project(open_home(), project_id)
+    else:
+        found = from_file(read_dataset(source, reading, need))
+    console.note(found.notices)
+    return found

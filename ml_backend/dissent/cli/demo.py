@@ -35,7 +35,8 @@ def demo(
     from dissent.jobs import processes
     from dissent.jobs.work import sync_now
     from dissent.reports.status import project_status
-    from dissent.reports.text import status_lines, table
+    from dissent.reports.status_text import status_lines
+    from dissent.reports.text import table
     from dissent.store.home import Home
     from dissent.store.service import running_service
     from dissent.studio import local

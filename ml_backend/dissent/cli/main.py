@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from dissent.cli import analysis, console, demo, models, projects, service
+from dissent.cli import analysis, console, demo, models, profiles, projects, service, spending
 from dissent.errors import DissentError
 
 app = typer.Typer(
@@ -27,12 +27,15 @@ for command in (
     analysis.agreement,
     analysis.annotators,
     analysis.export,
+    spending.plan,
+    spending.replay,
     models.train,
     models.predict,
     models.evaluate,
 ):
     app.command()(command)
 app.command("round")(analysis.guideline_round)
+app.add_typer(profiles.app, name="profiles")
 
 
 def main() -> None:

@@ -8,9 +8,19 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dissent.cli import console
-from dissent.cli.arguments import LARGEST_ID, MOST_VOTES, AsJson, ProjectId, open_home
+from dissent.cli.arguments import (
+    LARGEST_ID,
+    MOST_VOTES,
+    AsJson,
+    AuditShare,
+    BackendUrl,
+    Confidence,
+    ProjectId,
+    open_home,
+    own_url,
+)
+from dissent.core.goal import Goal
 from dissent.core.level import Level
-from dissent.settings import DEFAULT_PORT
 
 if TYPE_CHECKING:
     from dissent.store.home import Home
@@ -18,9 +28,7 @@ if TYPE_CHECKING:
 
 def connect(
     project_id: ProjectId,
-    backend_url: Annotated[
-        str | None, typer.Option(help="Where Label Studio can reach `dissent serve`.")
-    ] = None,
+    backend_url: BackendUrl = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print the changes.")] = False,
     advise_only: Annotated[
         bool | None,
@@ -39,6 +47,18 @@ def connect(
     budget: Annotated[
         int | None,
         typer.Option(min=0, help="Most votes to ask for beyond the project's plan. Default: 1000."),
+    ] = None,
+    goal: Annotated[
+        Goal | None, typer.Option(help="Settle the label (default), or estimate the shares.")
+    ] = None,
+    confidence: Confidence = None,
+    audit_share: AuditShare = None,
+    routing: Annotated[
+        bool | None,
+        typer.Option("--routing/--no-routing", help="Ask particular people for a missing view."),
+    ] = None,
+    reroute_after: Annotated[
+        str | None, typer.Option(help="When such a request passes to another. Default: 1d.")
     ] = None,
     control: Annotated[str | None, typer.Option(help="The control that holds the vote.")] = None,
     level: Annotated[Level | None, typer.Option(help="The labels' level of measurement.")] = None,
@@ -61,6 +81,11 @@ def connect(
         "min_votes": min_votes,
         "max_votes": max_votes,
         "budget": budget,
+        "goal": goal,
+        "confidence": confidence,
+        "audit_share": audit_share,
+        "routing": routing,
+        "reroute_after": reroute_after,
         "control": control,
         "level": level,
         "retrain_votes": retrain_votes,
@@ -69,9 +94,8 @@ def connect(
     choices = {name: value for name, value in given.items() if value is not None}
     home = open_home()
     service = running_service(home)
-    default_url = service.url if service else f"http://127.0.0.1:{DEFAULT_PORT}"
     link = Link(home, Studio.from_settings(home.settings), project_id)
-    result = setup.connect(link, backend_url, default_url, choices, dry_run=dry_run)
+    result = setup.connect(link, backend_url, own_url(home), choices, dry_run=dry_run)
     console.say(*connection_lines(result, dry_run=dry_run, serving=service is not None))
 
 
@@ -93,7 +117,7 @@ def sync(project_id: ProjectId) -> None:
     """Pull, train if that is due, and publish. Returns when Label Studio is up to date."""
     from dissent.jobs.work import sync_now
     from dissent.reports.status import project_status
-    from dissent.reports.text import status_lines
+    from dissent.reports.status_text import status_lines
 
     home = open_home()
     with console.showing_progress() as progress:
@@ -109,7 +133,7 @@ def status(
 ) -> None:
     """Show progress, agreement, flags, budget, model and jobs."""
     from dissent.reports.status import project_status
-    from dissent.reports.text import status_lines
+    from dissent.reports.status_text import status_lines
     from dissent.store.service import running_service
 
     home = _or_demo(open_home())

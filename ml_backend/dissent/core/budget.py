@@ -1,35 +1,76 @@
 """Sharing a limited number of extra votes among the tasks that want them."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+
+HOLDING = 2.0
+"""An open request gives way only to one that is worth this many times as much."""
 
 
 @dataclass(frozen=True)
 class Claim:
-    """A task's wish for extra votes, of which `held` have been asked for already."""
+    """A task's wish for extra votes, of which `held` have been asked for already.
+
+    Attributes:
+        owed: They are due whatever the votes so far say, and so come before all others.
+        pressing: They may be paid for from the reserve.
+    """
 
     task: int
     votes: int
     need: float
     held: int = 0
+    owed: bool = False
+    pressing: bool = False
 
 
-def share_out(claims: Iterable[Claim], available: int) -> dict[int, int]:
+def share_out(
+    claims: Iterable[Claim], available: int, reserve: int = 0, in_hand: int = 0
+) -> dict[int, int]:
     """Return how many votes each task gets. Together they never exceed `available`.
 
-    Requests already open are kept first, so that a task does not leave the queue while someone
-    may be working on it. The rest goes to the greatest need.
+    Args:
+        claims: The wishes.
+        available: What is left of the budget.
+        reserve: How much of that only open requests, and owed or pressing claims, may use.
+        in_hand: So many open requests, at the head of the queue, are never withdrawn for a better
+            one: someone may be working on them.
 
-    >>> share_out([Claim(1, 1, need=0.2, held=1), Claim(2, 2, need=0.5), Claim(3, 1, 0.3)], 2)
+    >>> share_out([Claim(1, 1, need=0.2, held=1), Claim(2, 2, need=0.3), Claim(3, 1, 0.25)], 2)
     {2: 1, 3: 0, 1: 1}
     """
     ranked = sorted(claims, key=lambda claim: (-claim.need, claim.task))
     granted = {claim.task: 0 for claim in ranked}
-    left = max(available, 0)
-    for held_only in (True, False):
-        for claim in ranked:
-            wish = min(claim.votes, claim.held) if held_only else claim.votes
-            more = min(wish - granted[claim.task], left)
-            granted[claim.task] += more
-            left -= more
+    safe = {claim.task for claim in [claim for claim in ranked if claim.held][:in_hand]}
+    parts, committed = [], 0
+    for claim in ranked:
+        held = min(claim.votes, claim.held)
+        committed += claim.votes if claim.owed or claim.pressing else held
+        rank = 0 if claim.task in safe else 1 if claim.owed else 3
+        parts.append((rank, -claim.need * HOLDING, claim.task, held))
+        parts.append((2 if claim.owed else 3, -claim.need, claim.task, claim.votes - held))
+    left = max(0, min(available, max(available - reserve, committed)))
+    for _, _, task, votes in sorted(parts):
+        more = min(votes, left)
+        granted[task] += more
+        left -= more
     return granted
+
+
+def reserve_for(budget: int, later: float, so_far: float, later_owed: int = 0) -> int:
+    """Return how much of a budget to keep for tasks that have no vote yet.
+
+    They get their share of it, but no more than they are likely to need.
+
+    Args:
+        budget: The whole of it.
+        later: The extra votes recommended for those tasks.
+        so_far: The same for the tasks that have been started.
+        later_owed: Extra votes that the tasks without a vote will be due in any case.
+
+    >>> reserve_for(100, later=300, so_far=100), reserve_for(1000, later=300, so_far=100)
+    (75, 300)
+    """
+    share = math.floor(budget * later / (later + so_far)) if later else 0
+    return max(later_owed, min(share, math.ceil(later)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import compress
 
 from dissent.core.arrays import Bools
-from dissent.core.scale import Scale
+from dissent.core.scale import Classes, Scale
 from dissent.core.texts import Texts
 from dissent.core.votes import Votes
 
@@ -29,3 +29,10 @@ class Corpus:
             texts=list(compress(self.texts, keep)),
             votes=self.votes.of_tasks(keep),
         )
+
+    def class_names(self, classes: Classes) -> list[str]:
+        """Return a name for each of the classes that were cut from these votes."""
+        if classes.common is None:
+            return self.scale.class_names(classes, self.votes.value)
+        rare = range(1, len(classes) - len(classes.common) + 1)
+        return [*map(self.votes.label, classes.common), *(f"(rare answers {n})" for n in rare)]

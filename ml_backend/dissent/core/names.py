@@ -4,13 +4,21 @@ import re
 
 DISAGREEMENT_COLUMN = "dissent_disagreement"
 FLAG_COLUMN = "dissent_flag"
-COLUMNS = (DISAGREEMENT_COLUMN, FLAG_COLUMN)
+REASON_COLUMN = "dissent_reason"
+VOTES_COLUMN = "dissent_recommended_votes"
+FOR_COLUMN = "dissent_for"
+COLUMNS = (DISAGREEMENT_COLUMN, FLAG_COLUMN, REASON_COLUMN, VOTES_COLUMN, FOR_COLUMN)
 BACKEND_TITLE = "Dissent"
 
 
 def version_name(version: int | None) -> str:
     """Return the `model_version` of predictions by a model. Version 0 plans without one."""
     return f"dissent-v{version or 0}"
+
+
+def addressee(user_id: int | None) -> str:
+    """Return what `FOR_COLUMN` holds on a task that waits for a user, or for nobody."""
+    return "" if user_id is None else f"user {user_id}"
 
 
 def is_ours(model_version: object) -> bool:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from dissent.core.arrays import Floats, Ints
 from dissent.core.vote_model import VoteModel
@@ -15,19 +14,16 @@ CELLS_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True)
-class Outlook:
+class Expectation:
     """For each task, what a full panel is expected to say.
 
     Attributes:
         disagreement: Expected 1 - majority share. From 0 (unanimous) to below 1.
         p_contested: The chance that the panel is not unanimous.
-        doubt: The chance that the label now in the lead is not the panel's majority; a tie at the
-            end counts in proportion. Before any vote, the lead is the likeliest label.
     """
 
     disagreement: Floats
     p_contested: Floats
-    doubt: Floats
 
 
 def _simulated_voters(model: VoteModel, seats: int) -> tuple[Ints, Floats]:
@@ -62,7 +58,7 @@ def _add_votes(final: Ints, lean: Floats, voter: Floats) -> None:
     final += odds == odds.max(axis=0)
 
 
-def forecast(model: VoteModel, lean: Floats, panel: int, votes: Votes | None = None) -> Outlook:
+def forecast(model: VoteModel, lean: Floats, panel: int, votes: Votes | None = None) -> Expectation:
     """Forecast each task's panel from its lean and its votes so far.
 
     A task that already has `panel` votes or more gets its observed figures.
@@ -74,9 +70,8 @@ def forecast(model: VoteModel, lean: Floats, panel: int, votes: Votes | None = N
     counts = votes.counts(model.classes)
     _, posterior = model.explain(lean, votes)
     missing = np.maximum(panel - counts.sum(axis=1), 0)
-    leader = np.argmax(counts + 0.5 * special.softmax(lean, axis=1), axis=1)
 
-    results = np.empty((3, n_tasks))
+    results = np.empty((2, n_tasks))
     step = max(1, CELLS_AT_ONCE // (PANELS * size))
     for seats in np.unique(missing):
         tasks = np.flatnonzero(missing == seats)
@@ -85,9 +80,7 @@ def forecast(model: VoteModel, lean: Floats, panel: int, votes: Votes | None = N
             for voter in voters[:seats]:
                 _add_votes(final, lean[rows].astype(np.float32), voter)
             top, total = final.max(axis=0), final.sum(axis=0, dtype=np.int16)
-            winners = final == top
-            confirmed = winners[leader[rows], np.arange(len(rows))] / winners.sum(axis=0)
             weight = posterior[rows][:, leaning].astype(float)
-            outcomes = np.array([1 - top / total, top < total, 1 - confirmed])
+            outcomes = np.array([1 - top / total, top < total])
             results[:, rows] = (outcomes * weight).sum(axis=2) / weight.sum(axis=1)
-    return Outlook(*np.clip(results, 0, 1))
+    return Expectation(*np.clip(results, 0, 1))

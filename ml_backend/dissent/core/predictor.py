@@ -22,9 +22,24 @@ _UNCORRECTED = np.array([0.0, 1.0, 0.0])
 _STIFFNESS = np.array([0.1, 1.0, 0.02])
 
 
+def recommended_votes(disagreement: Floats, panel: int) -> Ints:
+    """Return the fewest votes whose majority is the usual view with `CONFIDENCE`.
+
+    Each vote is taken to dissent with the predicted disagreement.
+
+    >>> recommended_votes(np.array([0.05, 0.15, 0.25, 0.4]), panel=9).tolist()
+    [1, 3, 7, 9]
+    """
+    most = max(panel, USUAL_PANEL)
+    recommended = np.full(len(disagreement), most)
+    for votes in reversed(range(1, most, 2)):
+        recommended[special.bdtr(votes // 2, votes, disagreement) >= CONFIDENCE] = votes
+    return recommended
+
+
 @dataclass(frozen=True)
 class Predictions:
-    """For each text, what a full panel is expected to do. See `Outlook` for the two figures."""
+    """For each text, what a full panel is expected to do. See `Expectation` for the two figures."""
 
     disagreement: Floats
     p_contested: Floats
@@ -35,24 +50,13 @@ class Predictions:
         bands = np.searchsorted([MEDIUM_FROM, HIGH_FROM], self.disagreement.round(4), side="right")
         return [("low", "medium", "high")[band] for band in bands]
 
-    def recommended_votes(self) -> Ints:
-        """Return the fewest votes whose majority is the usual view with `CONFIDENCE`.
-
-        Each vote is taken to dissent with the predicted disagreement.
-        """
-        most = max(self.panel, USUAL_PANEL)
-        recommended = np.full(len(self.disagreement), most)
-        for votes in reversed(range(1, most, 2)):
-            recommended[special.bdtr(votes // 2, votes, self.disagreement) >= CONFIDENCE] = votes
-        return recommended
-
     def columns(self) -> dict[str, list[float] | list[str] | list[int]]:
         """Return the columns that users get."""
         return {
             "disagreement": self.disagreement.round(4).tolist(),
             "p_contested": self.p_contested.round(4).tolist(),
             "level": self.levels(),
-            "recommended_votes": self.recommended_votes().tolist(),
+            "recommended_votes": recommended_votes(self.disagreement, self.panel).tolist(),
         }
 
 
@@ -115,13 +119,13 @@ def constant_predictor(plain: VoteModel, votes: Votes, panel: int) -> Predictor:
 
 def text_predictor(
     plain: VoteModel, votes: Votes, embeddings: Floats, keys: Ints, panel: int
-) -> Predictor:
-    """Fit the vote model with text, then its correction. Arguments are `fit_with_text`'s."""
+) -> tuple[Predictor, Floats]:
+    """Fit the vote model with text, then its correction. It takes and gives as `fit_with_text`."""
     model, signals = fit_with_text(votes, embeddings, keys, plain)
     pairs = zip(
         _stack_inputs(model, signals, panel), _outcomes(model, signals, panel, votes), strict=True
     )
-    return Predictor(model, panel, np.array([_fit_correction(*pair) for pair in pairs]))
+    return Predictor(model, panel, np.array([_fit_correction(*pair) for pair in pairs])), signals
 
 
 def usual_panel(votes: Votes) -> int:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from dissent.core.audit import AUDIT_SHARE
+from dissent.core.goal import Goal
 from dissent.core.level import Level
-from dissent.core.predictor import USUAL_PANEL
+from dissent.core.predictor import CONFIDENCE, USUAL_PANEL
 from dissent.core.scale import Scale
 
 DEFAULT_BUDGET = 1000
@@ -53,6 +55,8 @@ class Options:
         min_votes: By default each task's own overlap.
         budget: The most votes that Dissent may ever ask for beyond the project's own plan.
         advise_only: Flag tasks, but reopen none.
+        routing: Listen for missing voices, and ask particular people for them.
+        reroute_after: How long one person has to answer such a request.
     """
 
     control: str | None = None
@@ -63,6 +67,11 @@ class Options:
     advise_only: bool = False
     retrain_votes: int | None = None
     retrain_schedule: str | None = None
+    goal: Goal = Goal.LABEL
+    confidence: float = CONFIDENCE
+    audit_share: float = AUDIT_SHARE
+    routing: bool = True
+    reroute_after: str = "1d"
 
     def panel(self, project_overlap: int) -> int:
         """Return the most votes that a task may get."""
@@ -78,4 +87,5 @@ class Options:
     def read(cls, stored: dict[str, Any]) -> Options:
         """Read what `dataclasses.asdict` wrote."""
         options = cls(**stored)
-        return replace(options, level=Level(options.level) if options.level else None)
+        level = Level(options.level) if options.level else None
+        return replace(options, level=level, goal=Goal(options.goal))

@@ -209,6 +209,12 @@ class Classes:
     def __len__(self) -> int:
         return len(self.edges) + 1 if self.common is None else len(self.common) + SHARED_CLASSES
 
+    def examples(self) -> Floats:
+        """Return a value of each class."""
+        if self.common is None:
+            return np.array([min(self.edges, default=1.0) - 1, *self.edges])
+        return np.append(self.common, np.arange(SHARED_CLASSES) - SHARED_CLASSES)
+
     def of(self, values: Floats | Sequence[float]) -> Ints:
         """Return each value's class."""
         if self.common is None:

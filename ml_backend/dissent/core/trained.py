@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from dissent.core.arrays import Floats, Ints
 from dissent.core.estimate import Estimate
 from dissent.core.predictor import Predictor
 from dissent.core.scale import Scale
@@ -52,7 +55,7 @@ class HeldOut:
         log_loss: Per vote, with the text. Lower is better.
         constant_log_loss: The same without the text.
         gain: 1 - log_loss / constant_log_loss.
-        skill: None where the number of votes was chosen adaptively, which would bias it.
+        skill: Where the number of votes was chosen adaptively, on audit tasks alone.
     """
 
     texts: int
@@ -97,6 +100,19 @@ class Card:
 
 
 @dataclass(frozen=True)
+class LeftOut:
+    """The sorted keys of the texts that a model learnt from, and their leave-one-out signals."""
+
+    keys: Ints
+    signals: Floats
+
+    def correct(self, keys: Ints, signals: Floats) -> Floats:
+        """Return signals, with those of the texts that were learnt from replaced."""
+        place = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
+        return np.where((self.keys[place] == keys)[:, None], self.signals[place], signals)
+
+
+@dataclass(frozen=True)
 class TrainedModel:
     """A predictor fitted on everything, and its twin that never saw the held-out texts.
 
@@ -106,3 +122,9 @@ class TrainedModel:
     card: Card
     predictor: Predictor
     judged: VoteModel
+    left_out: LeftOut | None = None
+
+    def fair_signals(self, keys: Ints, embeddings: Floats | None) -> Floats:
+        """Return signals that owe nothing to a text's own votes, which would else count twice."""
+        signals = self.predictor.model.signals(len(keys), embeddings)
+        return signals if self.left_out is None else self.left_out.correct(keys, signals)

@@ -79,6 +79,28 @@ class Votes:
             n_tasks=int(keep.sum()),
         )
 
+    def on_tasks(self, keep: Bools) -> Votes:
+        """Like `of_tasks`, but annotators keep their numbers."""
+        kept = self.where(keep[self.task])
+        return replace(kept, task=(np.cumsum(keep) - 1)[kept.task], n_tasks=int(keep.sum()))
+
+    def followed_by(self, later: Votes) -> Votes:
+        """Return these votes and then others on the same tasks, without times or truth."""
+        return Votes(
+            np.append(self.task, later.task),
+            np.append(self.annotator, later.annotator),
+            np.append(self.value, later.value),
+            self.annotators,
+            self.n_tasks,
+        )
+
+    def voters(self) -> list[list[int]]:
+        """Return who voted on each task."""
+        found: list[list[int]] = [[] for _ in range(self.n_tasks)]
+        for task, person in zip(self.task.tolist(), self.annotator.tolist(), strict=True):
+            found[task].append(person)
+        return found
+
     def label(self, value: float) -> str:
         """Return a value's label."""
         return self.labels.get(value) or f"{value:.15g}"

@@ -41,7 +41,7 @@ def _write_private(path: Path, text: str) -> None:
 
 def demo_project(home: Home, studio: Studio, title: str, data: DataSet, progress: Progress) -> int:
     """Return the id of the data set's project, loading it unless an earlier run did."""
-    corpus, open_tasks = data.corpus, scoring_tasks(data)
+    corpus, open_tasks = data.corpus, scoring_tasks(data.corpus, data.test)
     content = ascii((title, corpus.texts, corpus.votes.value.tolist(), open_tasks.tolist()))
     record = home.settings.folder("loaded") / hashlib.sha256(content.encode()).hexdigest()[:16]
     if record.exists() and loading.exists(studio, project_id := int(record.read_text())):

@@ -13,6 +13,7 @@ import numpy as np
 from dissent.core.arrays import Bools, Floats
 from dissent.core.corpus import Corpus
 from dissent.core.level import Level
+from dissent.core.profiles import Profile
 from dissent.core.scale import Scale, as_number
 from dissent.core.texts import Texts
 from dissent.errors import DissentError
@@ -20,6 +21,7 @@ from dissent.files import columns, studio_export
 from dissent.files.formats import as_text, decode, read_bytes, read_table
 from dissent.files.layout import find_votes, is_export, named
 from dissent.files.options import Need, ReadOptions
+from dissent.files.profiles import read_profiles
 from dissent.files.table import Column, Table
 from dissent.files.votes import read_votes
 
@@ -34,6 +36,7 @@ class DataSet:
     Attributes:
         gold: Each task's right answer or NaN, if a column gives them.
         tables: The tables that hold further columns about the tasks.
+        folder: Where it was read from, if that is a folder.
     """
 
     corpus: Corpus
@@ -41,6 +44,12 @@ class DataSet:
     notices: list[str]
     gold: Floats | None = None
     tables: tuple[Tasks, ...] = ()
+    folder: Path | None = None
+
+    def profiles(self) -> dict[str, Profile]:
+        """Return the profiles in the folder's `annotators.csv`, if it has one."""
+        path = _member(self.folder, "annotators") if self.folder else None
+        return read_profiles(read_table(path)) if path and path.is_file() else {}
 
     def column(self, name: str) -> list[str]:
         """Return each task's value in a column."""
@@ -179,4 +188,4 @@ def read_dataset(source: Path | Table, options: ReadOptions, need: Need = Need.T
         notices.append(f"Read the text from {', '.join(corpus.fields)}. Choose with --text-column.")
     if texts and (split := tasks.table.find(columns.SPLIT)):
         test = np.array([cell.strip().casefold() == "test" for cell in tasks.values(split)])
-    return DataSet(corpus, test, notices, read.gold, tables)
+    return DataSet(corpus, test, notices, read.gold, tables, folder)

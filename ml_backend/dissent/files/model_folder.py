@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 from dissent.core.arrays import Floats
 from dissent.core.predictor import Predictor
 from dissent.core.scale import Classes
-from dissent.core.trained import Card, TrainedModel
+from dissent.core.trained import Card, LeftOut, TrainedModel
 from dissent.core.vote_model import TextHead, VoteModel
 from dissent.errors import DissentError
 from dissent.files.output import replacing
@@ -37,7 +37,9 @@ def save_model(model: TrainedModel, folder: Path) -> None:
     """Write the folder. It appears complete, or not at all."""
     check_destination(folder)
     twins = {"serving": model.predictor.model, "judged": model.judged}
-    arrays = {"stack": model.predictor.stack}
+    arrays: dict[str, Any] = {"stack": model.predictor.stack}
+    if model.left_out:
+        arrays |= {f"left_out.{part}": values for part, values in vars(model.left_out).items()}
     for name, twin in twins.items():
         arrays |= {f"{name}.{part}": getattr(twin, part) for part in _ARRAYS}
         if twin.head:
@@ -70,7 +72,11 @@ def load_model(folder: Path) -> TrainedModel:
         arrays = safetensors.numpy.load(weights)
         card = TypeAdapter(Card).validate_python(described)
         serving, judged = (_vote_model(name, described, arrays) for name in ("serving", "judged"))
-        return TrainedModel(card, Predictor(serving, card.panel, arrays["stack"]), judged)
+        left_out = None
+        if "left_out.keys" in arrays:
+            left_out = LeftOut(arrays["left_out.keys"], arrays["left_out.signals"])
+        predictor = Predictor(serving, card.panel, arrays["stack"])
+        return TrainedModel(card, predictor, judged, left_out)
     except (OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).splitlines()[0]
         raise DissentError(f"The model in {folder} is damaged: {cause}. Train it again.") from None

@@ -5,7 +5,7 @@ import json
 import shutil
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from dissent.core.scale import as_number
@@ -97,3 +97,17 @@ def write_table(path: Path, columns: Columns) -> None:
     """Write a table in the format that the file's name ends in, or else as CSV."""
     with replacing(path) as draft:
         _WRITERS.get(path.suffix.lower(), _write_csv)(draft, columns)
+
+
+def check_folder(folder: Path) -> None:
+    """Refuse a path that cannot be a folder."""
+    blocked = next((p for p in (folder, *folder.parents) if p.exists() and not p.is_dir()), None)
+    if blocked:
+        raise DissentError(f"--out must name a folder, and {blocked} is a file.")
+
+
+def write_tables(folder: Path, tables: Mapping[str, Columns]) -> None:
+    """Write CSV files into a folder. None replaces an older one until all are written."""
+    with ExitStack() as drafts:
+        for name, columns in tables.items():
+            _write_csv(drafts.enter_context(replacing(folder / name)), columns)

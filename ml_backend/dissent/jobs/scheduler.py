@@ -39,7 +39,9 @@ class Scheduler:
 
     def tick(self) -> None:
         """Request a sync of each project whose burst is over, or whose timer has run out."""
-        now, connected = self._clock(), self._home.connected_ids()
+        now, kinds = self._clock(), dict.fromkeys(self._home.connected_ids(), Kind.SYNC)
+        if survey := self._home.survey():
+            kinds[survey.project_id] = Kind.SURVEY
         with self._guard:
             ready = {
                 project_id: burst
@@ -47,10 +49,10 @@ class Scheduler:
                 if now - burst.last >= QUIET_SECONDS or now - burst.first >= LONGEST_WAIT_SECONDS
             }
             self._bursts = {p: burst for p, burst in self._bursts.items() if p not in ready}
-        for project_id in connected:
+        for project_id, kind in kinds.items():
             burst, asked = ready.get(project_id), self._asked.get(project_id)
             if burst and burst.train:
                 self._home.update_project(project_id, training_asked=True)
             if burst or asked is None or now - asked >= self._home.settings.sync_seconds:
-                jobs.request(self._home, Kind.SYNC, project_id)
+                jobs.request(self._home, kind, project_id)
                 self._asked[project_id] = now

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import time
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from dissent.studio.client import Studio
 
 log = logging.getLogger(__name__)
-LANES = {Kind.SYNC: "sync", Kind.TRAIN: "model", Kind.ENCODE: "model"}
+LANES = {kind: "sync" if kind in (Kind.SYNC, Kind.SURVEY) else "model" for kind in Kind}
 """Each lane has its own worker, so a sync never waits behind training."""
 ENCODE_SECONDS = 120
 """After this long, encoding lets its results be published and other jobs take a turn."""
@@ -66,9 +67,19 @@ def _work(home: Home, kind: Kind, project_id: int, progress: Progress, thorough:
             jobs.request(home, Kind.SYNC, project_id)
         return
 
+    if kind is Kind.SURVEY:
+        from dissent.sync.survey import collect
+
+        collect(home, _studio(home.settings))
+        return
+
+    from dissent.training.profiles import refit_profiles
     from dissent.training.projects import encode_tasks, retrain
 
-    if kind is Kind.ENCODE:
+    if kind is Kind.PROFILES:
+        progress("Testing the profiles", 0, 0)
+        refit_profiles(home, project_id)
+    elif kind is Kind.ENCODE:
         encode_tasks(home, project_id, progress, time.time() + ENCODE_SECONDS)
     else:
         run = retrain(home, project_id, progress)
@@ -95,7 +106,7 @@ def run_job(kind_name: str, project_id: int, runner: str) -> None:
     Model work gets a process of its own, whose memory is returned when it ends.
     """
     kind = Kind(kind_name)
-    if kind is Kind.SYNC:
+    if LANES[kind] == "sync":
         _perform_and_log(kind, project_id, runner)
         return
     try:
@@ -119,8 +130,11 @@ def _perform_and_log(kind: Kind, project_id: int, runner: str) -> None:
 
 def sync_now(home: Home, project_id: int, show: Progress) -> None:
     """Sync in this process, with any training and encoding that is due, until nothing is left."""
+    runner, failure, survey = "dissent sync", None, home.survey()
     home.project(project_id)
-    runner, failure = "dissent sync", None
+    if survey:
+        with suppress(DissentError):  # It must not hold up the project, and `status` reports it.
+            perform(home, Kind.SURVEY, survey.project_id, runner, show, thorough=True)
     perform(home, Kind.SYNC, project_id, runner, show, thorough=True)
     while True:
         # Model work first: publishing what it is about to replace would be wasted.

@@ -14,13 +14,14 @@ from dissent.core.agreement.coefficient import Coefficient
 from dissent.core.agreement.details import Confusion, LabelAgreement, PairAgreement
 from dissent.core.agreement.measures import ALPHA, TITLES, Measures, in_words
 from dissent.core.arrays import Floats, Ints
+from dissent.core.audit import FEWEST_TASKS, is_complete
 from dissent.core.corpus import Corpus
 from dissent.core.estimate import Estimate, difference
 from dissent.core.scale import as_number
 from dissent.core.votes import Votes
 from dissent.errors import DissentError
 from dissent.reports.source import Source
-from dissent.reports.text import ADAPTIVE, order_hint
+from dissent.reports.text import ADAPTIVE, USE_AUDIT, order_hint
 
 BREAKDOWNS = ("label", "pair", "time")
 SHOWN = 5
@@ -76,6 +77,22 @@ class RoundAgreement:
 
 
 @dataclass(frozen=True)
+class AuditAgreement:
+    """Agreement on the audit sample's first votes.
+
+    Attributes:
+        started: Its tasks that have a vote.
+        complete: Whether enough of those have a second for the figures to be unbiased.
+        quote: Whether to quote these figures, and not those on all votes.
+    """
+
+    started: int
+    complete: bool
+    quote: bool
+    coefficients: dict[str, Coefficient]
+
+
+@dataclass(frozen=True)
 class Agreement:
     """Agreement among annotators. A breakdown that was not asked for is empty."""
 
@@ -94,6 +111,7 @@ class Agreement:
     by_column: dict[str, list[Group]] = field(default_factory=dict)
     rounds: list[RoundAgreement] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    audit: AuditAgreement | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Return the report as `dissent agreement --json` prints it."""
@@ -124,7 +142,7 @@ def report(
             f"Cannot break down by {min(unknown)!r}: choose {', '.join(BREAKDOWNS)}."
         )
     corpus, votes, scale = source.corpus, source.corpus.votes, source.corpus.scale
-    measures = Measures(votes, scale)
+    measures, only = Measures(votes, scale), None if only is None else list(only)
     found = Agreement(
         tasks=measures.coded.votes.n_tasks,
         annotators=len(votes.annotators),
@@ -138,19 +156,30 @@ def report(
         by_column={name: _by_column(source, name) for name in columns},
         rounds=_rounds(source),
         notices=source.notices,
+        audit=audit_agreement(source, TITLES if only is None else only),
     )
     if only is not None:
         return found
     return replace(
         found,
-        advice=_reading(measures, found.coefficients, source),
+        advice=_reading(measures, found, source),
         confusions=details.confusions(votes, scale, SHOWN),
         to_discuss=_to_discuss(corpus, votes),
     )
 
 
-def _reading(measures: Measures, found: dict[str, Coefficient], source: Source) -> Reading:
-    advice, coded = measures.advice(), measures.coded
+def audit_agreement(source: Source, names: Iterable[str]) -> AuditAgreement | None:
+    """Return the named coefficients on the audit sample, if there is one."""
+    if source.audited is None:
+        return None
+    sizes, complete = source.audited.per_task(), is_complete(source.audited)
+    quote = source.adaptive and complete and int((sizes > 1).sum()) >= FEWEST_TASKS
+    found = Measures(source.audited, source.corpus.scale).all(names)
+    return AuditAgreement(int((sizes > 0).sum()), complete, quote, found)
+
+
+def _reading(measures: Measures, report: Agreement, source: Source) -> Reading:
+    advice, coded, found = measures.advice(), measures.coded, report.coefficients
     best, notes = found[advice.measure], []
     if best.value is not None:
         if best.value < 0:
@@ -164,7 +193,7 @@ def _reading(measures: Measures, found: dict[str, Coefficient], source: Source) 
                 f"costs a lot. Gwet's AC1, which allows for that, is {ac1.describe()}."
             )
         if source.adaptive:
-            notes.append(ADAPTIVE)
+            notes.append(USE_AUDIT if report.audit and report.audit.quote else ADAPTIVE)
     notes += order_hint(coded.scale)
     return Reading(advice.measure, advice.why, in_words(best), notes)
 

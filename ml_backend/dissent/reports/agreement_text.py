@@ -37,11 +37,25 @@ def agreement_lines(report: Agreement) -> Iterator[str]:
     if advice := report.advice:
         best = report.coefficients[advice.measure]
         band = f": {advice.band}" if advice.band else ""
-        yield from ("", f"{TITLES[advice.measure]} is {best.describe()}{band}.")
+        where = ""
+        if report.audit and report.audit.quote:
+            fair, where = report.audit.coefficients[advice.measure], " on all votes"
+            said = ": ".join(filter(None, (fair.describe(), in_words(fair))))
+            yield from ("", f"{TITLES[advice.measure]} on the audit sample is {said}.")
+            yield f"  Quote this: {count(fair.tasks, 'random task')} with a fixed number of votes."
+        yield from ("", f"{TITLES[advice.measure]}{where} is {best.describe()}{band}.")
         yield from (f"  {line}" for line in (advice.why, *advice.notes))
     shown = {n: c for n, c in report.coefficients.items() if c.reason not in (UNORDERED, NOT_SETS)}
-    yield from ("", *grid(["", *_COLUMNS], [[TITLES[n], *_cells(c)] for n, c in shown.items()]))
-    if any(found.reason == UNORDERED for found in report.coefficients.values()):
+    tables = {"": shown}
+    if report.audit and report.audit.quote:
+        audited = {name: report.audit.coefficients[name] for name in shown}
+        tables = {"On the audit sample": audited, "On all votes": shown}
+    for title, found in tables.items():
+        yield from (
+            "",
+            *grid([title, *_COLUMNS], [[TITLES[n], *_cells(c)] for n, c in found.items()]),
+        )
+    if any(each.reason == UNORDERED for each in report.coefficients.values()):
         yield "  Weighted kappa, AC2 and the ICCs need ordered labels."
 
     if report.by_label:

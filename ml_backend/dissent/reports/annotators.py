@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from dissent.core.estimate import Estimate
 from dissent.core.quality import FEWEST_VOTES, Quality, assess
 from dissent.reports.source import Source
-from dissent.reports.text import grid
+from dissent.reports.text import brief, grid
 
 
 def qualities(source: Source) -> list[Quality]:
@@ -28,18 +27,10 @@ def as_document(found: list[Quality], price: float | None) -> dict[str, Any]:
     return {"annotators": [asdict(q) | {"hourly_pay": p} for q, p in zip(found, pay, strict=True)]}
 
 
-def _brief(estimate: Estimate, style: str) -> str:
-    if estimate.value is None:
-        return ""
-    if estimate.low is None or estimate.high is None:
-        return f"{estimate.value:{style}}"
-    return f"{estimate.value:{style}} ({estimate.low:{style}} to {estimate.high:{style}})"
-
-
 def _leniency(quality: Quality) -> str:
     if quality.favoured is None or not quality.leniency.value:
-        return _brief(quality.leniency, "+z.2f")
-    return f"{_brief(quality.leniency, '+z.0%')} for {quality.favoured!r}"
+        return brief(quality.leniency, "+z.2f")
+    return f"{brief(quality.leniency, '+z.0%')} for {quality.favoured!r}"
 
 
 def annotator_lines(found: list[Quality], price: float | None) -> Iterator[str]:
@@ -51,13 +42,13 @@ def annotator_lines(found: list[Quality], price: float | None) -> Iterator[str]:
     columns = {
         "annotator": [q.annotator for q in found],
         "votes": [f"{q.votes:,}" for q in found],
-        "agreement": [_brief(q.agreement, ".0%") or "no overlap" for q in found],
+        "agreement": [brief(q.agreement, ".0%") or "no overlap" for q in found],
         "leniency": [_leniency(q) for q in found],
         "accuracy": [
-            (q.gold_tasks and f"{_brief(q.accuracy, '.0%')} of {q.gold_tasks:,}") or ""
+            (q.gold_tasks and f"{brief(q.accuracy, '.0%')} of {q.gold_tasks:,}") or ""
             for q in found
         ],
-        "drift": [_brief(q.drift, "+z.0%") for q in found],
+        "drift": [brief(q.drift, "+z.0%") for q in found],
         "seconds": [f"{q.seconds:.1f}" if q.seconds else "" for q in found],
         "hourly pay": ["" if amount is None else f"{amount:,.2f}" for amount in pay],
         "warnings": [", ".join(q.warnings) for q in found],

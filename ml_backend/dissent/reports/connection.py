@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
-from dissent.core.names import DISAGREEMENT_COLUMN, FLAG_COLUMN
+from dissent.core.audit import plan_audit
+from dissent.core.goal import Goal
+from dissent.core.names import COLUMNS
 from dissent.reports.text import Row, count, table
 from dissent.sync.connect import Connection
 
@@ -32,10 +34,15 @@ def _rows(result: Connection) -> Iterator[Row]:
     if question.other_controls:
         yield "", f"Choose another with --control: {', '.join(question.other_controls)}"
     yield "Text", ", ".join(question.fields)
-    yield "Columns", f"each sync writes {DISAGREEMENT_COLUMN} and {FLAG_COLUMN} into task data"
+    yield "Columns", f"written into task data: {', '.join(COLUMNS)}"
 
     least = max(options.min_votes or 0, project.overlap)
     yield "Votes a task", f"{least} to {options.panel(project.overlap)}"
+    sure = f"until it is {options.confidence:.0%} sure"
+    yield (
+        "Goal",
+        f"the majority's label, {sure}" if options.goal is Goal.LABEL else "the label shares",
+    )
     if options.min_votes and options.min_votes < project.overlap:
         yield "", f"The project's own overlap is {project.overlap}, and Dissent never lowers it."
     if options.advise_only:
@@ -49,6 +56,10 @@ def _rows(result: Connection) -> Iterator[Row]:
                 f"That cannot cover --min-votes, which may take {count(needed, 'extra vote')}.",
             )
 
+    yield "Audit sample", _audit(result, least)
+    if options.routing and not options.advise_only:
+        yield "Routing", f'to a "For you" tab, and on to another after {options.reroute_after}'
+
     if result.rival:
         yield "Queue", f"left to {result.rival}; Dissent publishes through columns and tabs only"
         return
@@ -61,3 +72,15 @@ def _rows(result: Connection) -> Iterator[Row]:
                 "whatever their score."
             ),
         )
+
+
+def _audit(result: Connection, least: int) -> str:
+    options, tasks = result.options, result.project.tasks
+    panel = options.panel(result.project.overlap)
+    audit = plan_audit("", options.audit_share, tasks, least, panel, options.limit)
+    if not audit.share:
+        why = "it is turned off" if not options.audit_share else "there are too few tasks or votes"
+        return f"none, as {why}; once extra votes are cast, agreement will be understated"
+    cost = round(audit.share * tasks * max(audit.votes - least, 0))
+    cut = ", cut down to half of the budget" if audit.share < options.audit_share else ""
+    return f"{audit.share:.1%} of tasks get {audit.votes} votes: up to about {cost:,} extra{cut}"

@@ -13,17 +13,18 @@ from dissent.core.aggregation import aggregate
 from dissent.core.arrays import Floats
 from dissent.core.corpus import Corpus
 from dissent.core.fitting import fit_without_text
-from dissent.core.flags import judge
+from dissent.core.flags import Reason, Rules, judge
+from dissent.core.goal import Goal
 from dissent.core.level import Level
-from dissent.core.panels import forecast
-from dissent.core.question import Options
+from dissent.core.names import FLAG_COLUMN
+from dissent.core.outlook import look_ahead
+from dissent.core.scene import Scene
 from dissent.store.home import Home
-from dissent.store.mirror import full_panel
-from dissent.store.tables import Forecast, Request, Task
-from dissent.sync import ledger
-from dissent.sync.plan import verdict_of
+from dissent.store.tables import Standing, Task
 
 Columns = dict[str, Sequence[Any]]
+Flags = Mapping[str, tuple[str | None, str | None]]
+"""Each task's flag and its reason, by task id."""
 
 
 def _texts(corpus: Corpus, tasks: Sequence[int], taken: Columns) -> Columns:
@@ -78,7 +79,7 @@ def _majorities(corpus: Corpus, names: list[str]) -> list[str | None]:
     return [None if len(top) > 1 and top[0][1] == top[1][1] else top[0][0] for top in tops]
 
 
-def label_table(corpus: Corpus, flags: Mapping[str, str]) -> Columns:
+def label_table(corpus: Corpus, flags: Flags) -> Columns:
     """Return one row for each task that has a vote."""
     corpus = corpus.of_tasks(corpus.votes.per_task() > 0)
     consensus = aggregate(corpus.votes, corpus.scale)
@@ -88,38 +89,33 @@ def label_table(corpus: Corpus, flags: Mapping[str, str]) -> Columns:
         "consensus": consensus.labels,
         "confidence": consensus.confidence.astype(float).round(4).tolist(),
         "majority": _majorities(corpus, consensus.names),
-        "flag": [flags.get(task_id) for task_id in corpus.task_ids],
+        "flag": [flags.get(task_id, (None, None))[0] for task_id in corpus.task_ids],
     }
     if corpus.scale.level in (Level.INTERVAL, Level.RATIO):
         totals = np.bincount(corpus.votes.task, corpus.votes.value)
         table["mean"] = (totals / corpus.votes.per_task()).tolist()
     for name, shares in zip(consensus.names, consensus.shares.T, strict=True):
         table[f"share_{name}"] = shares.astype(float).round(6).tolist()
-    return table | _texts(corpus, range(len(corpus.task_ids)), table)
+    table |= _texts(corpus, range(len(corpus.task_ids)), table)
+    reasons = [flags.get(task_id, (None, None))[1] for task_id in corpus.task_ids]
+    return table | {"flag_reason": reasons}
 
 
-def project_flags(home: Home, project_id: int) -> dict[str, str]:
+def project_flags(home: Home, project_id: int) -> Flags:
     """Return a project's flags as of its last sync."""
-    project = home.project(project_id)
-    options = Options.read(project.options)
-    panel = full_panel(project)
     with home.database.begin() as db:
-        tasks = db.all(Task, project_id=project_id)
-        forecasts = {row.task_id: row for row in db.all(Forecast, project_id=project_id)}
-        requests = {row.task_id: row for row in db.all(Request, project_id=project_id)}
-    flags = {}
-    for task in (task for task in tasks if task.task_id in forecasts):
-        own = ledger.own_overlap(requests.get(task.task_id), task)
-        if flag := verdict_of(forecasts[task.task_id], own, options, panel).flag:
-            flags[str(task.task_id)] = str(flag)
-    return flags
+        published = db.values(Task, "task_id", "columns", project_id=project_id)
+        decided = db.values(Standing, "task_id", "flag", "reason", project_id=project_id)
+    flags = {str(row.task_id): (row.columns.get(FLAG_COLUMN), None) for row in published}
+    return flags | {str(r.task_id): (r.flag, r.reason and str(Reason[r.reason])) for r in decided}
 
 
-def file_flags(corpus: Corpus, max_votes: int) -> dict[str, str]:
-    """Return the flags that the loop would give these votes, planning without the text."""
+def file_flags(corpus: Corpus, max_votes: int) -> Flags:
+    """Return the flags that the loop would give these votes, without the text or routing."""
     corpus = corpus.of_tasks(corpus.votes.per_task() > 0)
     votes = corpus.votes
     model = fit_without_text(votes, corpus.scale.classes(votes.value))
-    doubts = forecast(model, model.lean(model.signals(votes.n_tasks)), max_votes, votes).doubt
-    rows = zip(corpus.task_ids, votes.tallies(model.classes), doubts.tolist(), strict=True)
-    return {task_id: str(judge(tally, doubt, 1, max_votes).flag) for task_id, tally, doubt in rows}
+    scene = Scene.of(model, votes.annotators, model.lean(model.signals(votes.n_tasks)))
+    outlooks, _ = look_ahead(scene, votes, Goal.LABEL, max_votes)
+    verdicts = (judge(outlook, Rules(1, max_votes)) for outlook in outlooks)
+    return {i: (str(v.flag), str(v.reason)) for i, v in zip(corpus.task_ids, verdicts, strict=True)}

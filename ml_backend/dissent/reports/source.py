@@ -5,12 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from dissent.core.arrays import Floats
+import numpy as np
+
+from dissent.core.arrays import Bools, Floats
 from dissent.core.corpus import Corpus
+from dissent.core.profiles import Profiles
+from dissent.core.votes import Votes
 from dissent.errors import DissentError
 from dissent.files.dataset import DataSet
 from dissent.store.home import Home
-from dissent.store.mirror import load_corpus
+from dissent.store.mirror import audit_of, load_corpus
+from dissent.store.profiles import load_profiles
 from dissent.store.tables import Round, Task, User
 
 
@@ -23,19 +28,31 @@ class Source:
         rounds: Each guideline round's name, and the Unix time at which it began.
         gold: Each task's right answer or NaN, if a column gives them.
         adaptive: Whether Dissent chose which tasks got more votes.
+        test: Which tasks are test tasks.
+        profiles: Returns the annotators' profiles.
+        audited: The first votes on the tasks of the audit sample, if there is one.
     """
 
     corpus: Corpus
     column: Callable[[str], list[str]]
+    test: Bools
+    profiles: Callable[[], Profiles]
     notices: list[str] = field(default_factory=list)
     rounds: dict[str, float] = field(default_factory=dict)
     gold: Floats | None = None
     adaptive: bool = False
+    audited: Votes | None = None
 
 
 def from_file(data: DataSet) -> Source:
     """Return a data set as a source."""
-    return Source(data.corpus, data.column, data.notices, gold=data.gold)
+    return Source(data.corpus, data.column, data.test, data.profiles, data.notices, gold=data.gold)
+
+
+def emails(home: Home) -> dict[str, str]:
+    """Return each user's email, by their id as text."""
+    with home.database.begin() as db:
+        return {str(user.id): user.email for user in db.all(User)}
 
 
 def from_project(home: Home, project_id: int) -> Source:
@@ -43,7 +60,6 @@ def from_project(home: Home, project_id: int) -> Source:
     project = home.project(project_id)
     corpus = load_corpus(home, project)
     with home.database.begin() as db:
-        emails = {str(user.id): user.email for user in db.all(User)}
         rounds = dict(db.values(Round, "name", "starts_at", project_id=project_id))
 
     def column(name: str) -> list[str]:
@@ -58,7 +74,26 @@ def from_project(home: Home, project_id: int) -> Source:
         values = {str(row.task_id): row.attributes.get(name, "") for row in rows}
         return [values.get(task_id, "") for task_id in corpus.task_ids]
 
-    names = tuple(emails.get(user) or f"user {user}" for user in corpus.votes.annotators)
+    known, users = emails(home), corpus.votes.annotators
+    names = tuple(known.get(user) or f"user {user}" for user in users)
+
+    def profiles() -> Profiles:
+        stored = load_profiles(home)
+        return {
+            name: stored[user] for user, name in zip(users, names, strict=True) if user in stored
+        }
+
     corpus = replace(corpus, votes=replace(corpus.votes, annotators=names))
-    notices = [] if project.synced_at else [f"Project {project_id} has not been synced yet."]
-    return Source(corpus, column, notices, rounds, adaptive=bool(project.report.get("bought")))
+    audit = audit_of(home, project)
+    return Source(
+        corpus,
+        column,
+        np.zeros(len(corpus.task_ids), dtype=bool),
+        profiles,
+        [] if project.synced_at else [f"Project {project_id} has not been synced yet."],
+        rounds,
+        adaptive=bool(project.report.get("bought")),
+        audited=audit.first_votes(corpus.votes, audit.among(corpus.task_ids))
+        if audit.share
+        else None,
+    )

@@ -8,15 +8,18 @@ from dissent.core.agreement.measures import ALPHA, Measures
 from dissent.core.flags import Flag
 from dissent.core.names import version_name
 from dissent.core.question import Options, Question
+from dissent.reports.agreement import audit_agreement
 from dissent.reports.annotators import qualities
-from dissent.reports.source import from_project
+from dissent.reports.routing import routing_status
+from dissent.reports.source import Source, from_project
 from dissent.store import jobs
 from dissent.store.home import Home
 from dissent.store.jobs import Kind
-from dissent.store.mirror import full_panel
+from dissent.store.mirror import audit_of, full_panel
 from dissent.store.tables import Project, Task
 from dissent.training import registry, triggers
 from dissent.training.fast import MIN_TASKS
+from dissent.training.profiles import served
 
 
 def project_status(home: Home, project_id: int) -> dict[str, Any]:
@@ -28,8 +31,8 @@ def project_status(home: Home, project_id: int) -> dict[str, Any]:
     with home.database.begin() as db:
         tasks = db.values(Task, "is_labeled", "ignored", project_id=project_id)
     ignored = sum((Counter(task.ignored) for task in tasks), Counter(draft=report.get("drafts", 0)))
-    sizes = votes.per_task()
-    work = {str(kind): _job(home, kind, project_id) for kind in Kind}
+    sizes, serving = votes.per_task(), registry.serving(home, project)
+    work = {str(kind): _job(home, kind, project_id) for kind in Kind if kind is not Kind.SURVEY}
     return {
         "id": project.id,
         "title": project.title,
@@ -43,19 +46,24 @@ def project_status(home: Home, project_id: int) -> dict[str, Any]:
         "annotators": len(votes.annotators),
         "not_votes": dict(+ignored),
         ALPHA: asdict(Measures(votes, question.scale).one(ALPHA)),
+        "audit": _audit(home, project, source),
         "annotator_warnings": {q.annotator: q.warnings for q in qualities(source) if q.warnings},
+        "goal": options.goal,
         "flags": {str(flag): report.get("flags", {}).get(flag, 0) for flag in Flag},
         "extra_votes": {
             "budget": options.limit,
             "budget_is_default": options.budget is None,
             "cast": report.get("bought", 0),
             "open": report.get("open", 0),
+            "beyond_plan": report.get("unasked", 0),
             "waiting": report.get("waiting", {}),
             "advise_only": options.advise_only,
             "min_votes": options.min_votes,
             "max_votes": full_panel(project),
         },
-        "model": _model(home, project, int((sizes > 0).sum()), work[Kind.TRAIN]),
+        "routing": routing_status(home, project, source.corpus),
+        "profiles": _profiles(home, project, source, serving),
+        "model": _model(home, project, serving, int((sizes > 0).sum()), work[Kind.TRAIN]),
         "retrain": {
             "new_votes": project.vote_changes - project.trained_changes,
             "after_votes": triggers.votes_per_retrain(home.settings, options, len(votes)),
@@ -65,6 +73,29 @@ def project_status(home: Home, project_id: int) -> dict[str, Any]:
         "synced_at": project.synced_at,
         "up_to_date": bool(report.get("up_to_date")),
         "jobs": work,
+    }
+
+
+def _audit(home: Home, project: Project, source: Source) -> dict[str, Any] | None:
+    found = audit_agreement(source, [ALPHA])
+    if found is None:
+        return None
+    return {
+        "tasks": int(audit_of(home, project).among(source.corpus.task_ids).sum()),
+        **{name: getattr(found, name) for name in ("started", "complete", "quote")},
+        ALPHA: asdict(found.coefficients[ALPHA]),
+    }
+
+
+def _profiles(
+    home: Home, project: Project, source: Source, serving: registry.Serving
+) -> dict[str, Any]:
+    survey, findings = home.survey(), served(home, project.id, serving, source.corpus).findings
+    return {
+        "annotators": len(source.profiles()),
+        "used": [found.attribute for found in findings if found.used],
+        "survey": survey and survey.project_id,
+        "survey_error": survey and jobs.find(home, Kind.SURVEY, survey.project_id).error,
     }
 
 
@@ -82,9 +113,12 @@ def _job(home: Home, kind: Kind, project_id: int) -> dict[str, Any]:
 
 
 def _model(
-    home: Home, project: Project, voted_tasks: int, training: dict[str, Any]
+    home: Home,
+    project: Project,
+    serving: registry.Serving,
+    voted_tasks: int,
+    training: dict[str, Any],
 ) -> dict[str, Any]:
-    serving = registry.serving(home, project)
     if serving.model:
         summary = serving.model.card.verdict()
     elif project.synced_at is None:

@@ -1,31 +1,31 @@
-"""Status, model cards and evaluations as lines of text."""
+"""The parts that reports in text are built from, and model cards and evaluations."""
 
-from collections.abc import Iterator
 from datetime import datetime
-from typing import Any
 
-from dissent.core.agreement.coefficient import Coefficient
-from dissent.core.agreement.measures import in_words
+from dissent.core.estimate import Estimate
 from dissent.core.level import Level
 from dissent.core.scale import Scale, as_number
 from dissent.core.texts import Texts
 from dissent.core.trained import Card, Skill
 
 ADAPTIVE = "Extra votes went to doubtful tasks, so this likely understates agreement."
+USE_AUDIT = "Extra votes went to doubtful tasks, which biases this. Quote the audit sample's."
 FEW_REPEATED_TASKS = 30
-_WAITING = {
-    "budget": "the budget is reached; raise it with `dissent connect {id} --budget N`",
-    "annotators": "everyone has seen them already; add annotators",
-    "advise_only": "Dissent only advises; allow it with `dissent connect {id} --reopen`",
-    "max_votes": "they have had the most annotators allowed",
-    "first_model": "the first model is still being trained",
-}
 Row = tuple[str, str]
 
 
 def count(number: int, noun: str) -> str:
     """Return "1 task" or "1,200 tasks"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def brief(estimate: Estimate, style: str) -> str:
+    """Return a figure and its interval for a table's cell, which is empty if it is undefined."""
+    if estimate.value is None:
+        return ""
+    if estimate.low is None or estimate.high is None:
+        return f"{estimate.value:{style}}"
+    return f"{estimate.value:{style}} ({estimate.low:{style}} to {estimate.high:{style}})"
 
 
 def order_hint(scale: Scale) -> list[str]:
@@ -58,79 +58,8 @@ def when(moment: float | None) -> str:
     )
 
 
-def status_lines(status: dict[str, Any]) -> list[str]:
-    """Return what `project_status` gave, for people."""
-    rows = [*_vote_rows(status), *_budget_rows(status), *_model_rows(status), *_job_rows(status)]
-    return [f"Project {status['id']}: {status['title']}", *table(rows)]
-
-
-def _vote_rows(status: dict[str, Any]) -> Iterator[Row]:
-    yield "Question", f"{status['control']} ({status['scale']}) on {', '.join(status['fields'])}"
-    yield (
-        "Tasks",
-        "{tasks:,}, of which {voted_tasks:,} have votes and {open_tasks:,} are open".format(
-            **status
-        ),
-    )
-    yield "Votes", f"{status['votes']:,} by {count(status['annotators'], 'annotator')}"
-    if status["not_votes"]:
-        causes = status["not_votes"].items()
-        yield "Not votes", ", ".join(f"{cause.replace('_', ' ')} {n:,}" for cause, n in causes)
-    alpha = Coefficient(**status["krippendorff_alpha"])
-    if alpha.value is None:
-        yield "Agreement", f"Krippendorff's alpha is {alpha.describe()}"
-    else:
-        basis = f"{count(alpha.tasks, 'task')} with two votes or more"
-        yield "Agreement", f"Krippendorff's alpha {alpha.describe()}, from {basis}"
-        yield "", f"That is {in_words(alpha)}. See `dissent agreement {status['id']}`."
-        if status["extra_votes"]["cast"]:
-            yield "", ADAPTIVE
-    if warned := status["annotator_warnings"]:
-        advice = f"see `dissent annotators {status['id']}`"
-        yield "Annotators", f"{len(warned):,} worth a look: {advice}"
-    yield "Flags", ", ".join(f"{flag} {n:,}" for flag, n in status["flags"].items())
-
-
-def _budget_rows(status: dict[str, Any]) -> Iterator[Row]:
-    extra = status["extra_votes"]
-    budget = f"{'the default' if extra['budget_is_default'] else 'a'} budget of {extra['budget']:,}"
-    yield "Extra votes", f"{extra['cast']:,} cast and {extra['open']:,} asked for, of {budget}"
-    for cause, tasks in extra["waiting"].items():
-        yield "", f"{count(tasks, 'task')} not reopened: {_WAITING[cause].format(id=status['id'])}"
-    if status["queue_ordered_by"] != "Dissent":
-        yield "Queue", f"left to {status['queue_ordered_by']}; use Dissent's columns and tabs"
-
-
-def _model_rows(status: dict[str, Any]) -> Iterator[Row]:
-    model, retrain = status["model"], status["retrain"]
-    yield "Model", ": ".join(filter(None, (model["version"], model["summary"])))
-    if model["problem"]:
-        yield "", model["problem"]
-    if model["card"] and model["card"]["repeated_tasks"] < FEW_REPEATED_TASKS:
-        yield "", _few_repeats(model["card"]["repeated_tasks"])
-    if model["unread_tasks"]:
-        yield "", f"{count(model['unread_tasks'], 'task')} still to be scored"
-    for run in model["versions"][-1:]:
-        outcome = "promoted" if run["promoted"] else "not promoted"
-        yield (
-            "Last trained",
-            f"v{run['version']}, {when(run['trained_at'])}, {outcome}: {run['decision']}",
-        )
-    timed = "" if retrain["schedule"] == "off" else f", or on the schedule {retrain['schedule']}"
-    threshold = count(retrain["after_votes"], "new vote")
-    yield "Retrains", f"after {threshold} ({retrain['new_votes']:,} so far){timed}"
-
-
-def _job_rows(status: dict[str, Any]) -> Iterator[Row]:
-    yield "Last sync", when(status["synced_at"])
-    for kind, job in status["jobs"].items():
-        if job["state"] != "idle":
-            yield f"Job {kind}", ", ".join(filter(None, (job["state"], job["progress"])))
-        if job["error"]:
-            yield f"Job {kind}", f"failed at {when(job['ended_at'])}. {job['error']}"
-
-
-def _few_repeats(tasks: int) -> str:
+def few_repeats(tasks: int) -> str:
+    """Warn of a model that has seen few tasks with two votes."""
     return (
         f"It learnt from {count(tasks, 'task')} with two votes or more, so how much people "
         "disagree is still mostly an assumption."
@@ -150,7 +79,7 @@ def card_rows(card: Card) -> list[Row]:
     if not card.signal:
         rows.append(("", "Every text gets the same prediction: the training mean."))
     if card.repeated_tasks < FEW_REPEATED_TASKS:
-        rows.append(("", _few_repeats(card.repeated_tasks)))
+        rows.append(("", few_repeats(card.repeated_tasks)))
     return rows
 
 

@@ -140,6 +140,12 @@ class Database:
         with self.begin() as db:
             return db.all(Installation)[0].id
 
+    def wipe_deleted(self) -> None:
+        """Leave no trace of deleted rows in SQLite's log. Its pages are zeroed as rows go."""
+        if self._engine.dialect.name == "sqlite":
+            with self._errors(), self._engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
     @contextmanager
     def _errors(self) -> Iterator[None]:
         try:
@@ -184,6 +190,7 @@ def _engine(settings: Settings) -> Engine:
         def configure(connection: Any, _: Any) -> None:
             connection.execute("PRAGMA busy_timeout = 60000")
             connection.execute("PRAGMA journal_mode = WAL")
+            connection.execute("PRAGMA secure_delete = ON")
 
     return engine
 

@@ -7,7 +7,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from dissent.errors import DissentError
 from dissent.settings import Settings
 from dissent.store.database import Database
-from dissent.store.tables import Project
+from dissent.store.tables import Project, Survey
 
 CONNECTED, LEAVING, DISCONNECTED = "connected", "leaving", "disconnected"
 
@@ -37,6 +37,11 @@ class Home:
         """Return the connected projects' ids."""
         with self.database.begin() as db:
             return [row.id for row in db.values(Project, "id", state=CONNECTED)]
+
+    def survey(self) -> Survey | None:
+        """Return the survey project, if there is one."""
+        with self.database.begin() as db:
+            return db.one(Survey)
 
     def update_project(self, project_id: int, **changes: object) -> None:
         """Set some of a project's columns, and leave the rest to whoever else is writing."""

@@ -19,6 +19,9 @@ class Kind(StrEnum):
     SYNC = "sync"
     TRAIN = "train"
     ENCODE = "encode"
+    PROFILES = "profiles"
+    SURVEY = "survey"
+    """Its project is the survey, and never a connected one."""
 
 
 def lock_name(kind: Kind, project_id: int) -> str:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from dissent.core.audit import Audit, plan_audit
 from dissent.core.corpus import Corpus
 from dissent.core.question import Options, Question
 from dissent.core.votes import Votes
@@ -45,3 +46,23 @@ def load_corpus(home: Home, project: Project) -> Corpus:
 def full_panel(project: Project) -> int:
     """Return the most votes that a task may get, given the project's overlap at the last pull."""
     return Options.read(project.options).panel(project.mirror.get("overlap", 1))
+
+
+def audit_salt(project: Project) -> str:
+    """Return what draws the project's audit sample. It never changes."""
+    return f"{project.id} {project.created_at}"
+
+
+def audit_of(home: Home, project: Project) -> Audit:
+    """Return the project's audit sample. Lowering the budget keeps what has been paid for."""
+    options = Options.read(project.options)
+    with home.database.begin() as db:
+        tasks = db.count(Task, project_id=project.id)
+    return plan_audit(
+        audit_salt(project),
+        options.audit_share,
+        tasks,
+        max(options.min_votes or 1, project.mirror.get("overlap", 1)),
+        full_panel(project),
+        max(options.limit, project.report.get("bought", 0)),
+    )

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from sqlalchemy import JSON, BigInteger, Double, LargeBinary, Text
 from sqlalchemy.orm import DeclarativeBase, Mapped, MappedAsDataclass, mapped_column
 
-REVISION = "0002"
+REVISION = "0003"
 """The newest migration."""
 
 
@@ -66,12 +66,52 @@ class Project(Base):
 
 
 class User(Base):
-    """A member of the Label Studio organization."""
+    """A member of the Label Studio organization. `active_at` is None if they never logged in."""
 
     __tablename__ = "users"
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     email: Mapped[str]
     name: Mapped[str]
+    active_at: Mapped[float | None] = mapped_column(default=None)
+
+
+class StoredProfile(Base):
+    """What a user chose to say about themselves. Read it through `store.profiles`.
+
+    Attributes:
+        answered_at: Label Studio's time of the last survey answer that was taken in.
+    """
+
+    __tablename__ = "profiles"
+    user_id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    attributes: Mapped[dict[str, Any]]
+    stored_at: Mapped[float]
+    answered_at: Mapped[float | None] = mapped_column(default=None)
+
+
+class ProfileFit(Base):
+    """What profiles add to a project's model. It can always be worked out again.
+
+    Attributes:
+        basis: The model version and the profiles that it was fitted with.
+        suits: The classes and encoder of the models that it can be used with.
+    """
+
+    __tablename__ = "profile_fits"
+    project_id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    basis: Mapped[str]
+    suits: Mapped[str]
+    findings: Mapped[list[Any]]
+    model: Mapped[bytes]
+
+
+class Survey(Base):
+    """The project in which people describe themselves. There is one at most."""
+
+    __tablename__ = "surveys"
+    project_id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    created_at: Mapped[str]
+    keep_answers: Mapped[bool]
 
 
 class OfTask(Base):
@@ -124,6 +164,8 @@ class Forecast(OfTask):
         basis: A digest of everything that it was worked out from.
         predicted: Disagreement from the text alone, if a model read the text.
         expected: Disagreement of the full panel, given the votes so far.
+        recommended: The votes that it should take, judged before any.
+        counts: See `Outlook`, also for the other columns.
     """
 
     __tablename__ = "forecasts"
@@ -132,6 +174,33 @@ class Forecast(OfTask):
     predicted: Mapped[float | None]
     expected: Mapped[float]
     doubt: Mapped[float]
+    error: Mapped[float] = mapped_column(default=0.0)
+    value: Mapped[float] = mapped_column(default=0.0)
+    recommended: Mapped[int] = mapped_column(default=1)
+    unheard: Mapped[dict[str, Any]] = mapped_column(default_factory=dict)
+    missed: Mapped[str | None] = mapped_column(default=None)
+
+
+class Standing(OfTask):
+    """What was last decided about a task, so that the next decision can keep to it.
+
+    Attributes:
+        unasked_before: Votes beyond any plan that it already had when Dissent first saw it.
+        basis: The votes and rules behind `flag`.
+        reason: The name of a `Reason`.
+        voice: The voice that it waits for.
+        person: See `Route`, also for `asked_at` and `passed`.
+    """
+
+    __tablename__ = "standings"
+    unasked_before: Mapped[int] = mapped_column(default=0)
+    basis: Mapped[str] = mapped_column(default="")
+    flag: Mapped[str | None] = mapped_column(default=None)
+    reason: Mapped[str | None] = mapped_column(default=None)
+    voice: Mapped[str | None] = mapped_column(default=None)
+    person: Mapped[int | None] = mapped_column(default=None)
+    asked_at: Mapped[float] = mapped_column(default=0.0)
+    passed: Mapped[list[Any]] = mapped_column(default_factory=list)
 
 
 class Prediction(OfTask):

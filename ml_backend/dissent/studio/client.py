@@ -24,11 +24,12 @@ ONCE = {"max_retries": 0}
 
 @dataclass(frozen=True)
 class Member:
-    """A user of the organization."""
+    """A user of the organization. `active_at` is None if they never logged in."""
 
     id: int
     email: str
     name: str
+    active_at: float | None = None
 
 
 class Studio:
@@ -115,4 +116,13 @@ class Studio:
         with self.calling("list the users"):
             users = self.sdk.users.list()
         names = (" ".join(filter(None, (user.first_name, user.last_name))) for user in users)
-        return [Member(u.id, u.email or "", name) for u, name in zip(users, names, strict=True)]
+        pairs = zip(users, names, strict=True)
+        return [Member(user.id, user.email or "", name, _active_at(user)) for user, name in pairs]
+
+
+def _active_at(user: Any) -> float | None:
+    """An account that was only made to credit imported votes was last active as it was made."""
+    if not user.last_activity or not user.date_joined:
+        return None
+    active: float = user.last_activity.timestamp()
+    return active if active - user.date_joined.timestamp() > 0.02 else None

@@ -9,7 +9,7 @@ from typing import Any
 from dissent.core.names import is_ours
 from dissent.core.question import Options, Question
 from dissent.errors import DissentError, StudioError
-from dissent.schedule import next_time
+from dissent.schedule import next_time, seconds_in
 from dissent.store import jobs
 from dissent.store.home import CONNECTED, DISCONNECTED, LEAVING
 from dissent.store.jobs import Kind
@@ -57,6 +57,8 @@ def connect(
     with link.home.lock(jobs.lock_name(Kind.SYNC, link.id)):
         stored = link.home.find_project(link.id)
         remote = link.read_project(stored)
+        if (survey := link.home.survey()) and survey.project_id == link.id:
+            raise DissentError(f"Project {link.id} is the survey. Its answers are not votes.")
         if stored and stored.state == LEAVING:
             raise DissentError(f"Finish `dissent disconnect {link.id}` first: it was interrupted.")
         options = replace(Options.read(stored.options) if stored else Options(), **choices)
@@ -73,7 +75,7 @@ def connect(
         )
         project.options, project.question = asdict(options), question.to_json()
         given = backend_url or project.undo.get("given_url")
-        setup = _Setup(link, project, remote, _clean(given or default_url))
+        setup = _Setup(link, project, remote, checked_url(given or default_url))
         steps = list(setup.steps())
         if not dry_run:
             setup.apply(steps, given)
@@ -81,7 +83,8 @@ def connect(
     return Connection(remote, question, options, setup.rival, [text for text, _ in steps])
 
 
-def _clean(url: str) -> str:
+def checked_url(url: str) -> str:
+    """Return a backend's address as it is stored."""
     if not url.startswith(("http://", "https://")):
         raise DissentError(f"--backend-url must start with http:// or https://: {url!r}.")
     return url.rstrip("/")
@@ -90,6 +93,7 @@ def _clean(url: str) -> str:
 def _check(options: Options, remote: StudioProject) -> None:
     if options.retrain_schedule is not None:
         next_time(options.retrain_schedule, time.time())
+    seconds_in(options.reroute_after)
     if options.max_votes is None:
         return
     if options.max_votes < (options.min_votes or 0):

@@ -9,7 +9,7 @@ from dissent.errors import DissentError, NotFoundError
 from dissent.store import jobs
 from dissent.store.home import DISCONNECTED, LEAVING
 from dissent.store.jobs import Kind
-from dissent.store.tables import Job, OriginalColumns, Prediction, Project, Request
+from dissent.store.tables import Job, OriginalColumns, Prediction, Project, Request, Standing
 from dissent.studio.project import StudioProject
 from dissent.sync import ledger, queue, tabs
 from dissent.sync.link import Link
@@ -35,7 +35,7 @@ def disconnect(link: Link) -> list[str]:
             link.home.update_project(link.id, state=LEAVING)
             done = _restore(link, project, remote)
         with link.home.database.begin() as db:
-            for table in (Job, Prediction, OriginalColumns):
+            for table in (Job, Prediction, OriginalColumns, Standing):
                 db.delete(table, project_id=link.id)
         link.home.update_project(link.id, state=DISCONNECTED, undo={}, report={}, pulled_until=None)
     return done
@@ -47,11 +47,11 @@ def _restore(link: Link, project: Project, remote: StudioProject) -> list[str]:
         if webhook.url == f"{project.undo['backend_url']}/webhook":
             link.project.delete_webhook(webhook.id)
             done.append("Removed the webhook")
-    existing = link.project.tabs()
-    for data in tabs.wanted_tabs():
-        if tab := tabs.our_tab(data["title"], existing, project.undo.get("tabs", {})):
+    existing, recorded = link.project.tabs(), project.undo.get("tabs", {})
+    for title in dict.fromkeys([*(data["title"] for data in tabs.wanted_tabs()), *recorded]):
+        if tab := tabs.our_tab(title, existing, recorded):
             link.project.delete_tab(tab.id)
-            done.append(f'Removed the tab "{data["title"]}"')
+            done.append(f'Removed the tab "{title}"')
     if not project.undo.get("rival"):
         queue.hand_back(link, project, remote)
         done.append("Removed Dissent's backend and predictions, and restored the task order")

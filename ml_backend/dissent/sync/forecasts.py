@@ -2,70 +2,43 @@
 
 import hashlib
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
 from dissent.core.corpus import Corpus
-from dissent.core.fitting import untrained
+from dissent.core.goal import Goal
+from dissent.core.outlook import Outlook, look_ahead
 from dissent.core.panels import forecast
-from dissent.core.vote_model import VoteModel
+from dissent.core.predictor import recommended_votes
 from dissent.store.home import Home
 from dissent.store.tables import Forecast
-from dissent.training.embeddings import Embedder
-from dissent.training.fast import read_signals
-from dissent.training.registry import Serving
+from dissent.training.knowledge import Knowledge
+from dissent.training.profiles import Served
 
 
 def refresh(
-    home: Home, project_id: int, corpus: Corpus, serving: Serving, panel: int
+    home: Home, project_id: int, corpus: Corpus, served: Served, panel: int, goal: Goal
 ) -> dict[int, Forecast]:
     """Return every task's forecast, working out only those that are out of date.
 
     Nothing is encoded here. A text that is not cached yet is treated as an average one.
     """
-    trained = serving.model
-    model = (
-        trained.predictor.model if trained else untrained(corpus.scale.classes(corpus.votes.value))
-    )
-    embedder = Embedder(home.database, trained.card.encoder) if trained and model.head else None
     with home.database.begin() as db:
         stored = {row.task_id: row for row in db.all(Forecast, project_id=project_id)}
-    bases = _bases(corpus, model, serving.version, panel)
+    bases = _bases(corpus, f"{served.basis} {panel} {goal}")
     old = [stored.get(int(task_id)) for task_id in corpus.task_ids]
     stale = np.array([f is None or f.basis != b for f, b in zip(old, bases, strict=True)], bool)
-    readable = np.zeros(len(old), dtype=bool)
-    if embedder:
-        unread = stale | np.array([f is None or f.predicted is None for f in old], dtype=bool)
-        readable[unread] = embedder.is_cached(list(compress(corpus.texts, unread)))
-        stale |= readable
+    unread = ~stale & np.array([f is not None and f.predicted is None for f in old], dtype=bool)
+    stale[unread] = served.knowledge.readable(list(compress(corpus.texts, unread)))
     if not stale.any():
         return stored
-
-    part, readable = corpus.of_tasks(stale), readable[stale]
-    signals = model.signals(len(part.task_ids))
-    predicted = np.full(len(signals), np.nan)
-    if trained and embedder and readable.any():
-        signals[readable] = read_signals(model, list(compress(part.texts, readable)), embedder)
-        predicted[readable] = trained.predictor.predict(signals[readable]).disagreement
-    counts = part.votes.tallies(model.classes)
-    voted = part.votes.per_task() > 0
-    average = forecast(model, model.lean(model.signals(1)), panel).disagreement
-    expected, doubt = np.where(readable, predicted, average), np.zeros(len(signals))
-    outlook = forecast(model, model.lean(signals[voted]), panel, part.votes.of_tasks(voted))
-    expected[voted], doubt[voted] = outlook.disagreement, outlook.doubt
-
+    part = corpus.of_tasks(stale)
+    rows = zip(part.task_ids, compress(bases, stale), strict=True)
     fresh = [
-        Forecast(
-            project_id=project_id,
-            task_id=int(task_id),
-            basis=basis,
-            counts=counts[i],
-            predicted=float(predicted[i]) if readable[i] else None,
-            expected=float(expected[i]),
-            doubt=float(doubt[i]),
-        )
-        for i, (task_id, basis) in enumerate(
-            zip(part.task_ids, compress(bases, stale), strict=True)
+        Forecast(project_id=project_id, task_id=int(task_id), basis=basis, **figures)
+        for (task_id, basis), figures in zip(
+            rows, _figures(part, served.knowledge, panel, goal), strict=True
         )
     ]
     with home.database.begin() as db:
@@ -73,13 +46,37 @@ def refresh(
     return stored | {row.task_id: row for row in fresh}
 
 
-def _bases(corpus: Corpus, model: VoteModel, version: int, panel: int) -> list[str]:
+def _figures(corpus: Corpus, knowledge: Knowledge, panel: int, goal: Goal) -> list[dict[str, Any]]:
+    model, reading = knowledge.model, knowledge.read(corpus.texts)
+    average = forecast(model, model.lean(model.signals(1)), panel).disagreement
+    before = np.repeat(average, len(corpus.texts))
+    if knowledge.trained and reading.read.any():
+        predictor = knowledge.trained.predictor
+        before[reading.read] = predictor.predict(reading.signals[reading.read]).disagreement
+
+    voted, expected = corpus.votes.per_task() > 0, before.copy()
+    scene = knowledge.scene(reading, corpus.votes.annotators).of_tasks(voted)
+    found, appraisal = look_ahead(
+        scene, corpus.votes.on_tasks(voted), goal, panel, knowledge.voices(scene)
+    )
+    expected[voted], outlooks = appraisal.disagreement, iter(found)
+    return [
+        vars(next(outlooks) if voted[task] else Outlook([], 0.0))
+        | {
+            "predicted": float(before[task]) if reading.read[task] else None,
+            "expected": float(expected[task]),
+            "recommended": recommended,
+        }
+        for task, recommended in enumerate(recommended_votes(before, panel).tolist())
+    ]
+
+
+def _bases(corpus: Corpus, shared: str) -> list[str]:
     votes = corpus.votes
     cast: list[list[tuple[str, float]]] = [[] for _ in corpus.task_ids]
     rows = zip(votes.task.tolist(), votes.annotator.tolist(), votes.value.tolist(), strict=True)
     for task, annotator, value in rows:
         cast[task].append((votes.annotators[annotator], value))
-    shared = repr((version, panel, model.classes))
     return [
         hashlib.blake2b(ascii((shared, *task)).encode(), digest_size=12).hexdigest()
         for task in zip(corpus.texts, cast, strict=True)

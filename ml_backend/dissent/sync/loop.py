@@ -1,25 +1,39 @@
-"""One pass of the loop: pull, ask for training if it is due, forecast, plan, publish."""
+"""One pass of the loop: pull, ask for model work that is due, forecast, plan, publish."""
 
 import time
 from collections import Counter
 from dataclasses import replace
 
 from dissent.core.corpus import Corpus
-from dissent.core.names import DISAGREEMENT_COLUMN, FLAG_COLUMN, version_name
-from dissent.core.question import Options
+from dissent.core.names import (
+    DISAGREEMENT_COLUMN,
+    FLAG_COLUMN,
+    FOR_COLUMN,
+    REASON_COLUMN,
+    VOTES_COLUMN,
+    addressee,
+    version_name,
+)
+from dissent.core.question import Options, Question
+from dissent.schedule import seconds_in
 from dissent.store import jobs
 from dissent.store.jobs import Kind
-from dissent.store.mirror import load_corpus
-from dissent.store.tables import Job, Project, Request, Task
+from dissent.store.mirror import audit_of, load_corpus
+from dissent.store.tables import Forecast, Job, Project, Request, Standing, Task
+from dissent.studio.client import Member
 from dissent.studio.label_config import read_question
-from dissent.sync import forecasts, ledger, queue
+from dissent.studio.project import StudioProject
+from dissent.sync import forecasts, ledger, queue, routes
 from dissent.sync.link import Link
-from dissent.sync.plan import make_plan
+from dissent.sync.plan import Circumstances, Plan, make_plan
 from dissent.sync.priorities import publish_predictions
 from dissent.sync.publish import publish_column, publish_overlaps
 from dissent.sync.pull import pull
-from dissent.training import registry, triggers
+from dissent.training import profiles, registry, triggers
 from dissent.training.fast import MIN_TASKS
+from dissent.training.knowledge import Knowledge
+
+MODEL_WORK = (Kind.TRAIN, Kind.ENCODE, Kind.PROFILES)
 
 
 def run_pass(link: Link, *, thorough: bool = False) -> bool:
@@ -38,57 +52,115 @@ def run_pass(link: Link, *, thorough: bool = False) -> bool:
     members = pull(link, project, remote, question, check=thorough)
 
     # The jobs are read before the model, so that a run which ends now is not asked for again.
-    last_training, encoding = (jobs.find(home, kind, link.id) for kind in (Kind.TRAIN, Kind.ENCODE))
+    last = {kind: jobs.find(home, kind, link.id) for kind in MODEL_WORK}
+    busy = {kind for kind, job in last.items() if jobs.is_pending(job)}
+
+    def ask(kind: Kind) -> None:
+        jobs.request(home, kind, link.id)
+        busy.add(kind)
+
     project = replace(home.project(link.id), training_asked=asked)
     corpus, serving = load_corpus(home, project), registry.serving(home, project)
-    train = _training_wanted(link, project, corpus, serving, last_training, retry=thorough)
-    if train:
-        jobs.request(home, Kind.TRAIN, link.id)
+    if _training_wanted(link, project, corpus, serving, last[Kind.TRAIN], retry=thorough):
+        ask(Kind.TRAIN)
     if asked:
         home.update_project(link.id, training_asked=False)
 
-    panel = options.panel(remote.overlap)
-    forecast = forecasts.refresh(home, link.id, corpus, serving, panel)
+    panel, served = options.panel(remote.overlap), profiles.served(home, link.id, serving, corpus)
+    forecast = forecasts.refresh(home, link.id, corpus, served, panel, options.goal)
     reads_text = serving.model is not None and serving.model.card.signal
     unread = sum(row.predicted is None for row in forecast.values()) if reads_text else 0
-    encode = unread > 0 and _may_ask(encoding, retry=thorough)
-    if encode:
-        jobs.request(home, Kind.ENCODE, link.id)
-    model_busy = train or encode or jobs.is_pending(last_training) or jobs.is_pending(encoding)
+    for kind, due in ((Kind.ENCODE, unread > 0), (Kind.PROFILES, served.stale)):
+        if due and _may_ask(last[kind], retry=thorough):
+            ask(kind)
 
-    tasks, requests = _settle_ledger(link)
-    plan = make_plan(
-        tasks,
-        forecast,
-        requests,
+    knowledge = served.knowledge
+    given = Circumstances(
         options,
-        panel=panel,
-        members={member.id for member in members},
-        awaiting_model=serving.model is None and (train or jobs.is_pending(last_training)),
+        panel,
+        {member.id for member in members},
+        audit_of(home, project),
+        routes.available_voices(knowledge, members, link.studio.now()) if options.routing else {},
+        has_model=serving.model is not None,
+        awaiting_model=serving.model is None and Kind.TRAIN in busy,
     )
-    finished = [
-        publish_overlaps(link, plan.tasks, requests),
-        publish_column(link, plan.tasks, FLAG_COLUMN),
-    ]
-    counts = link.predictions.counts()
-    if queue.still_in_charge(link, project, remote, counts):
-        version = version_name(serving.version)
-        finished.append(publish_predictions(link, plan.tasks, remote, question, version, counts))
-    finished.append(publish_column(link, plan.tasks, DISAGREEMENT_COLUMN))
-
-    report = {
-        "flags": Counter(
-            p.verdict.flag for p in plan.tasks if p.verdict.flag and not p.provisional
-        ),
-        "bought": plan.bought,
-        "open": plan.open,
-        "waiting": plan.waiting,
+    plan, requests = _decide(link, corpus, knowledge, forecast, given)
+    finished = _publish(link, project, remote, plan, requests, members, serving.version, thorough)
+    report = _account(plan, given) | {
         "unread": unread,
-        "up_to_date": all(finished) and not model_busy,
+        "up_to_date": finished and not busy,
         "drafts": link.tasks.count_with_drafts(),
     }
     home.update_project(link.id, report=report, synced_at=time.time())
+    return finished
+
+
+def _decide(
+    link: Link,
+    corpus: Corpus,
+    knowledge: Knowledge,
+    forecast: dict[int, Forecast],
+    given: Circumstances,
+) -> tuple[Plan, dict[int, Request]]:
+    """Return the plan and the settled ledger, and remember both."""
+    with link.home.database.begin() as db:
+        tasks = db.all(Task, project_id=link.id)
+        standings = {row.task_id: row for row in db.all(Standing, project_id=link.id)}
+        requests = {row.task_id: row for row in db.all(Request, project_id=link.id)}
+        settled = [ledger.settle(requests[t.task_id], t) for t in tasks if t.task_id in requests]
+        changed = [row for row in settled if row != requests[row.task_id]]
+        db.put(changed)
+    requests |= {row.task_id: row for row in changed}
+    plan = make_plan(tasks, forecast, requests, standings, given)
+    patience = seconds_in(given.options.reroute_after)
+    plans = routes.assign(plan.tasks, corpus, knowledge, time.time(), patience)
+    with link.home.database.begin() as db:
+        db.put([p.standing for p in plans if p.standing != standings.get(p.task.task_id)])
+    return replace(plan, tasks=plans), requests
+
+
+def _publish(
+    link: Link,
+    project: Project,
+    remote: StudioProject,
+    plan: Plan,
+    requests: dict[int, Request],
+    members: list[Member],
+    version: int,
+    thorough: bool,
+) -> bool:
+    newly_asked = {
+        p.standing.person
+        for p in plan.tasks
+        if thorough or p.task.columns.get(FOR_COLUMN) != addressee(p.standing.person)
+    }
+    routes.give_tabs(link, [member for member in members if member.id in newly_asked])
+    finished = [publish_overlaps(link, plan.tasks, requests)]
+    finished += [publish_column(link, plan.tasks, name) for name in (FLAG_COLUMN, FOR_COLUMN)]
+    counts, question = link.predictions.counts(), Question.read(project.question)
+    project = link.home.project(link.id)
+    if queue.still_in_charge(link, project, remote, counts):
+        name = version_name(version)
+        finished.append(publish_predictions(link, plan.tasks, remote, question, name, counts))
+    for column in (REASON_COLUMN, DISAGREEMENT_COLUMN, VOTES_COLUMN):
+        finished.append(publish_column(link, plan.tasks, column))
     return all(finished)
+
+
+def _account(plan: Plan, given: Circumstances) -> dict[str, object]:
+    """Return what `status` needs of a plan."""
+    routed = [p.standing for p in plan.tasks if p.standing.person is not None]
+    late = time.time() - seconds_in(given.options.reroute_after)
+    overdue = Counter(row.voice for row in routed if row.voice and row.asked_at <= late)
+    return {
+        "flags": Counter(
+            p.verdict.flag for p in plan.tasks if p.verdict.flag and not p.provisional
+        ),
+        **{name: getattr(plan, name) for name in ("bought", "open", "unasked", "waiting")},
+        "score_marks": plan.score_marks,
+        "routed": Counter(row.person for row in routed),
+        "recruit": plan.nobody_fits + overdue,
+    }
 
 
 def _may_ask(job: Job, *, retry: bool) -> bool:
@@ -108,13 +180,3 @@ def _training_wanted(
         return False
     due = triggers.is_due(link.home.settings, project, serving, job, len(corpus.votes), time.time())
     return project.training_asked or (due and _may_ask(job, retry=retry))
-
-
-def _settle_ledger(link: Link) -> tuple[list[Task], dict[int, Request]]:
-    with link.home.database.begin() as db:
-        tasks = db.all(Task, project_id=link.id)
-        requests = {row.task_id: row for row in db.all(Request, project_id=link.id)}
-        settled = [ledger.settle(requests[t.task_id], t) for t in tasks if t.task_id in requests]
-        changed = [row for row in settled if row != requests[row.task_id]]
-        db.put(changed)
-    return tasks, requests | {row.task_id: row for row in changed}

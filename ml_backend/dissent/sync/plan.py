@@ -1,14 +1,58 @@
 """Deciding what each task should look like in Label Studio. Nothing here reads or writes."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
-from dissent.core.budget import Claim, share_out
-from dissent.core.flags import Verdict, judge, priority
+import numpy as np
+
+from dissent.core.audit import Audit
+from dissent.core.budget import Claim, reserve_for, share_out
+from dissent.core.flags import Flag, Rules, Verdict, judge, priority
+from dissent.core.outlook import Outlook
 from dissent.core.question import Options
-from dissent.store.tables import Forecast, Request, Task
+from dissent.store.tables import Forecast, Request, Standing, Task
 from dissent.sync import ledger
+
+SCORE_MARKS = 21
+EVEN_AN_EASY_TASK = 0.5
+"""Of an extra vote: what is set aside for a task beyond its recommended count."""
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """What a plan depends on besides the tasks.
+
+    Attributes:
+        panel: The most votes that a task may get.
+        members: Who could vote.
+        voices: For each voice that is listened for, those of its members who can be asked.
+        has_model: Whether the forecasts come from a trained model.
+        awaiting_model: The first model is on its way. Until then, only what the counts alone
+            demand is newly asked for, so that guesses do not use up the budget.
+    """
+
+    options: Options
+    panel: int
+    members: Collection[int]
+    audit: Audit = field(default_factory=Audit)
+    voices: Mapping[str, set[int]] = field(default_factory=dict)
+    has_model: bool = False
+    awaiting_model: bool = False
+
+    def rules(self, task_id: int | str, own_overlap: int, *, anyone_left: bool = True) -> Rules:
+        """Return a task's limits. The team's own overlap is a minimum too."""
+        options = self.options
+        return Rules(
+            max(options.min_votes or 0, own_overlap),
+            self.panel,
+            options.goal,
+            options.confidence,
+            self.audit.votes if self.audit.has(task_id) else 0,
+            anyone_left,
+        )
 
 
 @dataclass(frozen=True)
@@ -16,16 +60,23 @@ class TaskPlan:
     """A task, and what it should have.
 
     Attributes:
+        standing: What to remember of this decision.
         provisional: Its flag rests on a model that is about to be trained, so is not published.
+        fitting: Who could be asked for the voice that it waits for. Empty unless it is reopened.
+        shown: The prediction that annotators may see.
     """
 
     task: Task
     forecast: Forecast
     verdict: Verdict
+    standing: Standing
+    recommended: int
     score: float | None
+    shown: float | None
     overlap: int
     is_labeled: bool
     provisional: bool
+    fitting: set[int]
 
 
 @dataclass(frozen=True)
@@ -35,75 +86,157 @@ class Plan:
     Attributes:
         bought: Votes that Dissent asked for and got.
         open: Votes that it asks for now.
+        unasked: Votes cast beyond both the team's plan and Dissent's requests.
         waiting: Tasks that want a vote which is not asked for, by cause.
+        nobody_fits: Tasks that wait for a voice of which nobody can be asked, by voice.
+        score_marks: Evenly spaced quantiles of the scores that the texts alone would give.
     """
 
     tasks: list[TaskPlan]
     bought: int
     open: int
+    unasked: int
     waiting: dict[str, int]
+    nobody_fits: Counter[str]
+    score_marks: list[float]
 
 
-def verdict_of(forecast: Forecast, own_overlap: int, options: Options, panel: int) -> Verdict:
-    """Flag a task. The team's own overlap is a minimum too."""
-    return judge(forecast.counts, forecast.doubt, max(options.min_votes or 0, own_overlap), panel)
+class _Case:
+    """One task, with all that is stored about it, and its verdict."""
+
+    def __init__(
+        self,
+        task: Task,
+        forecast: Forecast,
+        request: Request | None,
+        standing: Standing | None,
+        given: Circumstances,
+    ) -> None:
+        self.task, self.forecast, self.request, self.given = task, forecast, request, given
+        self.own, self.held = ledger.own_overlap(request, task), ledger.open_votes(request, task)
+        self.planned = max(0, self.own - task.taken)
+        self.not_bought = task.taken - (request.bought if request else 0)
+        self.unseen = len(given.members) - sum(user in given.members for user in task.seen_by)
+        self.rules = given.rules(task.task_id, self.own, anyone_left=self.unseen > 0)
+        old = standing or Standing(
+            project_id=task.project_id,
+            task_id=task.task_id,
+            unasked_before=max(0, self.not_bought - self.own),
+        )
+        self.unasked = max(0, self.not_bought - self.own - old.unasked_before)
+
+        basis = f"{forecast.counts} {[*vars(self.rules).values()]} {given.has_model}"
+        before = Flag(old.flag) if old.flag and old.basis == basis else None
+        unheard = {key: p for key, p in forecast.unheard.items() if key in given.voices}
+        missed = forecast.missed if forecast.missed in unheard else None
+        figures = forecast.doubt, forecast.error, forecast.value
+        outlook = Outlook(forecast.counts, *figures, unheard, missed)
+        absent = [key for key in unheard if given.voices[key].issubset(task.seen_by)]
+        self.verdict = verdict = judge(outlook, self.rules, before, old.voice, absent)
+        self.fitting = given.voices[verdict.voice] - set(task.seen_by) if verdict.voice else set()
+        if verdict.voice != old.voice:
+            old = replace(old, voice=verdict.voice, person=None, passed=[])
+        reason = verdict.reason and verdict.reason.name
+        self.standing = old
+        if verdict.flag or old.flag:
+            self.standing = replace(old, basis=basis, flag=verdict.flag, reason=reason)
+
+    def limits(self) -> dict[str, int]:
+        """Return the most extra votes that each consideration allows."""
+        verdict, given = self.verdict, self.given
+        extra = verdict.wanted - self.planned
+        return {
+            "advise_only": 0 if given.options.advise_only else extra,
+            "max_votes": max(given.panel, self.own) - self.task.finishers - self.planned,
+            "voice": extra if self.fitting or verdict.or_anyone else 0,
+            "annotators": self.unseen - self.planned,
+            "first_model": self.held if given.awaiting_model and not verdict.by_count else extra,
+        }
+
+    @property
+    def recommended(self) -> int:
+        """The recommended count, within the task's limits."""
+        return max(min(self.forecast.recommended, self.given.panel), self.rules.min_votes)
+
+    @property
+    def likely_extra(self) -> float:
+        """The extra votes to set aside for it, judged without looking at its votes."""
+        extra = self.recommended - max(self.own, self.not_bought)
+        return extra + EVEN_AN_EASY_TASK if extra >= 0 else 0
 
 
 def make_plan(
     tasks: Sequence[Task],
     forecasts: Mapping[int, Forecast],
     requests: Mapping[int, Request],
-    options: Options,
-    *,
-    panel: int,
-    members: Collection[int],
-    awaiting_model: bool,
+    standings: Mapping[int, Standing],
+    given: Circumstances,
 ) -> Plan:
     """Flag every task, and share the budget among those that need another vote.
 
-    Args:
-        tasks: The project's tasks.
-        forecasts: By task id.
-        requests: The settled ledger by task id, deleted tasks included.
-        options: The manager's limits.
-        panel: The most votes that a task may get.
-        members: Who could vote.
-        awaiting_model: The first model is on its way. Until then, only what the counts alone
-            demand is newly asked for, so that guesses do not use up the budget.
+    The mappings are by task id. `requests` is the settled ledger, deleted tasks included.
     """
-    verdicts, claims = {}, []
-    waiting: Counter[str] = Counter()
-    for task in tasks:
-        request, forecast = requests.get(task.task_id), forecasts[task.task_id]
-        own = ledger.own_overlap(request, task)
-        verdict = verdict_of(forecast, own, options, panel)
-        verdicts[task.task_id] = verdict
-        planned, held = max(0, own - task.taken), ledger.open_votes(request, task)
-        extra = verdict.wanted - planned
-        if extra <= 0:
-            continue
-        limits = {
-            "advise_only": 0 if options.advise_only else extra,
-            "max_votes": max(panel, own) - task.finishers - planned,
-            "annotators": len(members) - sum(u in members for u in task.seen_by) - planned,
-            "first_model": held if awaiting_model and not verdict.by_count else extra,
-        }
+    cases = [
+        _Case(t, forecasts[t.task_id], requests.get(t.task_id), standings.get(t.task_id), given)
+        for t in tasks
+    ]
+    claims, waiting = [], Counter[str]()
+    for case in (case for case in cases if case.verdict.wanted > case.planned):
+        limits, verdict = case.limits(), case.verdict
         tightest = min(limits, key=limits.__getitem__)
         if limits[tightest] > 0:
-            claims.append(Claim(task.task_id, min(extra, limits[tightest]), verdict.need, held))
+            wish = case.task.task_id, limits[tightest], verdict.need, case.held
+            claims.append(Claim(*wish, owed=verdict.owed, pressing=verdict.by_count))
         else:
             waiting[tightest] += 1
 
     bought = sum(request.bought for request in requests.values())
-    granted = share_out(claims, options.limit - bought)
-    waiting.update("budget" for claim in claims if granted[claim.task] < claim.votes)
+    available = given.options.limit - bought
+    granted = share_out(claims, available, _reserve(cases, given), in_hand=len(given.members))
+    cause = "reserve" if sum(granted.values()) < available else "budget"
+    waiting.update(cause for claim in claims if granted[claim.task] < claim.votes)
 
-    plans = []
-    for task in tasks:
-        forecast, verdict = forecasts[task.task_id], verdicts[task.task_id]
-        state = ledger.wanted_state(requests.get(task.task_id), task, granted.get(task.task_id, 0))
-        provisional = awaiting_model and not verdict.by_count
-        score = priority(verdict, forecast.predicted)
-        plans.append(TaskPlan(task, forecast, verdict, score, *state, provisional))
+    predicted = [case.forecast.predicted for case in cases if case.forecast.predicted is not None]
+    quantiles = np.quantile(predicted, np.linspace(1, 0, SCORE_MARKS)).tolist() if predicted else []
+    marks = [priority(Verdict(None), quantile) or 0.0 for quantile in quantiles]
+    plans = [_task_plan(case, granted.get(case.task.task_id, 0), marks) for case in cases]
     plans.sort(key=lambda plan: (plan.is_labeled, 1 if plan.score is None else plan.score))
-    return Plan(plans, bought, sum(granted.values()), dict(waiting))
+    return Plan(
+        plans,
+        bought,
+        sum(granted.values()),
+        sum(case.unasked for case in cases),
+        dict(waiting),
+        Counter(case.verdict.voice for case in cases if case.verdict.voice and not case.fitting),
+        marks,
+    )
+
+
+def _reserve(cases: list[_Case], given: Circumstances) -> int:
+    later = [case for case in cases if not case.verdict.flag and not case.task.is_labeled]
+    return reserve_for(
+        given.options.limit,
+        sum(case.likely_extra for case in later),
+        sum(case.likely_extra for case in cases if case.verdict.flag),
+        sum(max(case.rules.min_votes, case.rules.audit_votes) - case.own for case in later),
+    )
+
+
+def _task_plan(case: _Case, granted: int, marks: list[float]) -> TaskPlan:
+    verdict, predicted, given = case.verdict, case.forecast.predicted, case.given
+    fitting = case.fitting if granted else set()
+    score = priority(verdict, predicted, routed=bool(fitting))
+    if case.rules.audit_votes and not verdict.flag and marks:
+        score = given.audit.place(case.task.task_id, marks)
+    return TaskPlan(
+        case.task,
+        case.forecast,
+        verdict,
+        case.standing,
+        case.recommended,
+        score,
+        None if case.rules.audit_votes else predicted,
+        *ledger.wanted_state(case.request, case.task, granted),
+        provisional=given.awaiting_model and not verdict.by_count,
+        fitting=fitting,
+    )

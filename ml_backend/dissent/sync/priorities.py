@@ -93,7 +93,7 @@ def _update(
         task_id=plan.task.task_id,
         version=version,
         score=NO_CLAIM if plan.score is None else plan.score,
-        badge=badge_value(question, plan.forecast.predicted),
+        badge=badge_value(question, plan.shown),
     )
     if old is None:
         return new

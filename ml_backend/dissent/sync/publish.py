@@ -5,9 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Generic, TypeVar
 
-from dissent.core.names import DISAGREEMENT_COLUMN, FLAG_COLUMN
+from dissent.core.names import (
+    DISAGREEMENT_COLUMN,
+    FLAG_COLUMN,
+    FOR_COLUMN,
+    REASON_COLUMN,
+    VOTES_COLUMN,
+    addressee,
+)
 from dissent.errors import NotFoundError
 from dissent.store.tables import OriginalColumns, Request, Task
 from dissent.sync.link import Link
@@ -60,9 +68,24 @@ def publish_overlaps(link: Link, plans: list[TaskPlan], requests: Mapping[int, R
     return work.finished
 
 
-def _flag(plan: TaskPlan) -> str | None:
-    flag = str(plan.verdict.flag or "")
-    return None if plan.task.columns.get(FLAG_COLUMN, "") == flag else flag
+def _text(plan: TaskPlan, column: str) -> str | None:
+    texts = {
+        FLAG_COLUMN: plan.verdict.flag,
+        REASON_COLUMN: plan.verdict.reason,
+        FOR_COLUMN: addressee(plan.standing.person),
+    }
+    text = str(texts[column] or "")
+    return None if plan.task.columns.get(column, "") == text else text
+
+
+def _recommended(plan: TaskPlan) -> int | None:
+    """It is advice for a task with no vote yet, so it stays as it was once there is one."""
+    known = plan.forecast.predicted is not None and plan.verdict.flag is None
+    return (
+        plan.recommended
+        if known and plan.task.columns.get(VOTES_COLUMN) != plan.recommended
+        else None
+    )
 
 
 def _disagreement(plan: TaskPlan) -> float | None:
@@ -76,7 +99,9 @@ def _disagreement(plan: TaskPlan) -> float | None:
 
 def publish_column(link: Link, plans: list[TaskPlan], column: str) -> bool:
     """Write one column, with a call for each distinct value, and say whether that is finished."""
-    new_value = {FLAG_COLUMN: _flag, DISAGREEMENT_COLUMN: _disagreement}[column]
+    new_value = {VOTES_COLUMN: _recommended, DISAGREEMENT_COLUMN: _disagreement}.get(
+        column, partial(_text, column=column)
+    )
     groups: dict[str | float, list[int]] = defaultdict(list)
     for plan in plans:
         if not plan.provisional and (value := new_value(plan)) is not None:

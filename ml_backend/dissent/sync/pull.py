@@ -12,6 +12,7 @@ from dissent.store.tables import (
     OriginalColumns,
     Prediction,
     Project,
+    Standing,
     Task,
     User,
     Vote,
@@ -133,7 +134,7 @@ class _Copier:
         with self._link.home.database.begin() as db:
             stored = db.values(Task, "task_id", project_id=self._link.id)
             gone = [row.task_id for row in stored if row.task_id not in task_ids]
-            for table in (Forecast, Prediction, OriginalColumns):
+            for table in (Forecast, Prediction, OriginalColumns, Standing):
                 db.delete(table, project_id=self._link.id, task_id=gone)
         self._replace(gone, [])
 

@@ -4,7 +4,8 @@ import json
 from typing import Any
 
 from dissent.core.flags import Flag
-from dissent.core.names import COLUMNS, DISAGREEMENT_COLUMN, FLAG_COLUMN
+from dissent.core.names import COLUMNS, DISAGREEMENT_COLUMN, FLAG_COLUMN, FOR_COLUMN, addressee
+from dissent.studio.client import Member
 from dissent.studio.project import Tab
 from dissent.studio.tasks import where
 
@@ -50,6 +51,12 @@ def wanted_tabs() -> list[dict[str, Any]]:
     """Return each tab's definition."""
     needs_more = (f"data.{FLAG_COLUMN}", "equal", "String", str(Flag.NEEDS_MORE))
     return [_tab("Most controversial"), _tab("Needs more annotators", needs_more)]
+
+
+def personal_tab(person: Member) -> dict[str, Any]:
+    """Return the tab of the tasks that wait for one person. It says nothing of why."""
+    theirs = (f"data.{FOR_COLUMN}", "equal", "String", addressee(person.id))
+    return _tab(f"For you: {person.email}", theirs)
 
 
 def our_tab(title: str, tabs: list[Tab], recorded: dict[str, int]) -> Tab | None:

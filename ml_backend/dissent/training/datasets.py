@@ -28,27 +28,28 @@ class Evaluation:
     split: str
 
 
-def scoring_tasks(data: DataSet) -> Bools:
-    """Return the data set's test tasks, or a fixed share of its texts if it names none."""
-    if data.test.any():
-        return data.test
-    return np.equal(text_keys(data.corpus.texts) // HELD_OUT_ONE_IN % TEST_ONE_IN, 0)
+def scoring_tasks(corpus: Corpus, test: Bools) -> Bools:
+    """Return the test tasks, or a fixed share of the texts if there are none."""
+    if test.any():
+        return test
+    return np.equal(text_keys(corpus.texts) // HELD_OUT_ONE_IN % TEST_ONE_IN, 0)
 
 
-def _without(corpus: Corpus, test: Bools) -> Corpus:
+def without_texts_of(corpus: Corpus, test: Bools) -> Corpus:
+    """Return the tasks that share no text with a test task."""
     keys = text_keys(corpus.texts)
     return corpus.of_tasks(~np.isin(keys, keys[test]))
 
 
 def train(data: DataSet, embedder: Embedder, progress: Progress = silent) -> TrainedModel:
     """Train on every task but the test tasks, and any others that share their text."""
-    return fast.train(_without(data.corpus, data.test), embedder, progress=progress)
+    return fast.train(without_texts_of(data.corpus, data.test), embedder, progress=progress)
 
 
 def evaluate(data: DataSet, embedder: Embedder, progress: Progress = silent) -> Evaluation:
     """Train as `train` does, and score what `predict` would write."""
-    test = scoring_tasks(data)
-    seen = _without(data.corpus, test)
+    test = scoring_tasks(data.corpus, data.test)
+    seen = without_texts_of(data.corpus, test)
     unseen = data.corpus.of_tasks(test & (data.corpus.votes.per_task() > 1))
     model = fast.train(seen, embedder, progress=progress)
     predicted = fast.predict(model, unseen.texts, embedder, progress)

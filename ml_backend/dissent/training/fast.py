@@ -1,14 +1,16 @@
 """The `fast` recipe: fit the vote model on frozen embeddings, judge it, then refit it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from dissent.core.arrays import Floats
+from dissent.core.audit import Audit, is_complete
 from dissent.core.corpus import Corpus
 from dissent.core.estimate import Estimate
 from dissent.core.fitting import fit_without_text
+from dissent.core.panels import forecast
 from dissent.core.predictor import (
     Predictions,
     Predictor,
@@ -19,8 +21,9 @@ from dissent.core.predictor import (
 from dissent.core.scale import Classes
 from dissent.core.scores import Sample, is_lower, log_losses, measure_skill, relative_gain
 from dissent.core.texts import Texts, held_out, text_keys
-from dissent.core.trained import Card, HeldOut, TrainedModel
+from dissent.core.trained import Card, HeldOut, LeftOut, Skill, TrainedModel
 from dissent.core.vote_model import VoteModel
+from dissent.core.votes import Votes
 from dissent.errors import TooFewVotesError
 from dissent.progress import Progress, silent
 from dissent.training.embeddings import Embedder
@@ -33,17 +36,37 @@ MIN_JUDGING_TEXTS = 10
 TASKS_AT_ONCE = 5000
 
 
+@dataclass(frozen=True)
+class Adaptive:
+    """How the votes were collected, where doubtful tasks got more of them.
+
+    Attributes:
+        panel: The most votes that a task may get.
+        audit: The tasks on which skill can still be measured.
+        classes: Fixed in advance, so that they do not change as votes arrive.
+    """
+
+    panel: int
+    audit: Audit = field(default_factory=Audit)
+    classes: Classes | None = None
+
+
 def train(
-    corpus: Corpus, embedder: Embedder, panel: int | None = None, progress: Progress = silent
+    corpus: Corpus,
+    embedder: Embedder,
+    adaptive: Adaptive | None = None,
+    progress: Progress = silent,
+    *,
+    reads_text: bool = True,
 ) -> TrainedModel:
     """Train on every vote in the corpus.
 
     Args:
         corpus: The tasks to learn from. Those without votes are left out.
         embedder: The encoder and its cache.
-        panel: The full panel of a project whose votes are bought adaptively. Without it, the
-            recorded voters are the panel, and skill is measured too.
+        adaptive: Without it, the recorded voters are each task's panel.
         progress: Told of each stage.
+        reads_text: If not, only how tasks and annotators differ is fitted.
     """
     corpus = corpus.of_tasks(corpus.votes.per_task() > 0)
     votes = corpus.votes
@@ -51,27 +74,31 @@ def train(
         raise TooFewVotesError(
             f"Training needs votes on {MIN_TASKS} tasks or more, and {votes.n_tasks} have any."
         )
-    classes, size = corpus.scale.classes(votes.value), panel or usual_panel(votes)
+    classes = (adaptive and adaptive.classes) or corpus.scale.classes(votes.value)
+    size = adaptive.panel if adaptive else usual_panel(votes)
     keys = text_keys(corpus.texts)
     held = held_out(keys)
     n_held, n_rest = len(np.unique(keys[held])), len(np.unique(keys[~held]))
     scores = HeldOut(n_held, int(held[votes.task].sum()), Estimate())
 
-    if min(n_held, n_rest) < MIN_JUDGING_TEXTS:
+    if not reads_text or min(n_held, n_rest) < MIN_JUDGING_TEXTS:
         reason = (
             f"too few texts to test it ({n_held} held out, {n_rest} to fit on; "
             f"each needs {MIN_JUDGING_TEXTS})"
         )
-        scores = replace(scores, gain=Estimate(reason=reason))
+        scores = replace(scores, gain=Estimate(reason=reason if reads_text else "it was not tried"))
         sample, judged = Sample(votes, keys, None), None
     else:
         sample = Sample(votes, keys, embedder.embed(corpus.texts, progress))
         progress("Testing on held-out texts", 0, 0)
-        judged, scores = _judge(sample, classes, size, scores, adaptive=panel is not None)
+        audited = None
+        if adaptive:
+            audited = adaptive.audit.first_votes(votes, adaptive.audit.among(corpus.task_ids))
+        judged, scores = _judge(sample, classes, size, scores, audited)
 
     progress("Fitting on all votes", 0, 0)
     signal = judged is not None and judged.head is not None
-    predictor = _fit(sample, fit_without_text(votes, classes), size, with_text=signal)
+    predictor, left_out = _fit(sample, fit_without_text(votes, classes), size, with_text=signal)
     card = Card(
         recipe=RECIPE,
         encoder=embedder.encoder,
@@ -84,27 +111,33 @@ def train(
         signal=signal,
         held_out=scores,
     )
-    return TrainedModel(card, predictor, judged or predictor.model)
+    return TrainedModel(card, predictor, judged or predictor.model, left_out if adaptive else None)
 
 
-def _fit(sample: Sample, plain: VoteModel, panel: int, *, with_text: bool) -> Predictor:
-    if with_text and sample.embeddings is not None:
-        return text_predictor(plain, sample.votes, sample.embeddings, sample.keys, panel)
-    return constant_predictor(plain, sample.votes, panel)
+def _fit(
+    sample: Sample, plain: VoteModel, panel: int, *, with_text: bool
+) -> tuple[Predictor, LeftOut | None]:
+    if not with_text or sample.embeddings is None:
+        return constant_predictor(plain, sample.votes, panel), None
+    predictor, signals = text_predictor(plain, sample.votes, sample.embeddings, sample.keys, panel)
+    keys, first = np.unique(sample.keys, return_index=True)
+    return predictor, LeftOut(keys, signals[first])
 
 
 def _judge(
-    sample: Sample, classes: Classes, panel: int, scores: HeldOut, *, adaptive: bool
+    sample: Sample, classes: Classes, panel: int, scores: HeldOut, audited: Votes | None
 ) -> tuple[VoteModel, HeldOut]:
     """Fit without the held-out texts. Return the text model if it wins there, or the plain."""
     held = held_out(sample.keys)
     seen, unseen = sample.of_tasks(~held), sample.of_tasks(held)
     plain = fit_without_text(seen.votes, classes)
-    candidate = _fit(seen, plain, panel, with_text=True)
+    candidate, _ = _fit(seen, plain, panel, with_text=True)
     losses, baseline = log_losses(candidate.model, unseen), log_losses(plain, unseen)
     signal = is_lower(losses, baseline)
     skill = None
-    if signal and not adaptive:
+    if signal and audited is not None:
+        skill = _audit_skill(candidate.model, replace(sample, votes=audited))
+    elif signal:
         signals = candidate.model.signals(unseen.votes.n_tasks, unseen.embeddings)
         skill = measure_skill(candidate.predict(signals), unseen, seen.votes, classes)
     return candidate.model if signal else plain, replace(
@@ -114,6 +147,23 @@ def _judge(
         constant_log_loss=float(baseline.sum() / scores.votes),
         skill=skill,
     )
+
+
+def _audit_skill(model: VoteModel, audited: Sample) -> Skill | None:
+    """Score the held-out audit tasks, each for a panel of the size that it really had."""
+    sizes, held = audited.votes.per_task(), held_out(audited.keys)
+    if not is_complete(audited.votes) or (held & (sizes > 1)).sum() < MIN_JUDGING_TEXTS:
+        return None
+    unseen, sizes = audited.of_tasks(held & (sizes > 1)), sizes[held & (sizes > 1)]
+    lean, figures = (
+        model.lean(model.signals(len(sizes), unseen.embeddings)),
+        np.zeros((2, len(sizes))),
+    )
+    for size in np.unique(sizes).tolist():
+        expected = forecast(model, lean[sizes == size], size)
+        figures[:, sizes == size] = expected.disagreement, expected.p_contested
+    predicted = Predictions(figures[0], figures[1], int(sizes.max()))
+    return measure_skill(predicted, unseen, audited.votes.of_tasks(~held), model.classes)
 
 
 def read_signals(model: VoteModel, tasks: Sequence[Texts], embedder: Embedder) -> Floats:

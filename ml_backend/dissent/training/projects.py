@@ -6,7 +6,7 @@ from dissent.core.texts import held_out, text_keys
 from dissent.core.trained import NO_SIGNAL, TrainedModel
 from dissent.progress import Progress, silent
 from dissent.store.home import Home
-from dissent.store.mirror import full_panel, load_corpus
+from dissent.store.mirror import audit_of, full_panel, load_corpus
 from dissent.store.tables import ModelVersion
 from dissent.training import fast, registry
 from dissent.training.embeddings import Embedder
@@ -16,8 +16,9 @@ def retrain(home: Home, project_id: int, progress: Progress = silent) -> ModelVe
     """Train on the stored votes, save the model, and promote it if it earns that."""
     project = home.project(project_id)
     corpus = load_corpus(home, project)
-    panel = full_panel(project)
-    candidate = fast.train(corpus, Embedder(home.database, home.settings.encoder), panel, progress)
+    adaptive = fast.Adaptive(full_panel(project), audit_of(home, project))
+    embedder = Embedder(home.database, home.settings.encoder)
+    candidate = fast.train(corpus, embedder, adaptive, progress)
     promote, why = _decide(home, candidate, registry.serving(home, project), corpus)
     run = registry.add(home, project_id, candidate, promote, why)
     home.update_project(project_id, trained_changes=project.vote_changes)

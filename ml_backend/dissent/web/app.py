@@ -12,6 +12,7 @@ from flask import Flask, request
 from werkzeug.exceptions import BadRequest, HTTPException
 
 from dissent.core.answers import read_texts
+from dissent.core.audit import Audit
 from dissent.core.flags import Verdict, priority
 from dissent.core.names import is_ours, version_name
 from dissent.core.preannotation import badge_value, preannotation
@@ -19,6 +20,7 @@ from dissent.core.question import Question
 from dissent.core.texts import Texts
 from dissent.errors import DissentError
 from dissent.store.home import CONNECTED, Home
+from dissent.store.mirror import audit_of
 from dissent.store.tables import Project
 
 MOST_ANSWERED = 500
@@ -80,7 +82,7 @@ def create_app(home: Home, wake: Wake, score: Score) -> Flask:
         ):
             raise BadRequest('"tasks" must be a list of objects, each with a "data" object.')
         project = connected(body)
-        answers = _answer(project, tasks, score) if project else {}
+        answers = _answer(project, audit_of(home, project), tasks, score) if project else {}
         if project:
             wake(project.id)
         # An empty list makes Label Studio store nothing for that task.
@@ -115,18 +117,25 @@ def _project_id(body: dict[str, Any]) -> int | None:
     return int(match[1]) if match else None
 
 
-def _answer(project: Project, tasks: list[dict[str, Any]], score: Score) -> dict[int, Any]:
+def _answer(
+    project: Project, audit: Audit, tasks: list[dict[str, Any]], score: Score
+) -> dict[int, Any]:
     if project.serving_version is None or project.undo.get("rival"):
         return {}
     question, version = Question.read(project.question), version_name(project.serving_version)
     places = [i for i, task in enumerate(tasks) if not _holds_older(task, version)][:MOST_ANSWERED]
     texts = [read_texts(tasks[place]["data"], question.fields) for place in places]
     scores = score(project.id, project.serving_version, texts) if texts else []
-    return {
-        place: preannotation(question, version, rank, badge_value(question, predicted))
-        for place, predicted in zip(places, scores, strict=True)
-        if (rank := priority(Verdict(None), predicted)) is not None
-    }
+    answers, marks = {}, project.report.get("score_marks")
+    for place, predicted in zip(places, scores, strict=True):
+        task_id, rank = tasks[place].get("id"), priority(Verdict(None), predicted)
+        if audit.has(task_id):
+            rank, predicted = audit.place(task_id, marks) if marks else None, None
+        if rank is not None:
+            answers[place] = preannotation(
+                question, version, rank, badge_value(question, predicted)
+            )
+    return answers
 
 
 def _holds_older(task: dict[str, Any], version: str) -> bool:

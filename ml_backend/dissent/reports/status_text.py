@@ -1,0 +1,129 @@
+"""A project's status as lines of text."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from dissent.core.agreement.coefficient import Coefficient
+from dissent.core.agreement.measures import ALPHA, in_words
+from dissent.core.estimate import Estimate
+from dissent.reports.text import ADAPTIVE, FEW_REPEATED_TASKS, Row, count, few_repeats, table, when
+
+_WAITING = {
+    "budget": "the budget is reached; raise it with `dissent connect {id} --budget N`",
+    "annotators": "everyone has seen them already; add annotators",
+    "advise_only": "Dissent only advises; allow it with `dissent connect {id} --reopen`",
+    "max_votes": "they have had the most annotators allowed",
+    "reserve": "the rest of the budget is kept for tasks with no vote yet",
+    "voice": "nobody of the kind that they need is available",
+    "first_model": "the first model is still being trained",
+}
+
+
+def status_lines(status: dict[str, Any]) -> list[str]:
+    """Return what `project_status` gave, for people."""
+    rows = [
+        *_vote_rows(status),
+        *_budget_rows(status),
+        *_routing_rows(status),
+        *_model_rows(status),
+        *_job_rows(status),
+    ]
+    return [f"Project {status['id']}: {status['title']}", *table(rows)]
+
+
+def _vote_rows(status: dict[str, Any]) -> Iterator[Row]:
+    yield "Question", f"{status['control']} ({status['scale']}) on {', '.join(status['fields'])}"
+    yield (
+        "Tasks",
+        "{tasks:,}, of which {voted_tasks:,} have votes and {open_tasks:,} are open".format(
+            **status
+        ),
+    )
+    yield "Votes", f"{status['votes']:,} by {count(status['annotators'], 'annotator')}"
+    if status["not_votes"]:
+        causes = status["not_votes"].items()
+        yield "Not votes", ", ".join(f"{cause.replace('_', ' ')} {n:,}" for cause, n in causes)
+    yield from _agreement_rows(status)
+    if warned := status["annotator_warnings"]:
+        advice = f"see `dissent annotators {status['id']}`"
+        yield "Annotators", f"{len(warned):,} worth a look: {advice}"
+    flags = ", ".join(f"{flag} {n:,}" for flag, n in status["flags"].items())
+    yield "Flags", f"{flags} (goal: {status['goal']})"
+
+
+def _agreement_rows(status: dict[str, Any]) -> Iterator[Row]:
+    audit = status["audit"]
+    quoted = audit and audit["quote"]
+    alpha = Coefficient(**(audit if quoted else status)[ALPHA])
+    if alpha.value is None:
+        yield "Agreement", f"Krippendorff's alpha is {alpha.describe()}"
+    else:
+        basis = "of the audit sample" if quoted else "with two votes or more"
+        basis = f"{count(alpha.tasks, 'task')} {basis}"
+        yield "Agreement", f"Krippendorff's alpha {alpha.describe()}, from {basis}"
+        yield "", f"That is {in_words(alpha)}. See `dissent agreement {status['id']}`."
+        if status["extra_votes"]["cast"] and not quoted:
+            yield "", ADAPTIVE
+    if audit:
+        done = f"{audit['started']:,} started, {audit[ALPHA]['tasks']:,} with two votes or more"
+        yield "Audit sample", f"{count(audit['tasks'], 'random task')}: {done}"
+
+
+def _routing_rows(status: dict[str, Any]) -> Iterator[Row]:
+    routing, profiles = status["routing"], status["profiles"]
+    if routing["asked"]:
+        yield "Asked", ", ".join(f"{person} {n:,}" for person, n in routing["asked"].items())
+    for wanted in routing["recruit"]:
+        yield "Recruit", f"{wanted['who']}, for {count(wanted['tasks'], 'task')}"
+    if profiles["annotators"]:
+        used = ", ".join(profiles["used"]) or "none, as none is known to help"
+        yield (
+            "Profiles",
+            f"of {count(profiles['annotators'], 'annotator')}; attributes used: {used}",
+        )
+    if profiles["survey_error"]:
+        yield "Survey", f"its answers are not being collected. {profiles['survey_error']}"
+
+
+def _budget_rows(status: dict[str, Any]) -> Iterator[Row]:
+    extra = status["extra_votes"]
+    budget = f"{'the default' if extra['budget_is_default'] else 'a'} budget of {extra['budget']:,}"
+    yield "Extra votes", f"{extra['cast']:,} cast and {extra['open']:,} asked for, of {budget}"
+    if extra["beyond_plan"]:
+        yield "", f"{count(extra['beyond_plan'], 'more vote')} cast that nobody asked for"
+    for cause, tasks in extra["waiting"].items():
+        yield "", f"{count(tasks, 'task')} not reopened: {_WAITING[cause].format(id=status['id'])}"
+    if status["queue_ordered_by"] != "Dissent":
+        yield "Queue", f"left to {status['queue_ordered_by']}; use Dissent's columns and tabs"
+
+
+def _model_rows(status: dict[str, Any]) -> Iterator[Row]:
+    model, retrain = status["model"], status["retrain"]
+    yield "Model", ": ".join(filter(None, (model["version"], model["summary"])))
+    if model["card"] and (scores := model["card"]["held_out"]["skill"]):
+        skill = Estimate(**scores["skill"]).describe(".2f")
+        yield "", f"Its skill on {count(scores['tasks'], 'held-out audit task')} is {skill}."
+    if model["problem"]:
+        yield "", model["problem"]
+    if model["card"] and model["card"]["repeated_tasks"] < FEW_REPEATED_TASKS:
+        yield "", few_repeats(model["card"]["repeated_tasks"])
+    if model["unread_tasks"]:
+        yield "", f"{count(model['unread_tasks'], 'task')} still to be scored"
+    for run in model["versions"][-1:]:
+        outcome = "promoted" if run["promoted"] else "not promoted"
+        yield (
+            "Last trained",
+            f"v{run['version']}, {when(run['trained_at'])}, {outcome}: {run['decision']}",
+        )
+    timed = "" if retrain["schedule"] == "off" else f", or on the schedule {retrain['schedule']}"
+    threshold = count(retrain["after_votes"], "new vote")
+    yield "Retrains", f"after {threshold} ({retrain['new_votes']:,} so far){timed}"
+
+
+def _job_rows(status: dict[str, Any]) -> Iterator[Row]:
+    yield "Last sync", when(status["synced_at"])
+    for kind, job in status["jobs"].items():
+        if job["state"] != "idle":
+            yield f"Job {kind}", ", ".join(filter(None, (job["state"], job["progress"])))
+        if job["error"]:
+            yield f"Job {kind}", f"failed at {when(job['ended_at'])}. {job['error']}"

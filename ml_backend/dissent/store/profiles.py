@@ -1,0 +1,104 @@
+"""Stored profiles, and erasing one for good.
+
+Who asked to be forgotten is kept in a file beside the database, and checked on every read. So a
+database that is put back from a backup loses those profiles again before anything uses them.
+"""
+
+import hashlib
+import json
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+
+from dissent.core.profiles import Profiles
+from dissent.errors import DissentError
+from dissent.store.home import Home
+from dissent.store.tables import Forecast, ProfileFit, Standing, StoredProfile
+
+FORGOTTEN = "forgotten.json"
+FORMAT = 1
+
+
+@contextmanager
+def changing(home: Home) -> Iterator[None]:
+    """Keep others from storing a profile, or anything fitted on profiles, until the block ends."""
+    with home.lock("profiles"):
+        yield
+
+
+def forgotten(home: Home) -> dict[int, float]:
+    """Return when each person was forgotten, by user id."""
+    path = home.settings.folder() / FORGOTTEN
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] > FORMAT:
+            raise DissentError(f"{path} was written by a newer Dissent. Upgrade Dissent.")
+        return {int(user): float(moment) for user, moment in stored["users"].items()}
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise DissentError(
+            f"Cannot read {path}, the list of erased profiles ({error}). Restore or delete it."
+        ) from None
+
+
+def stored_profiles(home: Home) -> dict[int, StoredProfile]:
+    """Return every profile by user id, first erasing any that a restored database brought back."""
+    with home.database.begin() as db:
+        rows = {row.user_id: row for row in db.all(StoredProfile)}
+    gone = forgotten(home) if rows else {}
+    if back := [user for user, row in rows.items() if row.stored_at <= gone.get(user, -1)]:
+        _erase(home, back)
+    return {user: row for user, row in rows.items() if user not in back}
+
+
+def load_profiles(home: Home) -> Profiles:
+    """Return every profile under its annotator's name, which in a project is the user id."""
+    return {str(user): row.attributes for user, row in stored_profiles(home).items()}
+
+
+def digest(profiles: Profiles) -> str:
+    """Return a text that changes whenever a profile does."""
+    key = json.dumps(profiles, sort_keys=True).encode()
+    return hashlib.blake2b(key, digest_size=8).hexdigest()
+
+
+def save_profiles(home: Home, rows: Mapping[int, StoredProfile]) -> None:
+    """Store profiles in place of those people's earlier ones. The caller is `changing`."""
+    with home.database.begin() as db:
+        db.put(list(rows.values()))
+
+
+def forget(home: Home, user_id: int) -> bool:
+    """Erase a profile and all that was worked out from it, and say whether there was one."""
+    with changing(home):
+        row = stored_profiles(home).get(user_id)
+        users = forgotten(home) | {user_id: max(time.time(), row.stored_at if row else 0)}
+        path = home.settings.folder() / FORGOTTEN
+        draft = path.with_suffix(".new")
+        try:
+            draft.write_text(json.dumps({"format": FORMAT, "users": users}), encoding="ascii")
+            draft.replace(path)
+        except OSError as error:
+            raise DissentError(f"Cannot write {path}: {error.strerror}.") from None
+        if row:
+            _erase(home, [user_id])
+    return row is not None
+
+
+def _erase(home: Home, users: list[int]) -> None:
+    with home.database.begin() as db:
+        db.delete(StoredProfile, user_id=users)
+        db.delete(ProfileFit)
+        db.delete(Forecast)
+        # Having been asked for a group's view says which group one is in.
+        asked = db.all(Standing, flag="needs_different")
+        db.put(
+            [
+                replace(row, person=None, passed=[])
+                for row in asked
+                if not {row.person, *row.passed}.isdisjoint(users)
+            ]
+        )
+    home.database.wipe_deleted()

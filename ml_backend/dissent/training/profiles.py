@@ -1,0 +1,95 @@
+"""Keeping what profiles add to a live project's model in step with the profiles and the model."""
+
+from dataclasses import asdict, dataclass
+
+from pydantic import TypeAdapter
+
+from dissent.core.corpus import Corpus
+from dissent.core.profile_fitting import Finding
+from dissent.core.profiles import Profiles
+from dissent.core.trained import TrainedModel
+from dissent.files.profile_model import pack, unpack
+from dissent.store import profiles as stored
+from dissent.store.home import Home
+from dissent.store.mirror import load_corpus
+from dissent.store.tables import ProfileFit
+from dissent.training import registry
+from dissent.training.embeddings import Embedder
+from dissent.training.knowledge import Knowledge, learn_profiles
+from dissent.training.registry import Serving
+
+
+@dataclass(frozen=True)
+class Served:
+    """What a project plans with.
+
+    Attributes:
+        basis: Changes whenever `knowledge` does.
+        stale: The profiles, or the model, have changed since the profiles were last fitted.
+    """
+
+    knowledge: Knowledge
+    basis: str
+    findings: list[Finding]
+    stale: bool
+
+
+def _basis(serving: Serving, profiles: Profiles) -> str:
+    return f"{serving.version} {stored.digest(profiles)}"
+
+
+def _suits(model: TrainedModel) -> str:
+    return repr((model.judged.classes, model.card.encoder, model.card.fields))
+
+
+def served(home: Home, project_id: int, serving: Serving, corpus: Corpus) -> Served:
+    """Return the serving model with its profiles. Until these are refitted, the last fit stands."""
+    trained, profiles = serving.model, stored.load_profiles(home)
+    classes = corpus.scale.classes(corpus.votes.value)
+    if trained is None:
+        return Served(Knowledge(classes), repr(classes), [], stale=False)
+    with home.database.begin() as db:
+        fit = db.one(ProfileFit, project_id=project_id)
+    fit = fit if fit and fit.suits == _suits(trained) else None
+    basis, by_profile = _basis(serving, profiles), unpack(fit.model) if fit else None
+    embedder = Embedder(home.database, trained.card.encoder)
+    matters = fit and by_profile and by_profile.groups
+    return Served(
+        Knowledge(classes, trained, embedder, profiles, by_profile),
+        f"{basis} {fit.basis}" if fit and matters else str(serving.version),
+        TypeAdapter(list[Finding]).validate_python(fit.findings if fit else []),
+        stale=fit.basis != basis if fit else bool(profiles),
+    )
+
+
+def refit_profiles(home: Home, project_id: int) -> None:
+    """Test and fit the profiles with the serving model, unless one changes meanwhile."""
+    project = home.project(project_id)
+    serving, profiles = registry.serving(home, project), stored.load_profiles(home)
+    if serving.model is None:
+        return
+    embedder = Embedder(home.database, serving.model.card.encoder)
+    model, findings = learn_profiles(serving.model, load_corpus(home, project), embedder, profiles)
+    fit = ProfileFit(
+        project_id=project_id,
+        basis=_basis(serving, profiles),
+        suits=_suits(serving.model),
+        findings=[asdict(finding) for finding in findings],
+        model=pack(model),
+    )
+    with stored.changing(home):
+        if stored.load_profiles(home) == profiles:
+            with home.database.begin() as db:
+                db.put([fit])
+
+
+def current_findings(home: Home, project_id: int) -> list[Finding]:
+    """Return what the profiles add to a project's serving model, refitting them if that is due."""
+
+    def look() -> Served:
+        project = home.project(project_id)
+        return served(home, project_id, registry.serving(home, project), load_corpus(home, project))
+
+    if look().stale:
+        refit_profiles(home, project_id)
+    return look().findings

@@ -1,0 +1,203 @@
+"""Replays, plans and the audit sample, on simulated votes."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from dissent.cli.main import app
+from dissent.core.agreement.measures import ALPHA, Measures
+from dissent.core.audit import Audit, is_complete, plan_audit
+from dissent.core.goal import Goal
+from dissent.core.votes import disagreement
+from dissent.errors import DissentError
+from dissent.files.dataset import DataSet
+from dissent.progress import silent
+from dissent.replay.recorded import Replay, Terms
+from dissent.reports import agreement
+from dissent.reports.plan import of_file, plan_budget
+from dissent.reports.replay import summarise
+from dissent.reports.source import Source
+from dissent.training import fast
+from tests.support.simulated import GivenEmbeddings, corpus_of, simulate, two_camps
+
+
+@pytest.fixture(scope="module")
+def crowd():
+    votes, embeddings, _ = simulate(tasks=3600, leniency=np.linspace(-1, 1, 8))
+    return corpus_of(votes), GivenEmbeddings(embeddings), np.arange(3600) >= 600
+
+
+@pytest.fixture(scope="module")
+def stage(crowd):
+    corpus, embedder, test = crowd
+    return Replay(corpus, test, {}, embedder)
+
+
+@pytest.fixture(scope="module")
+def unaudited(stage):
+    return stage.run(Terms())
+
+
+@pytest.mark.parametrize("goal", Goal)
+def test_it_beats_a_fixed_overlap_at_equal_spend(stage, goal):
+    found = summarise(stage.run(Terms(2, goal)), 3)
+    assert found.bought_votes == 6000
+    assert found.dissent.loss(goal) < 0.6 * found.fixed.loss(goal)
+    assert found.fixed_votes_needed > 8000
+
+
+@pytest.mark.parametrize("confidence", [0.8, 0.95])
+def test_settled_tasks_match_the_full_panel_as_often_as_promised(stage, confidence):
+    found = summarise(stage.run(Terms(confidence=confidence)), 3)
+    assert found.settled_early > 1500
+    assert found.settled_match.value >= confidence
+
+
+@pytest.mark.parametrize("how", [{}, {"picks": True}, {"cold_start": True}])
+def test_votes_that_were_not_bought_change_nothing(how):
+    votes, embeddings, profiles = two_camps(tasks=400, shift=2)
+    test = np.arange(400) >= 200
+
+    def run(votes):
+        stage = Replay(corpus_of(votes), test, profiles, GivenEmbeddings(embeddings))
+        return stage.run(Terms(1.8, min_votes=1, max_votes=3, **how))
+
+    first = run(votes)
+    bought = set(zip(first.bought.task + 200, first.bought.annotator, strict=True))
+    assert (len(bought), first.bought.per_task().min(), first.bought.per_task().max()) == (
+        360,
+        1,
+        3,
+    )
+    hidden = [
+        t >= 200 and (t, a) not in bought for t, a in zip(votes.task, votes.annotator, strict=True)
+    ]
+    second = run(replace(votes, value=np.where(hidden, 1 - votes.value, votes.value)))
+    assert np.array_equal(first.bought.task, second.bought.task)
+    assert np.array_equal(first.bought.annotator, second.bought.annotator)
+    assert np.array_equal(first.shares, second.shares)
+    assert first.audited.any() == ("cold_start" in how)
+    assert (first.bought.per_task()[first.audited] == 3).all()
+
+
+def test_picking_who_votes_hears_a_camp_that_differs_more_often():
+    votes, embeddings, profiles = two_camps(tasks=1500, panel=6, shift=2.5)
+    stage = Replay(corpus_of(votes), np.arange(1500) >= 700, profiles, GivenEmbeddings(embeddings))
+    groups = summarise(stage.run(Terms(2, picks=True)), 3).groups
+    assert [(group.attribute, group.value) for group in groups] == [
+        ("camp", "east"),
+        ("camp", "west"),
+    ]
+    assert all(group.heard.value > group.heard_by_fixed.value + 0.05 for group in groups)
+
+
+def test_without_the_audit_sample_agreement_and_skill_are_biased(crowd, stage, unaudited):
+    _, embedder, _ = crowd
+    outcome, audit = stage.run(Terms(audit_share=0.3)), Audit("0", 0.3)
+    full, seen = outcome.corpus, replace(outcome.corpus, votes=outcome.bought)
+    truth = Measures(full.votes, full.scale).one(ALPHA).value
+    first = audit.first_votes(seen.votes, outcome.audited)
+    assert set(first.per_task()) == {0, 3}
+
+    source = Source(seen, None, None, dict, adaptive=True, audited=first)
+    report = agreement.report(source)
+    fair = report.audit.coefficients[ALPHA]
+    assert Measures(unaudited.bought, full.scale).one(ALPHA).high < truth - 0.02
+    assert fair.low < truth < fair.high
+    assert f"on the audit sample is {fair.describe()}" in str(report)
+
+    # Scored on whatever votes each task happened to get, predictions would look far worse.
+    model = fast.train(seen, embedder, fast.Adaptive(5, audit))
+    unbiased = model.card.held_out.skill
+    naive = fast.train(seen, embedder).card.held_out.skill
+    three = Audit("", 1.0).first_votes(outcome.fixed.bought(9000), np.ones(3000, dtype=bool))
+    real = disagreement(three.counts(model.judged.classes)).mean()
+    assert unbiased.constant == pytest.approx(real, abs=0.015)
+    assert naive.constant > real + 0.04
+
+
+def test_an_audit_sample_with_missing_votes_is_not_quoted(unaudited):
+    """As when the budget runs out on a project whose doubtful tasks already had extra votes."""
+    outcome, late = unaudited, Audit("", 0.1)
+    first = late.first_votes(outcome.bought, late.among(outcome.corpus.task_ids))
+    assert not is_complete(first)
+    source = Source(outcome.corpus, None, None, dict, adaptive=True, audited=first)
+    assert "likely understates" in str(agreement.report(source))
+
+
+def test_the_audit_sample_takes_half_the_budget_at_most_and_none_of_a_tiny_project():
+    shares = [
+        plan_audit("", 0.1, tasks, least, 5, budget).share
+        for tasks, least, budget in [(1000, 1, 1000), (1000, 1, 100), (1000, 3, 0), (50, 1, 1000)]
+    ]
+    assert shares == [0.1, 0.025, 0.1, 0]
+
+
+def test_a_plan_foretells_what_a_replay_then_finds(crowd, stage, unaudited):
+    corpus, embedder, test = crowd
+    choices = {"budget": 1500, "audit_share": 0}
+    plan = plan_budget(of_file(DataSet(corpus, test, []), embedder, choices, silent), price=0.1)
+    rows = {row.budget: row for row in plan.rows}
+    assert list(rows) == [0, 750, 1500, 3000, None]
+    assert (rows[0].votes, rows[1500].votes, rows[1500].cost) == (3000, 4500, 450)
+    for budget, outcome in ((1500, stage.run(Terms(1.5))), (None, unaudited)):
+        real, told = summarise(outcome, 3), rows[budget]
+        assert told.votes == pytest.approx(real.bought_votes, rel=0.08)
+        found = told.prospect.quality.majority_found.value
+        assert found == pytest.approx(real.dissent.majority_found.value, abs=0.025)
+    finished = DataSet(corpus.of_tasks(~test), test[:600], [])
+    with pytest.raises(DissentError, match="nothing to plan"):
+        plan_budget(of_file(finished, embedder, {"budget": 5}, silent), None)
+
+
+def run(*arguments):
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [["no", "yes"], ["=1+1", "b", "c"], list(range(1, 26)), ['["a"]', '["a", "b"]', "[]"]],
+    ids=["binary", "formula", "fine", "sets"],
+)
+def test_the_command_writes_its_tables_for_any_scale(home, tmp_path, labels):
+    rng = np.random.default_rng(0)
+    rows = [
+        (f"t{task}", f"p{person}", labels[(task + (rng.random() < 0.3)) % len(labels)])
+        for task in range(60)
+        for person in range(2 + task % 4)
+    ]
+    votes = pd.DataFrame(rows, columns=["task_id", "annotator", "label"])
+    votes.to_csv(tmp_path / "votes.csv", index=False)
+    out = tmp_path / "out"
+    out.mkdir()
+    (out / "mine.txt").write_text("kept")
+    arguments = ("replay", tmp_path / "votes.csv", "--out", out, "--no-text", "--cold-start")
+    assert "Bought" in run(*arguments, "--price", 0.5)
+    summary = json.loads(run(*arguments, "--budget", 2.5, "--json"))
+    bought, estimates = (pd.read_csv(out / f"{n}.csv") for n in ("bought", "estimates"))
+    assert len(bought.merge(votes).drop_duplicates()) == len(bought) == 150
+    assert (summary["bought_votes"], (out / "mine.txt").read_text()) == (150, "kept")
+    assert list(estimates) == ["task_id", "label", "share"]
+    assert estimates.groupby("task_id").share.sum().tolist() == pytest.approx([1] * 60, abs=1e-6)
+    assert not estimates.label.astype(str).str.startswith("=").any()
+
+
+def test_bad_replays_say_why_and_write_nothing(home, tmp_path):
+    source, out = tmp_path / "votes.csv", tmp_path / "out"
+    source.write_text(
+        "task_id,annotator,label\n" + "".join(f"{n},a,x\n{n},b,y\n" for n in range(9))
+    )
+    for extra, cause in [
+        ((), "Use --cold-start"),
+        (("--min-votes", 3, "--max-votes", 2), "is below --min-votes"),
+        (("--out", source / "inside"), "must name a folder"),
+    ]:
+        with pytest.raises(DissentError, match=cause):
+            run("replay", source, "--no-text", "--out", out, *extra)
+    assert not out.exists()
