@@ -12,7 +12,6 @@ from dissent.cli.main import app
 from dissent.core.agreement.measures import ALPHA, Measures
 from dissent.core.audit import Audit, is_complete, plan_audit
 from dissent.core.goal import Goal
-from dissent.core.votes import disagreement
 from dissent.errors import DissentError
 from dissent.files.dataset import DataSet
 from dissent.progress import silent
@@ -110,14 +109,13 @@ def test_without_the_audit_sample_agreement_and_skill_are_biased(crowd, stage, u
     assert fair.low < truth < fair.high
     assert f"on the audit sample is {fair.describe()}" in str(report)
 
-    # Scored on whatever votes each task happened to get, predictions would look far worse.
-    model = fast.train(seen, embedder, fast.Adaptive(5, audit))
-    unbiased = model.card.held_out.skill
-    naive = fast.train(seen, embedder).card.held_out.skill
-    three = Audit("", 1.0).first_votes(outcome.fixed.bought(9000), np.ones(3000, dtype=bool))
-    real = disagreement(three.counts(model.judged.classes)).mean()
-    assert unbiased.constant == pytest.approx(real, abs=0.015)
-    assert naive.constant > real + 0.04
+    def skill(votes, adaptive=None):
+        return fast.train(replace(full, votes=votes), embedder, adaptive).card.held_out.skill.skill
+
+    fair, real = skill(seen.votes, fast.Adaptive(5, audit)), skill(outcome.fixed.bought(9000))
+    print(fair, real, skill(unaudited.bought), skill(full.votes))
+    assert fair.low < real.value < fair.high
+    assert not real.low < skill(unaudited.bought).value < real.high
 
 
 def test_an_audit_sample_with_missing_votes_is_not_quoted(unaudited):

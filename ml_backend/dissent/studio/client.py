@@ -121,8 +121,13 @@ class Studio:
 
 
 def _active_at(user: Any) -> float | None:
-    """An account that was only made to credit imported votes was last active as it was made."""
+    """Return None for an account that was only made to credit imported votes.
+
+    Activity starts at the time of joining, and moves with each change made in a browser. The one
+    other sign of a real person is that the sign-up form records a choice about newsletters.
+    """
     if not user.last_activity or not user.date_joined:
         return None
     active: float = user.last_activity.timestamp()
-    return active if active - user.date_joined.timestamp() > 0.02 else None
+    moved = active - user.date_joined.timestamp() > 1
+    return active if moved or user.allow_newsletters is not None else None

@@ -217,7 +217,7 @@ def _reserve(cases: list[_Case], given: Circumstances) -> int:
     return reserve_for(
         given.options.limit,
         sum(case.likely_extra for case in later),
-        sum(case.likely_extra for case in cases if case.verdict.flag),
+        sum(max(c.likely_extra, c.verdict.wanted) for c in cases if c.verdict.flag),
         sum(max(case.rules.min_votes, case.rules.audit_votes) - case.own for case in later),
     )
 
