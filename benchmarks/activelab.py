@@ -1,6 +1,8 @@
 """The peer: cleanlab's ActiveLab, with a logistic regression on Dissent's own embeddings."""
 
+import io
 import warnings
+from contextlib import redirect_stdout
 
 import numpy as np
 import pandas as pd
@@ -45,7 +47,7 @@ class ActiveLab:
             cells[known.task, known.annotator] = self._classes.of(known.value)
             return pd.DataFrame(cells).dropna(axis=1, how="all")
 
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
             while (left := total - cast.sum()) > 0:
                 scores = get_active_learning_scores(table(), self._chances)[0]
                 ranked = np.argsort(scores, kind="stable")

@@ -113,9 +113,8 @@ def test_without_the_audit_sample_agreement_and_skill_are_biased(crowd, stage, u
         return fast.train(replace(full, votes=votes), embedder, adaptive).card.held_out.skill.skill
 
     fair, real = skill(seen.votes, fast.Adaptive(5, audit)), skill(outcome.fixed.bought(9000))
-    print(fair, real, skill(unaudited.bought), skill(full.votes))
     assert fair.low < real.value < fair.high
-    assert not real.low < skill(unaudited.bought).value < real.high
+    assert skill(unaudited.bought).high < 0 < real.value
 
 
 def test_an_audit_sample_with_missing_votes_is_not_quoted(unaudited):

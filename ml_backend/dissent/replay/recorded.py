@@ -166,7 +166,8 @@ class Replay:
                 break
             if (buyer.votes.per_task() > 0).sum() >= fast.MIN_TASKS:
                 known = replace(self._tasks, votes=buyer.votes)
-                knowledge = self._learn(known, fast.Adaptive(panel, audit, classes), silent)
+                adaptive = fast.Adaptive(panel, audit, classes, knowledge.model.head is not None)
+                knowledge = self._learn(known, adaptive, silent)
                 self._adopt(buyer, knowledge)
             until = max(round(GROWTH * buyer.spent), buyer.spent + FEWEST_NEW_VOTES)
         return knowledge

@@ -44,11 +44,14 @@ class Adaptive:
         panel: The most votes that a task may get.
         audit: The tasks on which skill can still be measured.
         classes: Fixed in advance, so that they do not change as votes arrive.
+        proven: The text has beaten the constant beyond luck before. Now it only has to beat it,
+            since dropping it would strand the tasks that it let stop after one vote.
     """
 
     panel: int
     audit: Audit = field(default_factory=Audit)
     classes: Classes | None = None
+    proven: bool = False
 
 
 def train(
@@ -94,7 +97,9 @@ def train(
         audited = None
         if adaptive:
             audited = adaptive.audit.first_votes(votes, adaptive.audit.among(corpus.task_ids))
-        judged, scores = _judge(sample, classes, size, scores, audited)
+        judged, scores = _judge(
+            sample, classes, size, scores, audited, proven=bool(adaptive and adaptive.proven)
+        )
 
     progress("Fitting on all votes", 0, 0)
     signal = judged is not None and judged.head is not None
@@ -125,7 +130,13 @@ def _fit(
 
 
 def _judge(
-    sample: Sample, classes: Classes, panel: int, scores: HeldOut, audited: Votes | None
+    sample: Sample,
+    classes: Classes,
+    panel: int,
+    scores: HeldOut,
+    audited: Votes | None,
+    *,
+    proven: bool,
 ) -> tuple[VoteModel, HeldOut]:
     """Fit without the held-out texts. Return the text model if it wins there, or the plain."""
     held = held_out(sample.keys)
@@ -133,7 +144,7 @@ def _judge(
     plain = fit_without_text(seen.votes, classes)
     candidate, _ = _fit(seen, plain, panel, with_text=True)
     losses, baseline = log_losses(candidate.model, unseen), log_losses(plain, unseen)
-    signal = is_lower(losses, baseline)
+    signal = bool(losses.sum() < baseline.sum()) if proven else is_lower(losses, baseline)
     skill = None
     if signal and audited is not None:
         skill = _audit_skill(candidate.model, replace(sample, votes=audited))

@@ -16,7 +16,9 @@ def retrain(home: Home, project_id: int, progress: Progress = silent) -> ModelVe
     """Train on the stored votes, save the model, and promote it if it earns that."""
     project = home.project(project_id)
     corpus = load_corpus(home, project)
-    adaptive = fast.Adaptive(full_panel(project), audit_of(home, project))
+    serving = registry.serving(home, project)
+    proven = serving.model is not None and serving.model.card.signal
+    adaptive = fast.Adaptive(full_panel(project), audit_of(home, project), proven=proven)
     embedder = Embedder(home.database, home.settings.encoder)
     candidate = fast.train(corpus, embedder, adaptive, progress)
     promote, why = _decide(home, candidate, registry.serving(home, project), corpus)
