@@ -15,7 +15,7 @@ demo: .venv/installed .venv-label-studio/installed
 	$(BIN)/dissent demo $(ARGS)
 
 test: lint .venv-label-studio/installed
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -80,7 +80,7 @@ def spending(data: DataSet, embedder: Embedder) -> None:
 def main(folders: list[Path]) -> None:
     """Print each data set's tables."""
     home = open_home()
-    embedder = Embedder(home.database, home.settings.encoder)
+    embedder = Embedder(home)
     for folder in folders:
         data = read_dataset(folder, ReadOptions())
         print(f"\n## {folder.name}")

@@ -21,7 +21,7 @@ SHUFFLES = 5
 def main(folders: list[Path]) -> None:
     """Print one table row for each data set."""
     home = open_home()
-    embedder = Embedder(home.database, home.settings.encoder)
+    embedder = Embedder(home)
     print("| data | tasks | skill | MSE | constant's MSE | Spearman | shuffles with signal |")
     for folder in folders:
         data = read_dataset(folder, ReadOptions())

@@ -1,5 +1,4 @@
 import os
-import re
 import shutil
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from hypothesis import settings as hypothesis_settings
 from dissent.demo.sample import bundled_sample
 from dissent.settings import load_settings
 from dissent.store.home import Home
+from tests.support.encoders import save_tiny_encoder
 from tests.support.programs import ROOT, throwaway_studio
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
@@ -28,9 +28,13 @@ def pytest_runtest_makereport():
     return report
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Run the quickest tests first."""
+    """Run the quickest tests first, and all that share a Label Studio in one process."""
     items.sort(key=lambda item: ("e2e" in item.path.parts, "integration" in item.path.parts))
+    for item in items:
+        group = "studio" if "admin" in getattr(item, "fixturenames", ()) else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -60,25 +64,7 @@ def sample():
 
 @pytest.fixture(scope="session")
 def tiny_encoder(tmp_path_factory, sample):
-    """An untrained RoBERTa over the sample's words: enough to tell them apart, and quick."""
-    import torch
-    from tokenizers import Tokenizer, models, pre_tokenizers, processors
-    from transformers import PreTrainedTokenizerFast, RobertaConfig, RobertaModel
-
-    words = sorted({w for (text,) in sample.corpus.texts for w in re.findall(r"\w+", text)})
-    vocabulary = {word: i for i, word in enumerate(["<s>", "<pad>", "<unk>", *words])}
-    tokenizer = Tokenizer(models.WordLevel(vocabulary, unk_token="<unk>"))
-    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
-    tokenizer.post_processor = processors.TemplateProcessing("<s> $A", special_tokens=[("<s>", 0)])
-    folder = tmp_path_factory.mktemp("tiny-encoder")
-    PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="<pad>").save_pretrained(folder)
-    torch.manual_seed(0)
-    shape = {"hidden_size": 96, "num_attention_heads": 2, "intermediate_size": 32}
-    config = RobertaConfig(
-        vocab_size=len(vocabulary), num_hidden_layers=1, max_position_embeddings=514, **shape
-    )
-    RobertaModel(config).save_pretrained(folder)
-    return str(folder)
+    return save_tiny_encoder(tmp_path_factory.mktemp("tiny-encoder"), sample)
 
 
 @pytest.fixture(scope="session")

@@ -9,20 +9,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 from dissent.core.level import Level
-from dissent.core.trained import TrainedModel
+from dissent.core.recipe import Method, Recipe
 from dissent.errors import DissentError
 from dissent.files.dataset import read_dataset, read_tasks
 from dissent.files.formats import from_frame
-from dissent.files.model_folder import check_destination, load_model, save_model
+from dissent.files.model_folder import AnyModel, check_destination, load_model, save_model
 from dissent.files.options import Need, ReadOptions, split_names
 from dissent.files.table import Table
 from dissent.reports.agreement import Agreement, report
+from dissent.reports.models import prediction_notices
 from dissent.reports.source import from_file
-from dissent.reports.text import prediction_notices
 from dissent.settings import load_settings
 from dissent.store.home import Home
-from dissent.training import datasets, fast
-from dissent.training.embeddings import Embedder
+from dissent.training.recipes import Trainer
+from dissent.training.running import Runner
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,7 +50,7 @@ class Reading(TypedDict, total=False):
 class Model:
     """A trained model. Get one from `train` or `Model.load`."""
 
-    def __init__(self, trained: TrainedModel) -> None:
+    def __init__(self, trained: AnyModel) -> None:
         self._trained = trained
 
     @classmethod
@@ -129,17 +129,19 @@ def train(
     out: PathLike | None = None,
     *,
     encoder: str | None = None,
+    recipe: Literal["fast", "finetune", "paper"] = "fast",
     **reading: Unpack[Reading],
 ) -> Model:
     """Train on votes that have a text column, as `dissent train` does. Save to `out` if given."""
     if out is not None:
         check_destination(Path(out))
-    dataset, home = read_dataset(_table(data), _options(reading, data)), Home(load_settings())
-    for notice in dataset.notices:
+    if recipe not in tuple(Recipe):
+        raise DissentError(f"The recipe must be one of {', '.join(Recipe)}: {recipe!r}.")
+    home, method = Home(load_settings()), Method(Recipe(recipe), encoder)
+    trainer = Trainer.read(home, _table(data), _options(reading, data), method)
+    for notice in trainer.notices:
         log.warning("%s", notice)
-    model = Model(
-        datasets.train(dataset, Embedder(home.database, encoder or home.settings.encoder))
-    )
+    model = Model(trainer.train())
     if out is not None:
         model.save(out)
     return model
@@ -158,9 +160,9 @@ def predict(
         tasks = pd.DataFrame({"text": tasks})
     table = _table(tasks)
     task_ids, texts = read_tasks(table, trained.card.fields, _options(reading))
-    for notice in prediction_notices(trained.card, texts):
+    runner = Runner(trained, Home(load_settings()))
+    for notice in (*runner.notices(texts), *prediction_notices(trained.card, texts)):
         log.warning("%s", notice)
-    embedder = Embedder(Home(load_settings()).database, trained.card.encoder)
-    columns = {"task_id": task_ids, **fast.predict(trained, texts, embedder).columns()}
+    columns = {"task_id": task_ids, **runner.predict(texts).columns()}
     row_for_row = isinstance(tasks, pd.DataFrame) and len(tasks) == len(task_ids)
     return pd.DataFrame(columns, index=getattr(tasks, "index", None) if row_for_row else None)

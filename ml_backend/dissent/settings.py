@@ -2,6 +2,7 @@
 
 import time
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -25,6 +26,7 @@ class Settings(BaseSettings):
     home: Path = Path("~/.dissent")
     database_url: SecretStr | None = None
     encoder: str = "FacebookAI/roberta-base"
+    precision: Literal["int8", "float32"] | None = None
     sync_seconds: float = Field(default=30, ge=1)
     retrain_votes: int | None = Field(default=None, ge=1)
     retrain_schedule: str = "6h"

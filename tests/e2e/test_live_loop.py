@@ -27,7 +27,7 @@ def test_the_live_loop(admin, people, shared, observed, redis_program, tmp_path)
         )
 
     with dissent.serving() as service:
-        dissent.run("connect", project, "--retrain-votes", 8)
+        dissent.run("connect", project, "--retrain-votes", 8, "--audit-share", 0)
         status = status_when(lambda s: s["model"]["version"] and s["up_to_date"])
         assert (status["votes"], status["service"]["runner"]) == (5712, "RQ on a private Redis")
 

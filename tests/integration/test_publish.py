@@ -126,12 +126,12 @@ def test_predictions_follow_the_model_and_an_idle_sync_writes_nothing(
 
 def test_without_an_encoder_flags_still_come_and_status_says_why(manager, sample_project, tmp_path):
     project = sample_project()
-    manager.connect(project, budget=2)
+    manager.connect(project, budget=1)
     broken = Home(manager.home.settings.model_copy(update={"encoder": str(tmp_path)}))
     with pytest.raises(DissentError, match="Cannot download or load the encoder"):
         sync_now(broken, project, silent)
     status = manager.quick_pass(project)
     assert status["model"]["summary"] == "none yet: training failed"
     assert "encoder" in status["jobs"]["train"]["error"]
-    assert (status["flags"]["needs_more"] > 0, status["extra_votes"]["open"]) == (True, 2)
+    assert (status["flags"]["needs_more"] > 0, status["extra_votes"]["open"]) == (True, 1)
     assert manager.sync(project)["model"]["version"] == "dissent-v1"

@@ -9,12 +9,14 @@ import psutil
 import pytest
 from redis import Redis
 
+from dissent.files.model_folder import load_model
 from dissent.reports.status import project_status
 from dissent.settings import Settings
 from dissent.store import jobs
 from dissent.store.home import Home
 from dissent.store.jobs import Kind
 from dissent.studio.local import free_port
+from dissent.training import registry
 from tests.support.accounts import choice
 from tests.support.programs import Dissent, is_alive, wait_for
 
@@ -75,6 +77,16 @@ def test_without_redis_the_same_jobs_run_in_child_processes(
         assert jobs.find(store, Kind.TRAIN, project).runner == "child process"
         assert "no Redis is configured or installed" in service.log.read_text()
         assert "already serving" in dissent.error("serve", "--port", 0)
+
+
+def test_the_rq_worker_fine_tunes_when_asked_to(dissent, store, sample_project, redis_program):
+    project = sample_project()
+    with dissent.serving():
+        dissent.run("connect", project, "--advise-only", "--finetune-schedule", "7d")
+        wait_for(lambda: store.project(project).tuned_changes, 240)
+        status = project_status(store, project)
+    tuned = load_model(registry.folder(store, project, status["model"]["versions"][-1]["version"]))
+    assert (status["jobs"]["finetune"]["runner"], tuned.card.recipe) == ("RQ worker", "finetune")
 
 
 def test_a_burst_is_one_job_and_a_sync_never_waits_behind_training(

@@ -11,7 +11,9 @@ from pathlib import Path
 
 import httpx
 import psutil
+from typer.testing import CliRunner
 
+from dissent.cli.main import app
 from dissent.studio import local
 from tests.support.accounts import PASSWORD, Account
 
@@ -33,6 +35,13 @@ def throwaway_studio(program, folder):
     login = local.Login("owner@example.com", PASSWORD, "0123456789abcdef0123")
     with local.running(program, folder, local.free_port(), login) as url:
         yield Account(url, login.token)
+
+
+def run_here(*arguments):
+    """Run a command in this process, which is quicker, and return its output. Errors are raised."""
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
 
 
 class Dissent:

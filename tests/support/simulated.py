@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from dissent.core.corpus import Corpus
+from dissent.core.encoding import Encoding
 from dissent.core.level import Level
 from dissent.core.scale import Scale
 from dissent.core.votes import Votes
@@ -73,13 +74,16 @@ def two_camps(tasks=600, people=12, panel=4, shift=0.0, topic=0.0, seed=0):
 class GivenEmbeddings:
     """Stands in for an `Embedder`: the text "7" has the embedding in row 7."""
 
-    encoder = "given"
+    encoding = Encoding("given")
 
     def __init__(self, embeddings):
         self._embeddings = embeddings
 
     def is_cached(self, tasks):
         return np.ones(len(tasks), dtype=bool)
+
+    def tuned_on(self):
+        return np.zeros(0, dtype=int)
 
     def fill(self, *_):
         pass

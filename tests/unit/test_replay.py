@@ -6,9 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from typer.testing import CliRunner
 
-from dissent.cli.main import app
 from dissent.core.agreement.measures import ALPHA, Measures
 from dissent.core.audit import Audit, is_complete, plan_audit
 from dissent.core.goal import Goal
@@ -21,6 +19,7 @@ from dissent.reports.plan import of_file, plan_budget
 from dissent.reports.replay import summarise
 from dissent.reports.source import Source
 from dissent.training import fast
+from tests.support.programs import run_here as run
 from tests.support.simulated import GivenEmbeddings, corpus_of, simulate, two_camps
 
 
@@ -61,11 +60,11 @@ def test_votes_that_were_not_bought_change_nothing(how):
     votes, embeddings, profiles = two_camps(tasks=400, shift=2)
     test = np.arange(400) >= 200
 
-    def run(votes):
+    def replay(votes):
         stage = Replay(corpus_of(votes), test, profiles, GivenEmbeddings(embeddings))
         return stage.run(Terms(1.8, min_votes=1, max_votes=3, **how))
 
-    first = run(votes)
+    first = replay(votes)
     bought = set(zip(first.bought.task + 200, first.bought.annotator, strict=True))
     assert (len(bought), first.bought.per_task().min(), first.bought.per_task().max()) == (
         360,
@@ -75,7 +74,7 @@ def test_votes_that_were_not_bought_change_nothing(how):
     hidden = [
         t >= 200 and (t, a) not in bought for t, a in zip(votes.task, votes.annotator, strict=True)
     ]
-    second = run(replace(votes, value=np.where(hidden, 1 - votes.value, votes.value)))
+    second = replay(replace(votes, value=np.where(hidden, 1 - votes.value, votes.value)))
     assert np.array_equal(first.bought.task, second.bought.task)
     assert np.array_equal(first.bought.annotator, second.bought.annotator)
     assert np.array_equal(first.shares, second.shares)
@@ -149,12 +148,6 @@ def test_a_plan_foretells_what_a_replay_then_finds(crowd, stage, unaudited):
     finished = DataSet(corpus.of_tasks(~test), test[:600], [])
     with pytest.raises(DissentError, match="nothing to plan"):
         plan_budget(of_file(finished, embedder, {"budget": 5}, silent), None)
-
-
-def run(*arguments):
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.stdout
 
 
 @pytest.mark.parametrize(

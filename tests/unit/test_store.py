@@ -7,10 +7,12 @@ from alembic.config import Config
 from alembic.migration import MigrationContext
 from sqlalchemy import create_engine
 
+from dissent.core.question import Options
 from dissent.errors import DissentError
+from dissent.reports.export import project_flags
 from dissent.settings import Settings
 from dissent.store.home import Home
-from dissent.store.tables import REVISION, Base, Task, User
+from dissent.store.tables import REVISION, Base, Forecast, Request, Task, User
 
 
 def test_the_migrations_build_the_schema(home):
@@ -31,6 +33,27 @@ def test_a_first_format_database_is_upgraded_with_its_rows(tmp_path):
         )
     with Home(Settings(home=tmp_path)).database.begin() as db:
         assert [(task.texts, task.attributes) for task in db.all(Task)] == [(["x"], {})]
+
+
+def test_a_second_format_database_keeps_its_options_ledger_and_flags(tmp_path):
+    options = Config()
+    options.set_main_option("script_location", "dissent.store:migrations")
+    with create_engine(f"sqlite:///{tmp_path}/dissent.sqlite").begin() as connection:
+        options.attributes["connection"] = connection
+        command.upgrade(options, "0002")
+        for statement in (
+            "projects VALUES (1, '', 'Old', 'connected', '{\"budget\": 7}', '{}', '{}', '{}', '{}', 1, 0, 1, 5, 5, 0, 2)",
+            "tasks VALUES (1, 2, '[\"x\"]', '', 2, 0, 1, 1, '[3]', '{}', '{\"dissent_flag\": \"needs_more\"}', '{}')",
+            "users VALUES (3, 'a@example.com', '')",
+            "forecasts VALUES (1, 2, 'b', '[1, 0]', 0.2, 0.2, 0.3)",
+            "requests VALUES (1, 2, 1, 2, NULL, 1, 4)",
+        ):
+            connection.exec_driver_sql(f"INSERT INTO {statement}")
+    home = Home(Settings(home=tmp_path))
+    assert Options.read(home.project(1).options) == Options(budget=7)
+    assert project_flags(home, 1) == {"2": ("needs_more", None)}
+    with home.database.begin() as db:
+        assert (db.one(Request).bought, db.one(Forecast).doubt, db.one(User).id) == (4, 0.3, 3)
 
 
 def test_a_newer_database_is_refused(home):

@@ -1,16 +1,16 @@
 import json
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from dissent.core.question import Options, Question
 from dissent.errors import DissentError
 from dissent.files.model_folder import load_model, save_model
-from dissent.store.tables import Job, Project, Task, Vote
+from dissent.store.tables import Job
 from dissent.training import datasets, fast, registry, triggers
 from dissent.training.embeddings import Embedder
 from dissent.training.projects import retrain
+from tests.support.stored import mirror
 
 
 @pytest.fixture
@@ -21,57 +21,7 @@ def home(tiny_encoder, monkeypatch, request):
 
 @pytest.fixture
 def embedder(home):
-    return Embedder(home.database, home.settings.encoder)
-
-
-def mirror(home, corpus):
-    """Store a corpus as project 1."""
-    question = Question("label", "choices", corpus.scale, corpus.fields).to_json()
-    blank = {
-        "stamp": "",
-        "overlap": 1,
-        "is_labeled": True,
-        "taken": 0,
-        "finishers": 0,
-        "seen_by": [],
-        "ignored": {},
-        "columns": {},
-    }
-    votes = zip(
-        corpus.votes.task.tolist(), corpus.votes.annotator.tolist(), corpus.votes.value, strict=True
-    )
-    with home.database.begin() as db:
-        project = Project(
-            id=1,
-            created_at="",
-            title="",
-            state="connected",
-            options=asdict(Options()),
-            question=question,
-            mirror={"overlap": 1},
-        )
-        db.put([project], replace=False)
-        db.delete(Vote)
-        db.put(
-            [
-                Task(project_id=1, task_id=i, texts=list(t), **blank)
-                for i, t in enumerate(corpus.texts)
-            ]
-        )
-        db.put(
-            [
-                Vote(
-                    project_id=1,
-                    task_id=t,
-                    annotator=a,
-                    label=corpus.scale.labels[int(v)],
-                    cast_at=0,
-                    seconds=None,
-                    ground_truth=False,
-                )
-                for t, a, v in votes
-            ]
-        )
+    return Embedder(home)
 
 
 def shuffled(corpus):
@@ -79,17 +29,6 @@ def shuffled(corpus):
         corpus,
         texts=[corpus.texts[i] for i in np.random.default_rng(0).permutation(len(corpus.texts))],
     )
-
-
-def test_a_text_is_encoded_once_and_the_same_in_any_batch(embedder, sample, monkeypatch):
-    from dissent.model.encoder import load_encoder
-
-    texts = [*sample.corpus.texts[:40], ("",), ("soup " * 5000,), ("\ud800",)]
-    together = embedder.embed(texts)
-    alone = load_encoder(embedder.encoder).encode(texts[7])
-    assert alone[0] == pytest.approx(together[7], abs=0.003)
-    monkeypatch.setattr("dissent.model.encoder.load_encoder", None)
-    assert np.array_equal(embedder.embed(texts[::-1]), together[::-1])
 
 
 def test_test_tasks_and_their_twins_have_no_effect_on_the_model(embedder, sample):

@@ -5,7 +5,17 @@ import sys
 
 import typer
 
-from dissent.cli import analysis, console, demo, models, profiles, projects, service, spending
+from dissent.cli import (
+    analysis,
+    console,
+    demo,
+    models,
+    profiles,
+    projects,
+    scoring,
+    service,
+    spending,
+)
 from dissent.errors import DissentError
 
 app = typer.Typer(
@@ -30,8 +40,10 @@ for command in (
     spending.plan,
     spending.replay,
     models.train,
-    models.predict,
     models.evaluate,
+    scoring.predict,
+    scoring.simulate,
+    scoring.explain,
 ):
     app.command()(command)
 app.command("round")(analysis.guideline_round)

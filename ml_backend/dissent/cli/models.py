@@ -1,7 +1,5 @@
-"""Commands on files: train, predict, evaluate."""
+"""Commands that make a model from files: train, evaluate."""
 
-from dataclasses import asdict
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -9,105 +7,62 @@ import typer
 
 from dissent.cli import console
 from dissent.cli.arguments import AsJson, DataPath, open_home
+from dissent.cli.method import chooses_method
 from dissent.cli.reading import reads_files
-from dissent.errors import DissentError
+from dissent.core.recipe import Method
 from dissent.files.options import ReadOptions
 
 
-class Recipe(StrEnum):
-    """How a model is trained."""
-
-    FAST = "fast"
-
-
-RecipeOption = Annotated[Recipe, typer.Option(help="How to train.")]
-EncoderOption = Annotated[
-    str | None, typer.Option(help="A hub name or a folder. By default DISSENT_ENCODER.")
-]
-
-
 @reads_files()
+@chooses_method
 def train(
     reading: ReadOptions,
+    method: Method,
     dataset: DataPath,
     out: Annotated[Path, typer.Option(help="The model folder to write.")],
-    recipe: RecipeOption = Recipe.FAST,
-    encoder: EncoderOption = None,
 ) -> None:
     """Train a model on a data set, leaving out its test tasks."""
-    from dissent.files.dataset import read_dataset
+    from dissent.core.trained import TrainedModel
     from dissent.files.model_folder import check_destination, save_model
-    from dissent.reports import text
-    from dissent.training import datasets
-    from dissent.training.embeddings import Embedder
+    from dissent.reports.models import card_rows, skill_rows
+    from dissent.reports.text import table
+    from dissent.training.recipes import Trainer
 
     check_destination(out)
-    data, home = read_dataset(dataset, reading), open_home()
-    console.note(data.notices)
+    trainer = Trainer.read(open_home(), dataset, reading, method)
+    console.note(trainer.notices)
     with console.showing_progress() as progress:
-        model = datasets.train(
-            data, Embedder(home.database, encoder or home.settings.encoder), progress
-        )
+        model = trainer.train(progress)
     save_model(model, out)
-    skill = model.card.held_out.skill
-    rows = text.card_rows(model.card) + (text.skill_rows(skill) if skill else [])
-    console.say(f"Saved a {recipe} model in {out}", *text.table(rows))
-
-
-@reads_files("task_column", "text_column", "sheet")
-def predict(
-    reading: ReadOptions,
-    model: Annotated[Path, typer.Argument(help="A model folder.")],
-    tasks: Annotated[Path, typer.Argument(help="A table of tasks, or a data set folder.")],
-    out: Annotated[Path, typer.Option(help="The CSV file to write.")],
-) -> None:
-    """Predict each task's disagreement from its text."""
-    from dissent.files.dataset import read_tasks
-    from dissent.files.model_folder import load_model
-    from dissent.files.output import check_not_input, write_table
-    from dissent.reports.text import count, prediction_notices
-    from dissent.training import fast
-    from dissent.training.embeddings import Embedder
-
-    trained = load_model(model)
-    task_ids, texts = read_tasks(tasks, trained.card.fields, reading)
-    if out.is_dir():
-        raise DissentError(f"--out must name a file, and {out} is a folder.")
-    check_not_input(out, tasks)
-    embedder = Embedder(open_home().database, trained.card.encoder)
-    with console.showing_progress() as progress:
-        columns = fast.predict(trained, texts, embedder, progress).columns()
-    write_table(out, {"task_id": task_ids, **columns})
-    console.note(prediction_notices(trained.card, texts))
-    console.say(
-        f"Wrote {count(len(task_ids), 'prediction')} for panels of {trained.card.panel} to {out}"
-    )
+    rows = card_rows(model.card)
+    if isinstance(model, TrainedModel):
+        rows += skill_rows(model.card.held_out.skill) if model.card.held_out.skill else []
+        if model.card.pool:
+            used = sorted(
+                {name for name, _ in (model.by_profile.groups if model.by_profile else ())}
+            )
+            rows.append(("Profiles", f"attributes that help: {', '.join(used) or 'none'}"))
+    console.say(f"Saved a {model.card.recipe} model in {out}", *table(rows))
 
 
 @reads_files()
+@chooses_method
 def evaluate(
     reading: ReadOptions,
+    method: Method,
     dataset: DataPath,
-    recipe: RecipeOption = Recipe.FAST,
-    encoder: EncoderOption = None,
+    curve: Annotated[bool, typer.Option(help="Also train on ever smaller parts.")] = True,
     as_json: AsJson = False,
 ) -> None:
     """Train, then score predictions on the test tasks."""
-    from dissent.files.dataset import read_dataset
-    from dissent.reports import text
-    from dissent.training import datasets
-    from dissent.training.embeddings import Embedder
+    from dissent.reports.models import evaluation_document, evaluation_lines
+    from dissent.training.recipes import Trainer
 
-    data, home = read_dataset(dataset, reading), open_home()
-    console.note(data.notices)
+    trainer = Trainer.read(open_home(), dataset, reading, method)
+    console.note(trainer.notices)
     with console.showing_progress() as progress:
-        embedder = Embedder(home.database, encoder or home.settings.encoder)
-        result = datasets.evaluate(data, embedder, progress)
-    card, skill = result.card, result.scores.skill
+        result = trainer.evaluate(progress, curve=curve)
     if as_json:
-        flat = {"skill": skill.value, "skill_low": skill.low, "skill_high": skill.high}
-        about = {"signal": card.signal, "verdict": card.verdict(), "scored_on": result.split}
-        console.say_json(asdict(result.scores) | flat | about | {"model": asdict(card)})
+        console.say_json(evaluation_document(result))
     else:
-        rows = text.card_rows(card) + text.skill_rows(result.scores)
-        console.say(f"The {recipe} recipe, scored on {result.split}", *text.table(rows))
+        console.say(*evaluation_lines(result))

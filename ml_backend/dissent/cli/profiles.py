@@ -134,7 +134,7 @@ def report(reading: ReadOptions, source: SourcePath, as_json: AsJson = False) ->
             findings = current_findings(home, project_id)
         elif profiles.keys() & set(found.corpus.votes.annotators):
             seen = without_texts_of(found.corpus, found.test)
-            embedder = Embedder(home.database, home.settings.encoder)
+            embedder = Embedder(home)
             trained = fast.train(seen, embedder, progress=progress)
             findings = learn_profiles(trained, seen, embedder, profiles)[1]
     reports = profile_report(found.corpus, profiles, findings, smallest)

@@ -68,6 +68,12 @@ def connect(
     retrain_schedule: Annotated[
         str | None, typer.Option(help="An interval such as 6h, a cron line, or off.")
     ] = None,
+    finetune_schedule: Annotated[
+        str | None, typer.Option(help="When to train the encoder too, likewise. Default: off.")
+    ] = None,
+    finetune_minutes: Annotated[
+        int | None, typer.Option(min=1, max=10**6, help="For each such run. Default: 30.")
+    ] = None,
 ) -> None:
     """Set a project up, or change its options. Options left out keep their values."""
     from dissent.reports.connection import connection_lines
@@ -90,6 +96,8 @@ def connect(
         "level": level,
         "retrain_votes": retrain_votes,
         "retrain_schedule": retrain_schedule,
+        "finetune_schedule": finetune_schedule,
+        "finetune_minutes": finetune_minutes,
     }
     choices = {name: value for name, value in given.items() if value is not None}
     home = open_home()

@@ -47,23 +47,31 @@ def _read_options(
     )
 
 
-def reads_files(*only: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Replace a command's `reading` parameter with the options that fill it: all, or the named."""
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+
+def expands(name: str, build: Callable[..., object], *only: str) -> Decorator:
+    """Replace a command's parameter with the options that `build` makes it from: all, or some."""
     shared = [
         parameter.replace(kind=parameter.KEYWORD_ONLY)
-        for name, parameter in inspect.signature(_read_options).parameters.items()
-        if not only or name in only
+        for option, parameter in inspect.signature(build).parameters.items()
+        if not only or option in only
     ]
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def run(**given: Any) -> None:
-            reading = _read_options(**{p.name: given.pop(p.name) for p in shared})
-            command(reading=reading, **given)
+            built = build(**{p.name: given.pop(p.name) for p in shared})
+            command(**{name: built}, **given)
 
-        own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != name]
         run.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
         run.__annotations__ = {p.name: p.annotation for p in (*own, *shared)}
         return run
 
     return decorate
+
+
+def reads_files(*only: str) -> Decorator:
+    """Fill a command's `reading` parameter from the options for files: all, or the named."""
+    return expands("reading", _read_options, *only)

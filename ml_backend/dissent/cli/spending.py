@@ -74,7 +74,7 @@ def replay(
     limits = min_votes, max_votes, confidence or CONFIDENCE, audit_share
     terms = Terms(budget, goal, seed, cold_start, pick_annotators, *limits)
     test = replayed_tasks(source.corpus, source.test, cold_start=cold_start)
-    embedder = Embedder(home.database, home.settings.encoder)
+    embedder = Embedder(home)
     with console.showing_progress() as progress:
         stage = Replay(source.corpus, test, source.profiles(), embedder, progress, reads_text=text)
         outcome = stage.run(terms)
@@ -129,7 +129,7 @@ def plan(
         else:
             data = read_dataset(source, reading)
             console.note(data.notices)
-            embedder = Embedder(home.database, home.settings.encoder)
+            embedder = Embedder(home)
             situation = planning.of_file(data, embedder, choices, progress)
         progress("Simulating votes", 0, 0)
         found = planning.plan_budget(situation, price)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import optimize, special
 from scipy.stats import qmc
 
-from dissent.core.arrays import Floats, Ints
+from dissent.core.arrays import Bools, Floats, Ints
 from dissent.core.ridge import fit_ridge
 from dissent.core.scale import Classes
 from dissent.core.vote_model import (
@@ -88,14 +88,18 @@ class _Parameters:
 
 
 class _Posterior:
-    """The parameters' log posterior, given votes and a few features of each task."""
+    """The parameters' log posterior, given votes and a few features of each task.
 
-    def __init__(self, votes: Votes, classes: Classes, features: Floats) -> None:
-        self.votes, self.classes, self.features = votes, classes, features
+    If `people` is given, all that concerns the annotators is taken from it, and not fitted.
+    """
+
+    def __init__(
+        self, votes: Votes, classes: Classes, features: Floats, people: VoteModel | None = None
+    ) -> None:
+        self.votes, self.classes, self.features, self.people = votes, classes, features, people
         self.batches = in_batches(votes, classes)
         self.activity = votes.per_annotator().astype(float)
-        people = replace(votes, task=votes.annotator, n_tasks=len(votes.annotators))
-        used = people.counts(classes)
+        used = replace(votes, task=votes.annotator, n_tasks=len(votes.annotators)).counts(classes)
         habits = used + HABIT_PRIOR_VOTES * (used.sum(axis=0) + 1) / (len(votes) + len(classes))
         self.habits = habits / habits.sum(axis=1, keepdims=True)
         self.task_ways, self.annotator_ways = _directions(classes)
@@ -116,6 +120,8 @@ class _Posterior:
             special.expit(special.logit(USUAL_LAPSE) + LAPSE_SD * p.lapses),
             self.habits,
         )
+        if self.people:
+            model = replace(self.people, base=model.base, leanings=model.leanings)
         return model, GAIN_SD * p.gain * self.own_class + LOADING_SD * p.loadings
 
     def loss(self, p: _Parameters) -> tuple[float, Floats]:
@@ -166,6 +172,8 @@ class _Posterior:
     def maximise(self) -> tuple[VoteModel, Floats]:
         """Return `model` at the most probable parameters."""
         layout = self._step_sizes()
+        if self.people:
+            layout.effects[:] = layout.lapses[:] = 0
         steps = layout.flat()
 
         def scaled(x: Floats) -> tuple[float, Floats]:
@@ -194,7 +202,7 @@ def fit_without_text(votes: Votes, classes: Classes) -> VoteModel:
 
 
 def fit_with_text(
-    votes: Votes, embeddings: Floats, keys: Ints, plain: VoteModel
+    votes: Votes, embeddings: Floats, keys: Ints, plain: VoteModel, fresh: Bools | None = None
 ) -> tuple[VoteModel, Floats]:
     """Fit the whole model, and return it with each task's leave-one-out signals.
 
@@ -207,6 +215,8 @@ def fit_with_text(
         embeddings: One row for each task.
         keys: Each task's text key. Tasks that share a text are left out together.
         plain: `fit_without_text` on the same votes.
+        fresh: The tasks that the encoder was not tuned on. The others' embeddings give their votes
+            away, so only these can show how far to trust the signals.
     """
     classes = plain.classes
     _, first, text = np.unique(keys, return_index=True, return_inverse=True)
@@ -230,6 +240,9 @@ def fit_with_text(
 
     signals = np.hstack([labels.left_out @ axes.T, divisive.left_out])
     model, loadings = _Posterior(votes, classes, expand(signals)[text]).maximise()
+    if fresh is not None and not fresh.all():
+        features = expand(signals)[text][fresh]
+        model, loadings = _Posterior(votes.on_tasks(fresh), classes, features, model).maximise()
     head = TextHead(
         projection=np.hstack([labels.weights @ axes.T, divisive.weights]),
         offset=np.concatenate([labels.offset @ axes.T, divisive.offset]),

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special
 
-from dissent.core.arrays import Floats, Ints
+from dissent.core.arrays import Bools, Floats, Ints
 from dissent.core.fitting import fit_with_text
 from dissent.core.panels import forecast
 from dissent.core.vote_model import VoteModel
 from dissent.core.votes import Votes
 
+LEVELS = ("low", "medium", "high")
 MEDIUM_FROM, HIGH_FROM = 0.10, 0.25
 CONFIDENCE = 0.9
 """How sure a majority must be before a task needs no more votes."""
@@ -39,16 +40,21 @@ def recommended_votes(disagreement: Floats, panel: int) -> Ints:
 
 @dataclass(frozen=True)
 class Predictions:
-    """For each text, what a full panel is expected to do. See `Expectation` for the two figures."""
+    """For each text, what a full panel is expected to do. See `Expectation` for the two figures.
+
+    Attributes:
+        rate: The own output of a model that regresses on rates.
+    """
 
     disagreement: Floats
     p_contested: Floats
     panel: int
+    rate: Floats | None = None
 
     def levels(self) -> list[str]:
         """Return `low`, `medium` or `high` for each text."""
         bands = np.searchsorted([MEDIUM_FROM, HIGH_FROM], self.disagreement.round(4), side="right")
-        return [("low", "medium", "high")[band] for band in bands]
+        return [LEVELS[band] for band in bands]
 
     def columns(self) -> dict[str, list[float] | list[str] | list[int]]:
         """Return the columns that users get."""
@@ -57,6 +63,7 @@ class Predictions:
             "p_contested": self.p_contested.round(4).tolist(),
             "level": self.levels(),
             "recommended_votes": recommended_votes(self.disagreement, self.panel).tolist(),
+            **({} if self.rate is None else {"rate": self.rate.round(4).tolist()}),
         }
 
 
@@ -118,12 +125,18 @@ def constant_predictor(plain: VoteModel, votes: Votes, panel: int) -> Predictor:
 
 
 def text_predictor(
-    plain: VoteModel, votes: Votes, embeddings: Floats, keys: Ints, panel: int
+    plain: VoteModel,
+    votes: Votes,
+    embeddings: Floats,
+    keys: Ints,
+    panel: int,
+    fresh: Bools | None = None,
 ) -> tuple[Predictor, Floats]:
     """Fit the vote model with text, then its correction. It takes and gives as `fit_with_text`."""
-    model, signals = fit_with_text(votes, embeddings, keys, plain)
+    model, signals = fit_with_text(votes, embeddings, keys, plain, fresh)
+    unseen, cast = (signals, votes) if fresh is None else (signals[fresh], votes.of_tasks(fresh))
     pairs = zip(
-        _stack_inputs(model, signals, panel), _outcomes(model, signals, panel, votes), strict=True
+        _stack_inputs(model, unseen, panel), _outcomes(model, unseen, panel, cast), strict=True
     )
     return Predictor(model, panel, np.array([_fit_correction(*pair) for pair in pairs])), signals
 

@@ -58,7 +58,7 @@ def attribute_name(given: str) -> str:
     return plain(given.replace("_", " "))
 
 
-def clean_profile(answers: Mapping[str, str]) -> Profile:
+def clean_profile(answers: Mapping[str, str], *, banded: bool = True) -> Profile:
     """Return answers as they are stored: in lower case, ages banded, and unknowns left out.
 
     >>> clean_profile({"Age": "34", "Gender": " Woman ", "Faith": "Prefer not to say", "Job": ""})
@@ -68,7 +68,7 @@ def clean_profile(answers: Mapping[str, str]) -> Profile:
     for question, answer in answers.items():
         name, value = attribute_name(question), plain(answer)[:LONGEST_VALUE]
         if name and not _UNKNOWN.fullmatch(value):
-            known = age_band(value) if _AGE.fullmatch(name) else value
+            known = age_band(value) if banded and _AGE.fullmatch(name) else value
             if known:
                 profile[name] = known
     return profile

@@ -72,6 +72,8 @@ class Options:
     audit_share: float = AUDIT_SHARE
     routing: bool = True
     reroute_after: str = "1d"
+    finetune_schedule: str = "off"
+    finetune_minutes: int | None = None
 
     def panel(self, project_overlap: int) -> int:
         """Return the most votes that a task may get."""

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import stats
 
 from dissent.core.arrays import Bools, Floats, Ints
 from dissent.core.estimate import Estimate
-from dissent.core.predictor import Predictions
+from dissent.core.predictor import LEVELS, Predictions
 from dissent.core.scale import Classes
-from dissent.core.trained import CalibrationBin, Skill
+from dissent.core.trained import CalibrationBin, LevelBin, Skill
 from dissent.core.vote_model import VoteModel
 from dissent.core.votes import Votes, disagreement
 
@@ -21,16 +21,21 @@ CALIBRATION_BINS = 5
 
 @dataclass(frozen=True)
 class Sample:
-    """Tasks with their votes, text keys and embeddings. The last are None if never needed."""
+    """Tasks with their votes, text keys and embeddings. The last are None if never needed.
+
+    Attributes:
+        tuned_on: The keys of the texts whose votes the encoder has seen.
+    """
 
     votes: Votes
     keys: Ints
     embeddings: Floats | None
+    tuned_on: Ints = field(default_factory=lambda: np.zeros(0, dtype=np.int64))
 
     def of_tasks(self, keep: Bools) -> Sample:
         """Return the part of the sample on the kept tasks."""
         embeddings = None if self.embeddings is None else self.embeddings[keep]
-        return Sample(self.votes.of_tasks(keep), self.keys[keep], embeddings)
+        return Sample(self.votes.of_tasks(keep), self.keys[keep], embeddings, self.tuned_on)
 
     def by_text(self, values: Floats | Ints) -> Floats:
         """Add up a figure of each task over tasks that share a text."""
@@ -58,12 +63,12 @@ def relative_gain(losses: Floats, baseline: Floats) -> Estimate:
     return Estimate(float(1 - losses.sum() / baseline.sum()), float(low), float(high))
 
 
-def is_lower(losses: Floats, baseline: Floats) -> bool:
+def is_lower(losses: Floats, baseline: Floats, floor: float = 1e-3) -> bool:
     """Say whether losses are lower than the baseline's by more than luck (paired t, 95%)."""
     gains = baseline - losses
     margin = stats.t.ppf(0.975, len(gains) - 1) * gains.std(ddof=1) / np.sqrt(len(gains))
     # The floor stops a rounding-sized gain that is the same on every text from counting.
-    return bool(gains.mean() > max(margin, 0.002 * baseline.mean(), 1e-3))
+    return bool(gains.mean() > max(margin, 0.002 * baseline.mean(), floor))
 
 
 def measure_skill(
@@ -80,7 +85,18 @@ def measure_skill(
     constant = float(disagreement(training.counts(classes))[trained].mean())
     sample = sample.of_tasks(scored)
     observed = disagreement(sample.votes.counts(classes))
-    guess, chance = predicted.disagreement[scored], predicted.p_contested[scored]
+    predicted = Predictions(
+        predicted.disagreement[scored], predicted.p_contested[scored], predicted.panel
+    )
+    return compare(predicted.disagreement, predicted, observed, constant, sample.keys)
+
+
+def compare(
+    guess: Floats, predicted: Predictions, observed: Floats, constant: float, keys: Ints
+) -> Skill:
+    """Score guesses at what was observed, which is 0 for a unanimous task, and calibration."""
+    chance, levels = predicted.p_contested, np.array(predicted.levels())
+    text = np.unique(keys, return_inverse=True)[1]
     errors, constant_errors = np.square(guess - observed), np.square(constant - observed)
     contested, called = observed > 0, chance >= 0.5
     varies = np.ptp(guess) > 0 and np.ptp(observed) > 0
@@ -96,9 +112,30 @@ def measure_skill(
         mse=float(errors.mean()),
         constant=constant,
         constant_mse=float(constant_errors.mean()),
-        skill=relative_gain(sample.by_text(errors), sample.by_text(constant_errors)),
+        skill=relative_gain(
+            *(np.bincount(text, e).astype(float) for e in (errors, constant_errors))
+        ),
         spearman=float(stats.spearmanr(guess, observed).statistic) if varies else None,
         f1=2 * int((contested & called).sum()) / positives if positives else None,
         calibration_error=sum(b.tasks * abs(b.predicted - b.observed) for b in bins) / len(band),
         calibration=bins,
+        levels=[
+            LevelBin(
+                name,
+                int(rows.sum()),
+                *(float(x[rows].mean()) for x in (guess, observed, contested)),
+            )
+            for name in LEVELS
+            if (rows := levels == name).any()
+        ],
     )
+
+
+def nearest_f1(guess: Floats, observed: Floats, known: Floats) -> float:
+    """Return the mean F1 over rates, with each figure rounded to the nearest known rate."""
+    rates = np.unique(known.round(2))
+    said, real = (np.searchsorted((rates[:-1] + rates[1:]) / 2, x) for x in (guess, observed))
+    hits, calls, cases = (
+        np.bincount(x, minlength=len(rates)) for x in (said[said == real], said, real)
+    )
+    return float(np.mean(2 * hits[cases > 0] / (calls + cases)[cases > 0]))

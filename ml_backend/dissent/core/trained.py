@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from dissent.core.arrays import Floats, Ints
+from dissent.core.encoding import LAYERS, Encoding, Precision
 from dissent.core.estimate import Estimate
+from dissent.core.population import Shares
 from dissent.core.predictor import Predictor
+from dissent.core.profile_model import ProfileModel
 from dissent.core.scale import Scale
 from dissent.core.vote_model import VoteModel
 
@@ -22,6 +25,17 @@ class CalibrationBin:
     tasks: int
     predicted: float
     observed: float
+
+
+@dataclass(frozen=True)
+class LevelBin:
+    """Tasks of one level: their mean prediction, what was observed, and the share contested."""
+
+    level: str
+    tasks: int
+    predicted: float
+    observed: float
+    contested: float
 
 
 @dataclass(frozen=True)
@@ -45,6 +59,7 @@ class Skill:
     f1: float | None
     calibration_error: float
     calibration: list[CalibrationBin]
+    levels: list[LevelBin] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -74,6 +89,7 @@ class Card:
         fields: The task's text fields that it reads, in order.
         repeated_tasks: Tasks with two votes or more. Only these show how much people differ.
         signal: Whether the text beat the constant. If not, the model predicts the constant.
+        pool: The sizes of the groups of a data set's annotators. Empty for a live project.
     """
 
     recipe: str
@@ -86,6 +102,15 @@ class Card:
     votes: int
     signal: bool
     held_out: HeldOut
+    layers: int = LAYERS
+    precision: Precision = "float32"
+    whole_text: bool = False
+    pool: Shares = field(default_factory=dict)
+
+    @property
+    def encoding(self) -> Encoding:
+        """How its texts must be embedded."""
+        return Encoding(self.encoder, self.layers, self.precision, self.whole_text)
 
     def verdict(self) -> str:
         """Say how far to trust the model."""
@@ -116,13 +141,15 @@ class LeftOut:
 class TrainedModel:
     """A predictor fitted on everything, and its twin that never saw the held-out texts.
 
-    Later candidates are compared with `judged`: `predictor` has seen the answers.
+    Later candidates are compared with `judged`: `predictor` has seen the answers. Only a model of
+    a data set has `by_profile`: a live project keeps that apart, so that a profile can be erased.
     """
 
     card: Card
     predictor: Predictor
     judged: VoteModel
     left_out: LeftOut | None = None
+    by_profile: ProfileModel | None = None
 
     def fair_signals(self, keys: Ints, embeddings: Floats | None) -> Floats:
         """Return signals that owe nothing to a text's own votes, which would else count twice."""

@@ -46,10 +46,10 @@ class DataSet:
     tables: tuple[Tasks, ...] = ()
     folder: Path | None = None
 
-    def profiles(self) -> dict[str, Profile]:
+    def profiles(self, *, banded: bool = True) -> dict[str, Profile]:
         """Return the profiles in the folder's `annotators.csv`, if it has one."""
-        path = _member(self.folder, "annotators") if self.folder else None
-        return read_profiles(read_table(path)) if path and path.is_file() else {}
+        path = member(self.folder, "annotators") if self.folder else None
+        return read_profiles(read_table(path), banded=banded) if path and path.is_file() else {}
 
     def column(self, name: str) -> list[str]:
         """Return each task's value in a column."""
@@ -89,7 +89,8 @@ class Tasks:
         return list(zip(*by_field, strict=True))
 
 
-def _member(folder: Path, stem: str) -> Path:
+def member(folder: Path, stem: str) -> Path:
+    """Return a folder's table of that name in any format, or where its CSV file would be."""
     found = (path for suffix in _SUFFIXES if (path := folder / f"{stem}{suffix}").is_file())
     return next(found, folder / f"{stem}.csv")
 
@@ -104,7 +105,8 @@ def _task_list(table: Table, options: ReadOptions) -> Tasks:
     return Tasks.of(table, table.column(column))
 
 
-def _text_fields(table: Table, options: ReadOptions) -> tuple[str, ...]:
+def text_fields(table: Table, options: ReadOptions) -> tuple[str, ...]:
+    """Return the columns that hold the texts."""
     if options.text_columns:
         return tuple(table.resolve(name) for name in options.text_columns)
     usual = [table.find(columns.TEXT), table.find(columns.CONTEXT)]
@@ -123,10 +125,10 @@ def read_tasks(
 ) -> tuple[list[str], list[Texts]]:
     """Return the ids and texts of tasks, for a model that was trained on `fields`."""
     if isinstance(source, Path):
-        source = read_table(_member(source, "tasks") if source.is_dir() else source, options.sheet)
+        source = read_table(member(source, "tasks") if source.is_dir() else source, options.sheet)
     present = all(source.find([columns.column_key(field)]) for field in fields)
     if options.text_columns or (len(fields) == 1 and not present):
-        given = _text_fields(source, options)[: None if options.text_columns else 1]
+        given = text_fields(source, options)[: None if options.text_columns else 1]
         if len(given) != len(fields):
             raise DissentError(f"The model reads {len(fields)} text columns: {', '.join(fields)}.")
         fields = given
@@ -167,21 +169,21 @@ def read_dataset(source: Path | Table, options: ReadOptions, need: Need = Need.T
     """Read a data set folder, a table of votes or a Label Studio export."""
     folder = source if isinstance(source, Path) and source.is_dir() else None
     if isinstance(source, Path):
-        source = read_table(_member(source, "votes") if folder else source, options.sheet)
+        source = read_table(member(source, "votes") if folder else source, options.sheet)
     options, texts = _with_stated_scale(folder, options), need is Need.TEXTS
     if not texts:
         options = replace(options, level=options.level or Level.NOMINAL)
     layout = find_votes(source, options)
     tasks = Tasks.of(source, layout.tasks if layout.row_tasks is None else layout.row_tasks)
     tables: tuple[Tasks, ...] = () if layout.row_tasks is None else (tasks,)
-    if folder and (_member(folder, "tasks").exists() or (texts and not source.find(columns.TEXT))):
-        tasks = _task_list(read_table(_member(folder, "tasks")), options)
+    if folder and (member(folder, "tasks").exists() or (texts and not source.find(columns.TEXT))):
+        tasks = _task_list(read_table(member(folder, "tasks")), options)
         tables = (tasks, *(replace(other, ids=tasks.ids) for other in tables))
     read = read_votes(source, layout, tasks.ids, _declared_scale(options), options, need)
 
     corpus = Corpus(tasks.ids, (), [()] * len(tasks.ids), read.votes, read.scale)
     with suppress(*() if texts or options.text_columns else (DissentError,)):
-        fields = _text_fields(tasks.table, options)
+        fields = text_fields(tasks.table, options)
         corpus = replace(corpus, fields=fields, texts=tasks.texts(fields))
     notices, test = list(read.notices), np.zeros(len(tasks.ids), dtype=bool)
     if texts and corpus.fields != ("text",) and not options.text_columns:

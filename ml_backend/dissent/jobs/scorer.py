@@ -31,7 +31,7 @@ def _score(
     serving = registry.serving(home, home.project(project_id))
     if serving.version != version or serving.model is None or not serving.model.card.signal:
         return [None] * len(tasks)
-    embedder = Embedder(home.database, serving.model.card.encoder)
+    embedder = Embedder(home, serving.model.card.encoding)
     embedder.fill(tasks, deadline=deadline)
     ready = embedder.is_cached(tasks)
     found = iter(fast.predict(serving.model, list(compress(tasks, ready)), embedder).disagreement)

@@ -15,7 +15,7 @@ from dissent.progress import Progress, silent
 from dissent.settings import Settings, load_settings
 from dissent.store import jobs
 from dissent.store.home import Home
-from dissent.store.jobs import Kind
+from dissent.store.jobs import MODEL_WORK, Kind
 
 if TYPE_CHECKING:
     from dissent.studio.client import Studio
@@ -75,8 +75,12 @@ def _work(home: Home, kind: Kind, project_id: int, progress: Progress, thorough:
 
     from dissent.training.profiles import refit_profiles
     from dissent.training.projects import encode_tasks, retrain
+    from dissent.training.tuning import finetune_project
 
-    if kind is Kind.PROFILES:
+    if kind is Kind.FINETUNE:
+        if not finetune_project(home, project_id, progress):
+            jobs.request(home, Kind.FINETUNE, project_id)
+    elif kind is Kind.PROFILES:
         progress("Testing the profiles", 0, 0)
         refit_profiles(home, project_id)
     elif kind is Kind.ENCODE:
@@ -138,7 +142,7 @@ def sync_now(home: Home, project_id: int, show: Progress) -> None:
     perform(home, Kind.SYNC, project_id, runner, show, thorough=True)
     while True:
         # Model work first: publishing what it is about to replace would be wasted.
-        due = [k for k, project in jobs.pending(home) if project == project_id and k != Kind.SYNC]
+        due = [k for k, project in jobs.pending(home) if project == project_id and k in MODEL_WORK]
         if not due and home.project(project_id).report.get("up_to_date"):
             break
         for kind in due:

@@ -1,74 +1,92 @@
-"""The frozen encoder of the `fast` recipe: a transformer's first layers, averaged over tokens."""
+"""The frozen encoder: a transformer's first layers, averaged over a text's tokens."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import shutil
+from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
-import transformers
+from filelock import FileLock
 
 from dissent.core.arrays import Floats
+from dissent.core.encoding import MAX_TOKENS, Encoding, passages
 from dissent.errors import DissentError
-from dissent.model.method import LAYERS, MAX_TOKENS
+from dissent.model.method import fingerprint
 
-TOKENS_PER_BATCH = 1536
-"""Small enough to keep memory flat, and large enough to keep the cores busy."""
+if TYPE_CHECKING:
+    from dissent.model.pretrained import Pretrained
+    from dissent.model.quantised import Quantised
+
 _MAX_CHARACTERS = 40 * MAX_TOKENS
 
 
-class Encoder:
-    """Turns texts into embeddings, on a GPU if there is one."""
+def valid(text: str) -> str:
+    """Return text that a tokenizer accepts: without halves of surrogate pairs."""
+    return text.encode(errors="replace").decode()
 
-    def __init__(self, name: str) -> None:
-        transformers.logging.set_verbosity_error()
-        # oneDNN keeps a kernel for each batch shape: a gigabyte over a project, for no speed.
-        torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
-        self._device = "cuda" if torch.cuda.is_available() else "cpu"
-        try:
-            config = transformers.AutoConfig.from_pretrained(name)
-            config.num_hidden_layers = min(config.num_hidden_layers, LAYERS)
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-            transformers.logging.disable_progress_bar()
-            network = transformers.AutoModel.from_pretrained(
-                name, config=config, use_safetensors=True, dtype=torch.float32
-            )
-        except Exception as error:  # The hub's client and each loader raise their own kinds.
-            cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
-            raise DissentError(
-                f"Cannot download or load the encoder {name!r}. Check its name and the connection "
-                f"to huggingface.co, or set DISSENT_ENCODER to a folder that holds it. ({cause})"
-            ) from None
-        self._network = network.to(self._device).eval()
-        self._limit = min(MAX_TOKENS, self._tokenizer.model_max_length)
+
+class Encoder:
+    """Turns texts into embeddings. A long text's windows are averaged by their length."""
+
+    def __init__(self, network: Pretrained | Quantised, *, whole_text: bool) -> None:
+        self._network, self._whole_text = network, whole_text
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        """Return one float16 row for each text."""
-        clean = [text[:_MAX_CHARACTERS].encode(errors="replace").decode() for text in texts]
-        tokens = self._tokenizer(clean, truncation=True, max_length=self._limit)["input_ids"]
-        embeddings = np.empty((len(texts), self._network.config.hidden_size), dtype=np.float16)
-        with torch.inference_mode():
-            for rows in _batches([len(ids) for ids in tokens]):
-                padded = self._tokenizer.pad(
-                    {"input_ids": [tokens[row] for row in rows]}, return_tensors="pt"
-                ).to(self._device)
-                states = self._network(**padded).last_hidden_state
-                real = padded["attention_mask"].unsqueeze(-1)
-                embeddings[rows] = ((states * real).sum(dim=1) / real.sum(dim=1)).cpu().numpy()
-        return embeddings
-
-
-def _batches(lengths: list[int]) -> Iterator[list[int]]:
-    """Group rows of like length, so that little work is spent on padding."""
-    order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
-    while order:
-        size = max(1, TOKENS_PER_BATCH // max(lengths[order[0]], 1))
-        yield order[:size]
-        order = order[size:]
+        """Return one float16 row for each of one or more texts."""
+        pieces = [
+            (place, valid(piece))
+            for place, text in enumerate(texts)
+            for piece in (passages(text) if self._whole_text else [text[:_MAX_CHARACTERS]])
+        ]
+        owners, rows = [], []
+        for place, piece in pieces:
+            first = self._network.tokenizer.encode(piece)
+            for window in (first, *first.overflowing) if self._whole_text else (first,):
+                owners.append(place)
+                rows.append(window.ids or [0])
+        weight = np.array([len(row) for row in rows], dtype=np.float32)
+        weight /= np.bincount(owners, weight)[owners]
+        starts = np.searchsorted(owners, np.arange(len(texts)))
+        pooled: Floats = np.add.reduceat(self._network.pool(rows) * weight[:, None], starts)
+        return pooled.astype(np.float16)
 
 
 @lru_cache(maxsize=1)
-def load_encoder(name: str) -> Encoder:
-    """Return the encoder, loading it once for the process."""
-    return Encoder(name)
+def load_encoder(encoding: Encoding, exports: Path) -> Encoder:
+    """Return the encoder, loading it once for the process, and exporting it once for the home."""
+    network = _quantised(encoding, exports) if encoding.precision == "int8" else _plain(encoding)
+    return Encoder(network, whole_text=encoding.whole_text)
+
+
+def _plain(encoding: Encoding) -> Pretrained:
+    from dissent.model.pretrained import Pretrained
+
+    return Pretrained(encoding.name, encoding.layers)
+
+
+def _quantised(encoding: Encoding, exports: Path) -> Pretrained | Quantised:
+    """Return the int8 network, or the plain one if it is of a kind that cannot be exported."""
+    from dissent.model.quantised import Quantised
+
+    folder = exports / fingerprint(encoding).hex()
+    with FileLock(folder.with_suffix(".lock")):
+        if folder.is_dir():
+            try:
+                return Quantised(folder)
+            except Exception:  # Each library has its own errors. It is only a cache: make it anew.
+                shutil.rmtree(folder)
+        from dissent.model.export import can_export, export
+
+        source, draft = _plain(encoding), folder.with_suffix(".draft")
+        if not can_export(source):
+            return source
+        try:
+            draft.mkdir(exist_ok=True)
+            export(source, draft)
+            draft.rename(folder)
+        except OSError as error:
+            raise DissentError(f"Cannot write {draft}: {error.strerror}.") from None
+    return Quantised(folder)

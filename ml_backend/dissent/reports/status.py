@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from dissent.core.agreement.measures import ALPHA, Measures
+from dissent.core.encoding import Encoding
 from dissent.core.flags import Flag
 from dissent.core.names import version_name
 from dissent.core.question import Options, Question
@@ -20,6 +21,7 @@ from dissent.store.tables import Project, Task
 from dissent.training import registry, triggers
 from dissent.training.fast import MIN_TASKS
 from dissent.training.profiles import served
+from dissent.training.running import text_notices
 
 
 def project_status(home: Home, project_id: int) -> dict[str, Any]:
@@ -32,6 +34,8 @@ def project_status(home: Home, project_id: int) -> dict[str, Any]:
         tasks = db.values(Task, "is_labeled", "ignored", project_id=project_id)
     ignored = sum((Counter(task.ignored) for task in tasks), Counter(draft=report.get("drafts", 0)))
     sizes, serving = votes.per_task(), registry.serving(home, project)
+    usual = Encoding(home.settings.encoder, whole_text=True)
+    encoding = serving.model.card.encoding if serving.model else usual
     work = {str(kind): _job(home, kind, project_id) for kind in Kind if kind is not Kind.SURVEY}
     return {
         "id": project.id,
@@ -63,10 +67,12 @@ def project_status(home: Home, project_id: int) -> dict[str, Any]:
         },
         "routing": routing_status(home, project, source.corpus),
         "profiles": _profiles(home, project, source, serving),
+        "notices": text_notices(encoding, source.corpus.texts),
         "model": _model(home, project, serving, int((sizes > 0).sum()), work[Kind.TRAIN]),
         "retrain": {
             "new_votes": project.vote_changes - project.trained_changes,
             "after_votes": triggers.votes_per_retrain(home.settings, options, len(votes)),
+            "finetune_schedule": options.finetune_schedule,
             "schedule": triggers.schedule_of(home.settings, options),
         },
         "queue_ordered_by": project.undo.get("rival") or "Dissent",

@@ -7,6 +7,7 @@ from dissent.core.agreement.coefficient import Coefficient
 from dissent.core.agreement.measures import ALPHA, in_words
 from dissent.core.estimate import Estimate
 from dissent.reports.text import ADAPTIVE, FEW_REPEATED_TASKS, Row, count, few_repeats, table, when
+from dissent.training.finetune import MIN_TASKS
 
 _WAITING = {
     "budget": "the budget is reached; raise it with `dissent connect {id} --budget N`",
@@ -103,6 +104,9 @@ def _model_rows(status: dict[str, Any]) -> Iterator[Row]:
     if model["card"] and (scores := model["card"]["held_out"]["skill"]):
         skill = Estimate(**scores["skill"]).describe(".2f")
         yield "", f"Its skill on {count(scores['tasks'], 'held-out audit task')} is {skill}."
+    if model["card"] and model["card"]["recipe"] == "finetune":
+        yield "", "Its encoder was fine-tuned on this project."
+    yield from (("", notice) for notice in status["notices"])
     if model["problem"]:
         yield "", model["problem"]
     if model["card"] and model["card"]["repeated_tasks"] < FEW_REPEATED_TASKS:
@@ -118,6 +122,11 @@ def _model_rows(status: dict[str, Any]) -> Iterator[Row]:
     timed = "" if retrain["schedule"] == "off" else f", or on the schedule {retrain['schedule']}"
     threshold = count(retrain["after_votes"], "new vote")
     yield "Retrains", f"after {threshold} ({retrain['new_votes']:,} so far){timed}"
+    if retrain["finetune_schedule"] != "off":
+        yield (
+            "Fine-tunes",
+            f"on the schedule {retrain['finetune_schedule']}, from {MIN_TASKS} voted tasks",
+        )
 
 
 def _job_rows(status: dict[str, Any]) -> Iterator[Row]:

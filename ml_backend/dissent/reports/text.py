@@ -1,12 +1,10 @@
-"""The parts that reports in text are built from, and model cards and evaluations."""
+"""The parts that reports in text are built from."""
 
 from datetime import datetime
 
 from dissent.core.estimate import Estimate
 from dissent.core.level import Level
 from dissent.core.scale import Scale, as_number
-from dissent.core.texts import Texts
-from dissent.core.trained import Card, Skill
 
 ADAPTIVE = "Extra votes went to doubtful tasks, so this likely understates agreement."
 USE_AUDIT = "Extra votes went to doubtful tasks, which biases this. Quote the audit sample's."
@@ -64,46 +62,3 @@ def few_repeats(tasks: int) -> str:
         f"It learnt from {count(tasks, 'task')} with two votes or more, so how much people "
         "disagree is still mostly an assumption."
     )
-
-
-def card_rows(card: Card) -> list[Row]:
-    """Return what a model was trained on, and how far to trust it."""
-    rows = [
-        (
-            "Trained on",
-            f"{count(card.votes, 'vote')} on {count(card.tasks, 'task')} ({card.scale.describe()})",
-        ),
-        ("Predicts for", f"panels of {card.panel}"),
-        ("Text", card.verdict()),
-    ]
-    if not card.signal:
-        rows.append(("", "Every text gets the same prediction: the training mean."))
-    if card.repeated_tasks < FEW_REPEATED_TASKS:
-        rows.append(("", few_repeats(card.repeated_tasks)))
-    return rows
-
-
-def prediction_notices(card: Card, texts: list[Texts]) -> list[str]:
-    """Say which predictions owe nothing to the text."""
-    if not card.signal:
-        return [f"Every task gets the training mean. The model has {card.verdict()}."]
-    blank = sum(not "".join(fields).strip() for fields in texts)
-    return [f"Tasks with no text, whose scores mean nothing: {blank:,}."] if blank else []
-
-
-def skill_rows(scores: Skill) -> list[Row]:
-    """Return scores against observed disagreement, each with how to read it."""
-
-    def optional(value: float | None, reason: str) -> str:
-        return f"undefined ({reason})" if value is None else f"{value:.3f}"
-
-    rows = [("Skill", f"{scores.skill.describe()} on {count(scores.tasks, 'task')}; 0 is useless")]
-    if scores.skill.low is not None and scores.skill.low <= 0:
-        rows.append(("", "That is not clearly better than predicting the training mean."))
-    return [
-        *rows,
-        ("MSE", f"{scores.mse:.4f}, against {scores.constant_mse:.4f} for the training mean"),
-        ("Spearman", optional(scores.spearman, "predictions or votes do not vary")),
-        ("F1", f"{optional(scores.f1, 'nothing is contested')} for finding contested tasks"),
-        ("Calibration", f"p_contested is off by {scores.calibration_error:.3f} on average"),
-    ]

@@ -19,9 +19,14 @@ class Kind(StrEnum):
     SYNC = "sync"
     TRAIN = "train"
     ENCODE = "encode"
+    FINETUNE = "finetune"
     PROFILES = "profiles"
     SURVEY = "survey"
     """Its project is the survey, and never a connected one."""
+
+
+MODEL_WORK = (Kind.TRAIN, Kind.ENCODE, Kind.PROFILES)
+"""What a project waits for before it is up to date. Fine-tuning takes too long for that."""
 
 
 def lock_name(kind: Kind, project_id: int) -> str:

@@ -44,6 +44,7 @@ class Project(Base):
         pulled_until: Label Studio's clock when the last complete pull began.
         vote_changes: Votes added, edited or removed, ever.
         trained_changes: `vote_changes` when the last training began.
+        tuned_changes: The same for the last fine-tuning that was finished.
     """
 
     __tablename__ = "projects"
@@ -61,6 +62,7 @@ class Project(Base):
     synced_at: Mapped[float | None] = mapped_column(default=None)
     vote_changes: Mapped[int] = mapped_column(default=0)
     trained_changes: Mapped[int] = mapped_column(default=0)
+    tuned_changes: Mapped[int] = mapped_column(default=0)
     training_asked: Mapped[bool] = mapped_column(default=False)
     serving_version: Mapped[int | None] = mapped_column(default=None)
 

@@ -93,6 +93,7 @@ def checked_url(url: str) -> str:
 def _check(options: Options, remote: StudioProject) -> None:
     if options.retrain_schedule is not None:
         next_time(options.retrain_schedule, time.time())
+    next_time(options.finetune_schedule, time.time())
     seconds_in(options.reroute_after)
     if options.max_votes is None:
         return

@@ -17,7 +17,7 @@ from dissent.core.names import (
 from dissent.core.question import Options, Question
 from dissent.schedule import seconds_in
 from dissent.store import jobs
-from dissent.store.jobs import Kind
+from dissent.store.jobs import MODEL_WORK, Kind
 from dissent.store.mirror import audit_of, load_corpus
 from dissent.store.tables import Forecast, Job, Project, Request, Standing, Task
 from dissent.studio.client import Member
@@ -32,8 +32,6 @@ from dissent.sync.pull import pull
 from dissent.training import profiles, registry, triggers
 from dissent.training.fast import MIN_TASKS
 from dissent.training.knowledge import Knowledge
-
-MODEL_WORK = (Kind.TRAIN, Kind.ENCODE, Kind.PROFILES)
 
 
 def run_pass(link: Link, *, thorough: bool = False) -> bool:
@@ -52,8 +50,8 @@ def run_pass(link: Link, *, thorough: bool = False) -> bool:
     members = pull(link, project, remote, question, check=thorough)
 
     # The jobs are read before the model, so that a run which ends now is not asked for again.
-    last = {kind: jobs.find(home, kind, link.id) for kind in MODEL_WORK}
-    busy = {kind for kind, job in last.items() if jobs.is_pending(job)}
+    last = {kind: jobs.find(home, kind, link.id) for kind in (*MODEL_WORK, Kind.FINETUNE)}
+    busy = {kind for kind in MODEL_WORK if jobs.is_pending(last[kind])}
 
     def ask(kind: Kind) -> None:
         jobs.request(home, kind, link.id)
@@ -73,6 +71,12 @@ def run_pass(link: Link, *, thorough: bool = False) -> bool:
     for kind, due in ((Kind.ENCODE, unread > 0), (Kind.PROFILES, served.stale)):
         if due and _may_ask(last[kind], retry=thorough):
             ask(kind)
+
+    # It takes too long to wait for, so it never makes the project `busy`.
+    voted, tuning = int((corpus.votes.per_task() > 0).sum()), last[Kind.FINETUNE]
+    due = triggers.finetuning_is_due(project, tuning, voted, time.time())
+    if due and _may_ask(tuning, retry=thorough):
+        jobs.request(home, Kind.FINETUNE, link.id)
 
     knowledge = served.knowledge
     given = Circumstances(

@@ -5,41 +5,59 @@ from __future__ import annotations
 import hashlib
 import time
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dissent.core.arrays import Bools, Floats
+from dissent.core.arrays import Bools, Floats, Ints
+from dissent.core.encoding import Encoding
 from dissent.core.texts import Texts
-from dissent.model.method import encoder_name, fingerprint
+from dissent.model.method import fingerprint, tuned_on, tuning_of, usual_encoding
 from dissent.progress import Progress, silent
-from dissent.store.database import Database
+from dissent.store.home import Home
 from dissent.store.tables import Embedding
+
+if TYPE_CHECKING:
+    from dissent.model.encoder import Encoder
 
 MAX_PARTS = 3
 """Each field is encoded apart, up to this many. Further fields are joined to the last."""
-TEXTS_PER_STEP = 128
+TEXTS_PER_STEP = 256
 
 
-def _parts(texts: Texts) -> Texts:
+def parts_of(texts: Texts) -> Texts:
+    """Return the texts that a task is encoded as."""
     if len(texts) <= MAX_PARTS:
         return texts
     return (*texts[: MAX_PARTS - 1], "\n".join(texts[MAX_PARTS - 1 :]))
 
 
 class Embedder:
-    """One encoder's cache. Only `fill` and `embed` load torch, and only if a text is new."""
+    """One encoding's cache. A model is loaded only if a text is new."""
 
-    def __init__(self, database: Database, encoder: str) -> None:
-        self.encoder = encoder_name(encoder)
-        self._database = database
-        self._fingerprint = fingerprint(self.encoder)
+    def __init__(self, home: Home, encoder: Encoding | str | None = None) -> None:
+        """Given just a name, or by default the settings' encoder, it runs that the usual way."""
+        settings = home.settings
+        if not isinstance(encoder, Encoding):
+            encoder = usual_encoding(encoder or settings.encoder, settings.precision)
+        self.encoding, self._home, self._database = encoder, home, home.database
+        self._fingerprint = fingerprint(encoder)
+
+    def tuned_on(self) -> Ints:
+        """Return the keys of the texts whose votes the encoder has seen."""
+        return tuned_on(self.encoding.name)
+
+    def _encoder(self) -> Encoder:
+        from dissent.model.encoder import load_encoder
+
+        return load_encoder(self.encoding, self._home.settings.folder("onnx"))
 
     def _key(self, text: str) -> bytes:
         data = text.encode(errors="replace")
         return hashlib.blake2b(data, key=self._fingerprint, digest_size=16).digest()
 
     def _missing(self, tasks: Sequence[Texts]) -> set[str]:
-        texts = {self._key(text): text for task in tasks for text in _parts(task)}
+        texts = {self._key(text): text for task in tasks for text in parts_of(task)}
         with self._database.begin() as db:
             found = {row.key for row in db.values(Embedding, "key", key=texts.keys())}
         return {text for key, text in texts.items() if key not in found}
@@ -47,7 +65,7 @@ class Embedder:
     def is_cached(self, tasks: Sequence[Texts]) -> Bools:
         """Return which tasks can be read without encoding anything."""
         missing = self._missing(tasks)
-        return np.array([missing.isdisjoint(_parts(task)) for task in tasks], dtype=bool)
+        return np.array([missing.isdisjoint(parts_of(task)) for task in tasks], dtype=bool)
 
     def fill(
         self, tasks: Sequence[Texts], progress: Progress = silent, deadline: float = float("inf")
@@ -56,10 +74,9 @@ class Embedder:
         missing = sorted(self._missing(tasks), key=lambda text: (len(text), text))
         if not missing:
             return
-        progress(f"Loading {self.encoder} (downloaded on first use)", 0, 0)
-        from dissent.model.encoder import load_encoder
-
-        encoder = load_encoder(self.encoder)
+        name = tuning_of(self.encoding.name).get("base", self.encoding.name)
+        progress(f"Loading {name} (downloaded and converted on first use)", 0, 0)
+        encoder = self._encoder()
         for start in range(0, len(missing), TEXTS_PER_STEP):
             if time.time() > deadline:
                 return
@@ -72,7 +89,7 @@ class Embedder:
 
     def read(self, tasks: Sequence[Texts]) -> Floats:
         """Return one row for each of one or more cached tasks: its fields side by side."""
-        keys = [self._key(text) for task in tasks for text in _parts(task)]
+        keys = [self._key(text) for task in tasks for text in parts_of(task)]
         with self._database.begin() as db:
             found = dict(db.values(Embedding, "key", "vector", key=set(keys)))
         flat = np.frombuffer(b"".join(found[key] for key in keys), dtype=np.float16)
@@ -82,3 +99,10 @@ class Embedder:
         """Return one row for each task, encoding what is new."""
         self.fill(tasks, progress)
         return self.read(tasks)
+
+    def embed_once(self, tasks: Sequence[Texts]) -> Floats:
+        """Like `embed`, but for made-up texts, which are not worth keeping."""
+        parts = [text for task in tasks for text in parts_of(task)]
+        place = {text: row for row, text in enumerate(dict.fromkeys(parts))}
+        rows = self._encoder().encode(list(place))
+        return rows[[place[text] for text in parts]].reshape(len(tasks), -1)

@@ -28,7 +28,6 @@ from dissent.errors import TooFewVotesError
 from dissent.progress import Progress, silent
 from dissent.training.embeddings import Embedder
 
-RECIPE = "fast"
 MIN_TASKS = 10
 """With fewer voted tasks, nothing is fitted."""
 MIN_JUDGING_TEXTS = 10
@@ -79,7 +78,7 @@ def train(
         )
     classes = (adaptive and adaptive.classes) or corpus.scale.classes(votes.value)
     size = adaptive.panel if adaptive else usual_panel(votes)
-    keys = text_keys(corpus.texts)
+    keys, tuned = text_keys(corpus.texts), embedder.tuned_on()
     held = held_out(keys)
     n_held, n_rest = len(np.unique(keys[held])), len(np.unique(keys[~held]))
     scores = HeldOut(n_held, int(held[votes.task].sum()), Estimate())
@@ -92,7 +91,7 @@ def train(
         scores = replace(scores, gain=Estimate(reason=reason if reads_text else "it was not tried"))
         sample, judged = Sample(votes, keys, None), None
     else:
-        sample = Sample(votes, keys, embedder.embed(corpus.texts, progress))
+        sample = Sample(votes, keys, embedder.embed(corpus.texts, progress), tuned)
         progress("Testing on held-out texts", 0, 0)
         audited = None
         if adaptive:
@@ -105,8 +104,11 @@ def train(
     signal = judged is not None and judged.head is not None
     predictor, left_out = _fit(sample, fit_without_text(votes, classes), size, with_text=signal)
     card = Card(
-        recipe=RECIPE,
-        encoder=embedder.encoder,
+        recipe="finetune" if len(tuned) else "fast",
+        encoder=embedder.encoding.name,
+        layers=embedder.encoding.layers,
+        precision=embedder.encoding.precision,
+        whole_text=embedder.encoding.whole_text,
         fields=corpus.fields,
         scale=corpus.scale,
         panel=size,
@@ -124,7 +126,10 @@ def _fit(
 ) -> tuple[Predictor, LeftOut | None]:
     if not with_text or sample.embeddings is None:
         return constant_predictor(plain, sample.votes, panel), None
-    predictor, signals = text_predictor(plain, sample.votes, sample.embeddings, sample.keys, panel)
+    fresh = ~np.isin(sample.keys, sample.tuned_on)
+    predictor, signals = text_predictor(
+        plain, sample.votes, sample.embeddings, sample.keys, panel, fresh if fresh.any() else None
+    )
     keys, first = np.unique(sample.keys, return_index=True)
     return predictor, LeftOut(keys, signals[first])
 

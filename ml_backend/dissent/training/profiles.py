@@ -39,7 +39,7 @@ def _basis(serving: Serving, profiles: Profiles) -> str:
 
 
 def _suits(model: TrainedModel) -> str:
-    return repr((model.judged.classes, model.card.encoder, model.card.fields))
+    return repr((model.judged.classes, model.card.encoding, model.card.fields))
 
 
 def served(home: Home, project_id: int, serving: Serving, corpus: Corpus) -> Served:
@@ -52,7 +52,7 @@ def served(home: Home, project_id: int, serving: Serving, corpus: Corpus) -> Ser
         fit = db.one(ProfileFit, project_id=project_id)
     fit = fit if fit and fit.suits == _suits(trained) else None
     basis, by_profile = _basis(serving, profiles), unpack(fit.model) if fit else None
-    embedder = Embedder(home.database, trained.card.encoder)
+    embedder = Embedder(home, trained.card.encoding)
     matters = fit and by_profile and by_profile.groups
     return Served(
         Knowledge(classes, trained, embedder, profiles, by_profile),
@@ -68,7 +68,7 @@ def refit_profiles(home: Home, project_id: int) -> None:
     serving, profiles = registry.serving(home, project), stored.load_profiles(home)
     if serving.model is None:
         return
-    embedder = Embedder(home.database, serving.model.card.encoder)
+    embedder = Embedder(home, serving.model.card.encoding)
     model, findings = learn_profiles(serving.model, load_corpus(home, project), embedder, profiles)
     fit = ProfileFit(
         project_id=project_id,

@@ -4,6 +4,7 @@ from dissent.core.corpus import Corpus
 from dissent.core.scores import Sample, log_losses
 from dissent.core.texts import held_out, text_keys
 from dissent.core.trained import NO_SIGNAL, TrainedModel
+from dissent.model.method import encoder_name, tuning_of
 from dissent.progress import Progress, silent
 from dissent.store.home import Home
 from dissent.store.mirror import audit_of, full_panel, load_corpus
@@ -12,14 +13,24 @@ from dissent.training import fast, registry
 from dissent.training.embeddings import Embedder
 
 
-def retrain(home: Home, project_id: int, progress: Progress = silent) -> ModelVersion:
-    """Train on the stored votes, save the model, and promote it if it earns that."""
+def retrain(
+    home: Home, project_id: int, progress: Progress = silent, encoder: str | None = None
+) -> ModelVersion:
+    """Train on the stored votes, save the model, and promote it if it earns that.
+
+    Unless an encoder is given, it builds on the serving model's, if that was fine-tuned.
+    """
     project = home.project(project_id)
     corpus = load_corpus(home, project)
     serving = registry.serving(home, project)
     proven = serving.model is not None and serving.model.card.signal
     adaptive = fast.Adaptive(full_panel(project), audit_of(home, project), proven=proven)
-    embedder = Embedder(home.database, home.settings.encoder)
+    if encoder is None and serving.model:
+        built_on = tuning_of(serving.model.card.encoder).get("base")
+        encoder = (
+            serving.model.card.encoder if built_on == encoder_name(home.settings.encoder) else None
+        )
+    embedder = Embedder(home, encoder)
     candidate = fast.train(corpus, embedder, adaptive, progress)
     promote, why = _decide(home, candidate, registry.serving(home, project), corpus)
     run = registry.add(home, project_id, candidate, promote, why)
@@ -44,7 +55,7 @@ def _decide(
         return True, earned
 
     def loss(model: TrainedModel) -> float:
-        embeddings = Embedder(home.database, model.card.encoder).embed(unseen.texts)
+        embeddings = Embedder(home, model.card.encoding).embed(unseen.texts)
         sample = Sample(unseen.votes, text_keys(unseen.texts), embeddings)
         return float(log_losses(model.judged, sample).sum() / len(unseen.votes))
 
@@ -60,5 +71,5 @@ def encode_tasks(home: Home, project_id: int, progress: Progress, deadline: floa
     project = home.project(project_id)
     model = registry.serving(home, project).model
     if model is not None and model.card.signal:
-        embedder = Embedder(home.database, model.card.encoder)
+        embedder = Embedder(home, model.card.encoding)
         embedder.fill(load_corpus(home, project).texts, progress, deadline)

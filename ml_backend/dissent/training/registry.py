@@ -35,7 +35,8 @@ def versions(home: Home, project_id: int) -> list[ModelVersion]:
 
 def _load(home: Home, project: Project, version: int) -> TrainedModel:
     model, question = load_model(folder(home, project.id, version)), Question.read(project.question)
-    if (model.card.scale, model.card.fields) != (question.scale, question.fields):
+    asked = (question.scale, question.fields)
+    if not isinstance(model, TrainedModel) or (model.card.scale, model.card.fields) != asked:
         raise DissentError(f"Model v{version} was trained for other labels or other text fields.")
     return model
 
@@ -63,7 +64,7 @@ def add(home: Home, project_id: int, model: TrainedModel, promote: bool, why: st
     version = max((run.version for run in versions(home, project_id)), default=0) + 1
     path = folder(home, project_id, version)
     shutil.rmtree(path, ignore_errors=True)  # Left by a run that was killed before its commit.
-    save_model(model, path)
+    save_model(model, path, portable=False)
     run = ModelVersion(
         project_id=project_id,
         version=version,

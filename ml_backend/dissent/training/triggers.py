@@ -5,6 +5,7 @@ from dissent.schedule import next_time
 from dissent.settings import Settings
 from dissent.store.mirror import full_panel
 from dissent.store.tables import Job, Project
+from dissent.training import finetune
 from dissent.training.registry import Serving
 
 FEWEST_NEW_VOTES = 25
@@ -41,3 +42,12 @@ def is_due(
         return True
     scheduled = next_time(schedule_of(settings, options), last.ended_at or 0)
     return new_votes > 0 and scheduled is not None and now >= scheduled
+
+
+def finetuning_is_due(project: Project, last: Job, voted_tasks: int, now: float) -> bool:
+    """Say whether to train the encoder: at once the first time, and then on its schedule."""
+    scheduled = next_time(Options.read(project.options).finetune_schedule, last.ended_at or 0)
+    if scheduled is None or voted_tasks < finetune.MIN_TASKS:
+        return False
+    first = not project.tuned_changes
+    return (first or now >= scheduled) and project.vote_changes > project.tuned_changes

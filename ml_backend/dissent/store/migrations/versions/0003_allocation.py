@@ -1,4 +1,4 @@
-"""Format 3: what allocation and routing remember, profiles, and the survey."""
+"""Format 3: what allocation, routing and fine-tuning remember, profiles, and the survey."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -10,6 +10,8 @@ down_revision = "0002"
 def upgrade() -> None:
     """Add them. The next sync works every forecast out again."""
     op.add_column("users", sa.Column("active_at", sa.Double()))
+    tuned = sa.Column("tuned_changes", sa.BigInteger(), nullable=False, server_default="0")
+    op.add_column("projects", tuned)
     for name, kind, default in (
         ("error", sa.Double(), "0"),
         ("value", sa.Double(), "0"),

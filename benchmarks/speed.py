@@ -1,0 +1,97 @@
+"""`dissent predict` on texts that it has not seen, beside the transformers pipeline.
+
+Usage: python -m benchmarks.speed DATASET
+
+Dissent's time includes start-up, with the encoder already exported, as it is after training. The
+pipeline is timed on a random sample, and its start-up is added once.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from dissent.cli.arguments import open_home
+from dissent.core.encoding import Encoding
+from dissent.files.dataset import read_dataset
+from dissent.files.model_folder import save_model
+from dissent.files.options import ReadOptions
+from dissent.files.output import write_table
+from dissent.training import datasets
+from dissent.training.embeddings import Embedder
+
+SAMPLE = 400
+DISSENT = str(Path(sys.executable).with_name("dissent"))
+PIPELINE = """
+import sys, time
+began = time.monotonic()
+from transformers import pipeline
+import pandas
+run = pipeline("text-classification", sys.argv[1], device="cpu")
+texts, loaded = pandas.read_csv(sys.argv[2]).text.tolist(), time.monotonic()
+run(texts)
+plain = time.monotonic()
+run(sorted(texts, key=len), batch_size=16)
+print(loaded - began, plain - loaded, time.monotonic() - plain)
+"""
+# A child's peak counts the memory of whoever forked it, so a small process stands between.
+MEASURED = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def predict(folder: Path, texts: list[str], exports: Path) -> tuple[float, float]:
+    """Return the seconds and peak gigabytes of the command, in a home with no cached text."""
+    home = Path(tempfile.mkdtemp(dir=folder))
+    shutil.copytree(exports, home / "onnx")
+    write_table(home / "tasks.jsonl", {"text": texts})
+    command = [
+        DISSENT,
+        "predict",
+        folder / "model",
+        home / "tasks.jsonl",
+        "--out",
+        home / "out.csv",
+    ]
+    began, variables = time.monotonic(), os.environ | {"DISSENT_HOME": str(home)}
+    peak = subprocess.check_output([sys.executable, "-c", MEASURED, *command], env=variables)
+    return time.monotonic() - began, int(peak) / 1e6
+
+
+def main(dataset: Path) -> None:
+    """Print times, memory and skill."""
+    home, data = open_home(), read_dataset(dataset, ReadOptions())
+    name, texts = home.settings.encoder, [text for text, *_ in data.corpus.texts]
+    quick = Embedder(home, Encoding(name, precision="int8", whole_text=True))
+    sample = [texts[i] for i in np.random.default_rng(0).permutation(len(texts))[:SAMPLE]]
+    with tempfile.TemporaryDirectory() as made:
+        folder, exports = Path(made), home.settings.folder("onnx")
+        save_model(datasets.train(data, quick), folder / "model")
+        seconds, peak = predict(folder, texts, exports)
+        small_peak = predict(folder, texts[::10], exports)[1]
+        write_table(folder / "sample.csv", {"text": sample})
+        command = [sys.executable, "-c", PIPELINE, name, folder / "sample.csv"]
+        start, *runs = map(
+            float, subprocess.check_output(command, stderr=subprocess.DEVNULL).split()
+        )
+    print(f"| `dissent predict` | {seconds:.0f} s | {len(texts) / seconds:.1f} | 1.0 |")
+    for title, sampled in zip(("defaults", "sorted by length, batches of 16"), runs, strict=True):
+        total = start + sampled * len(texts) / len(sample)
+        print(
+            f"| pipeline, {title} | {total:.0f} s | {len(texts) / total:.1f} | {total / seconds:.1f} |"
+        )
+    print(f"Peak memory {peak:.2f} GB, and {small_peak:.2f} GB on a tenth of the texts", flush=True)
+    for embedder in (quick, Embedder(home, Encoding(name))):
+        skill = datasets.evaluate(data, embedder).scores.skill
+        print(f"Skill in {embedder.encoding.precision}: {skill.describe('.4f')}", flush=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,60 @@
+"""Telling a controversial text from a divided pool, by predicting it for artificial annotators."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dissent.core.arrays import Floats
+from dissent.core.scene import Scene
+
+DIVISIVE_FROM = 0.2
+POOL_SHARE, POOL_VARIANCE = 0.15, 0.005
+"""Profiles are the cause if they explain this share of the variance of dissent, and this much."""
+CELLS_AT_ONCE = 2_000_000
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """For each task, the disagreement that is predicted for artificial annotators.
+
+    Attributes:
+        each: Tasks by annotators.
+    """
+
+    each: Floats
+    mean: Floats
+    variance: Floats
+
+    @classmethod
+    def of(cls, each: Floats, weights: Floats) -> Simulation:
+        """Summarise one prediction for each task and annotator."""
+        mean = each @ weights
+        return cls(each, mean, np.square(each - mean[:, None]) @ weights)
+
+    def causes(self) -> list[str]:
+        """Return `pool` if who votes decides, `text` if any people would differ, or `none`."""
+        pool = self.variance >= np.maximum(POOL_SHARE * self.mean * (1 - self.mean), POOL_VARIANCE)
+        causes: list[str] = np.select(
+            [pool, self.mean >= DIVISIVE_FROM], ["pool", "text"], "none"
+        ).tolist()
+        return causes
+
+
+def simulate_votes(scene: Scene, weights: Floats) -> Simulation:
+    """Predict each of a scene's people's chance of differing from the majority of them all.
+
+    The variance is taken under each hidden leaning and then averaged. Two even camps would
+    otherwise look alike, as each is the minority half of the time.
+    """
+    n_tasks, people = len(scene.lean), np.arange(len(weights))
+    each, variance = np.empty((n_tasks, len(people))), np.empty(n_tasks)
+    step = max(1, CELLS_AT_ONCE // (len(people) * scene.model.leanings.size))
+    for tasks in np.split(np.arange(n_tasks), range(step, n_tasks, step)):
+        chances = scene.chances(tasks[:, None], people[None])
+        majority = np.einsum("tplk,p->tlk", chances, weights).argmax(axis=2)
+        differs = 1 - np.take_along_axis(chances, majority[:, None, :, None], axis=3)[..., 0]
+        spread = np.square(differs - (weights @ differs)[:, None])
+        each[tasks], variance[tasks] = differs.mean(axis=2), spread.mean(axis=2) @ weights
+    return Simulation(each, each @ weights, variance)

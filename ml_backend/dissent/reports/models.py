@@ -1,0 +1,182 @@
+"""Models, evaluations, simulations and explanations, as people read them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from dissent.core.population import Population, Shares
+from dissent.core.rate_model import ASSUMED_LARGEST, RateCard
+from dissent.core.recipe import Recipe
+from dissent.core.simulation import Simulation
+from dissent.core.texts import Texts
+from dissent.core.trained import Card, Skill
+from dissent.files.output import Columns
+from dissent.reports.text import FEW_REPEATED_TASKS, Row, brief, count, few_repeats, grid, table
+from dissent.training.datasets import Evaluation
+from dissent.training.running import Explanation
+
+ASSUMED_SCALE = (
+    f"A table of rates does not say what a rate of 1 stands for, so it is taken for a disagreement "
+    f"of {ASSUMED_LARGEST}. The column `rate` is on the table's own scale."
+)
+
+
+def card_rows(card: Card | RateCard) -> list[Row]:
+    """Return what a model was trained on, and how far to trust it."""
+    if isinstance(card, RateCard):
+        setup = card.setup
+        trained = f"{count(card.rows, 'row')}, for the {setup.target} rate, from {setup.inputs}"
+        return [
+            ("Trained on", trained.replace("both", "text and profiles")),
+            ("Model", card.verdict()),
+        ]
+    votes = f"{count(card.votes, 'vote')} on {count(card.tasks, 'task')} ({card.scale.describe()})"
+    rows = [
+        ("Trained on", votes),
+        ("Predicts for", f"panels of {card.panel}"),
+        ("Text", card.verdict()),
+    ]
+    if not card.signal:
+        rows.append(("", "Every text gets the same prediction: the training mean."))
+    if card.repeated_tasks < FEW_REPEATED_TASKS:
+        rows.append(("", few_repeats(card.repeated_tasks)))
+    return rows
+
+
+def prediction_notices(card: Card | RateCard, texts: list[Texts]) -> list[str]:
+    """Say which predictions owe nothing to the text, or rest on an assumption."""
+    notices = [ASSUMED_SCALE] if isinstance(card, RateCard) and card.largest is None else []
+    if not card.signal:
+        effect = (
+            "Do not rely on these"
+            if card.recipe == Recipe.PAPER
+            else "Every task gets the training mean"
+        )
+        return [*notices, f"{effect}. The model has {card.verdict()}."]
+    blank = sum(not "".join(fields).strip() for fields in texts)
+    return notices + [f"Tasks with no text, whose scores mean nothing: {blank:,}."] * bool(blank)
+
+
+def skill_rows(scores: Skill) -> list[Row]:
+    """Return scores against observed disagreement, each with how to read it."""
+
+    def optional(value: float | None, reason: str) -> str:
+        return f"undefined ({reason})" if value is None else f"{value:.3f}"
+
+    rows = [("Skill", f"{scores.skill.describe()} on {count(scores.tasks, 'task')}; 0 is useless")]
+    if scores.skill.low is not None and scores.skill.low <= 0:
+        rows.append(("", "That is not clearly better than predicting the training mean."))
+    return [
+        *rows,
+        ("MSE", f"{scores.mse:.4f}, against {scores.constant_mse:.4f} for the training mean"),
+        ("Spearman", optional(scores.spearman, "predictions or votes do not vary")),
+        ("F1", f"{optional(scores.f1, 'nothing is contested')} for finding contested tasks"),
+        ("Calibration", f"p_contested is off by {scores.calibration_error:.3f} on average"),
+    ]
+
+
+def evaluation_document(result: Evaluation) -> dict[str, Any]:
+    """Return an evaluation as plain values."""
+    card, skill = result.card, result.scores.skill
+    return asdict(result.scores) | {
+        "skill": skill.value,
+        "skill_low": skill.low,
+        "skill_high": skill.high,
+        "signal": card.signal,
+        "verdict": card.verdict(),
+        "scored_on": result.split,
+        "learning_curve": list(map(asdict, result.curve)),
+        "useful_from_votes": result.useful_from(),
+        "f1_nearest": result.f1_nearest,
+        "lookup_mse": result.lookup_mse,
+        "model": asdict(card),
+    }
+
+
+def evaluation_lines(result: Evaluation) -> Iterator[str]:
+    """Return an evaluation for people."""
+    rows = card_rows(result.card) + skill_rows(result.scores)
+    if result.f1_nearest is not None:
+        rows.append(
+            ("F1 by rate", f"{result.f1_nearest:.3f}, with each prediction rounded to a rate")
+        )
+        rows.append(("Lookup table", f"MSE {result.lookup_mse:.4f} from each text's training rows"))
+    yield from (f"The {result.card.recipe} recipe, scored on {result.split}", *table(rows), "")
+    levels = [
+        [b.level, f"{b.tasks:,}", f"{b.predicted:.3f}", f"{b.observed:.3f}", f"{b.contested:.0%}"]
+        for b in result.scores.levels
+    ]
+    yield from grid(["level", "tasks", "predicted", "observed", "contested"], levels)
+    if result.curve:
+        steps = [
+            [
+                f"{p.votes:,}",
+                f"{p.tasks:,}",
+                brief(p.skill, "z.2f") if p.signal else "no signal yet",
+            ]
+            for p in result.curve
+        ]
+        yield from ("", *grid(["votes trained on", "tasks", "skill (95% interval)"], steps))
+        useful = result.useful_from()
+        yield (
+            f"  Predictions are clearly useful from about {count(useful, 'vote')}."
+            if useful
+            else "  Predictions are not clearly useful yet, even with all these votes."
+        )
+
+
+def simulation_table(
+    task_ids: list[str], found: Simulation, population: Population, pool: Shares
+) -> Columns:
+    """Return a row for each task. Where the pool is the cause, it names the group that differs."""
+    by_group, causes = population.by_group(found.each), found.causes()
+    names = [
+        f"{name}: {value}" + " (extrapolation)" * (value not in pool.get(name, ()))
+        for name, value in by_group
+    ]
+    top = np.argmax(list(by_group.values()), axis=0) if by_group else []
+    return {
+        "task_id": task_ids,
+        "mean": found.mean.round(4).tolist(),
+        "variance": found.variance.round(5).tolist(),
+        "cause": causes,
+        "most_dissenting": [names[top[i]] if c == "pool" else "" for i, c in enumerate(causes)],
+    }
+
+
+def simulation_rows(
+    causes: Sequence[str], shares: Shares, used: list[str], pool: Shares
+) -> list[Row]:
+    """Return what was simulated, and which of it rests on no real votes."""
+    found, varied = Counter(causes), [name for name in shares if name in used]
+    size = int(np.prod([len(values) for values in shares.values()], dtype=float))
+    rows = [
+        ("Annotators", f"{size:,} artificial, by {', '.join(shares)}"),
+        ("Causes", ", ".join(f"{cause} {found[cause]:,}" for cause in ("text", "pool", "none"))),
+    ]
+    if varied:
+        rows.append(("Varied", f"{', '.join(varied)}; the model uses no other of these attributes"))
+    else:
+        why = f"it uses {', '.join(used)}; try --grid own" if used else "it uses no profiles"
+        rows.append(("", f"The pool cannot be the cause, as the model ignores these: {why}."))
+    for name, values in shares.items():
+        if unseen := [value for value in values if value not in pool.get(name, ())]:
+            rows.append(
+                ("Extrapolation", f"{name}: {'; '.join(unseen)} (no real votes, or too few)")
+            )
+    return rows
+
+
+def explanation_lines(task_id: str, found: Explanation) -> Iterator[str]:
+    """Return one task's explanation for people."""
+    yield f"Task {task_id}: predicted disagreement {found.disagreement:.3f}"
+    for title, effects in (("word", found.words), ("group", found.groups)):
+        rows = [[each.name[:60], f"{each.effect:+z.3f}"] for each in effects]
+        yield from grid([title, "raises it by"], rows) if rows else ()
+    if not found.words:
+        yield "  No word changes the score."

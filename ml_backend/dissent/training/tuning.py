@@ -1,0 +1,65 @@
+"""Fine-tuning for a live project, a few minutes at a time, so that other work gets its turn."""
+
+import json
+import time
+from dataclasses import replace
+
+from dissent.core.corpus import Corpus
+from dissent.core.question import Options
+from dissent.core.recipe import Effort
+from dissent.core.votes import Votes
+from dissent.files.output import replacing
+from dissent.progress import Progress
+from dissent.store import jobs
+from dissent.store.home import Home
+from dissent.store.mirror import load_corpus
+from dissent.training.embeddings import Embedder
+from dissent.training.finetune import tune_encoder
+from dissent.training.projects import retrain
+
+TURN_SECONDS = 300
+
+
+def finetune_project(home: Home, project_id: int, progress: Progress) -> bool:
+    """Take a turn, and say whether the work is done. At the end, the new model may be promoted.
+
+    The votes that the first turn saw are kept in a file, since resuming needs the very same.
+    """
+    project = home.project(project_id)
+    options, corpus = Options.read(project.options), load_corpus(home, project)
+    path = home.settings.folder("encoders") / f"project-{project_id}.json"
+    if options.finetune_schedule.strip().lower() == "off":
+        path.unlink(missing_ok=True)
+        return True
+    kept = json.loads(path.read_bytes()) if path.exists() else {}
+    if kept.get("question") != project.question:
+        kept = _snapshot(corpus) | {"question": project.question, "changes": project.vote_changes}
+        with replacing(path) as draft:
+            draft.write_text(json.dumps(kept), encoding="ascii")
+    then = replace(
+        corpus,
+        task_ids=[""] * len(kept["texts"]),
+        texts=list(map(tuple, kept["texts"])),
+        votes=Votes.from_rows(kept["votes"], len(kept["texts"])),
+    )
+    effort, pause_at = Effort(minutes=options.finetune_minutes), time.time() + TURN_SECONDS
+    tuned = tune_encoder(home, then, home.settings.encoder, effort, progress, pause_at)
+    if tuned is None:
+        return False
+    # Encoding comes first, as ordinary retrains wait while the lock is held.
+    Embedder(home, str(tuned)).fill(corpus.texts, progress, pause_at)
+    if not Embedder(home, str(tuned)).is_cached(corpus.texts).all():
+        return False
+    with home.lock(jobs.lock_name(jobs.Kind.TRAIN, project_id)):
+        retrain(home, project_id, progress, str(tuned))
+    home.update_project(project_id, tuned_changes=kept["changes"])
+    path.unlink()
+    return True
+
+
+def _snapshot(corpus: Corpus) -> dict[str, object]:
+    corpus = corpus.of_tasks(corpus.votes.per_task() > 0)
+    votes = corpus.votes
+    names = [votes.annotators[person] for person in votes.annotator]
+    rows = zip(votes.task.tolist(), names, votes.value.tolist(), strict=True)
+    return {"texts": corpus.texts, "votes": list(rows)}

@@ -1,0 +1,30 @@
+"""Untrained encoders over the bundled sample's words: enough to tell them apart, and quick."""
+
+import re
+
+
+def save_tiny_encoder(folder, sample, kind="roberta", layers=1):
+    import torch
+    from tokenizers import Tokenizer, models, pre_tokenizers, processors
+    from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
+
+    words = sorted({w for (text,) in sample.corpus.texts for w in re.findall(r"\w+", text)})
+    vocabulary = {word: i for i, word in enumerate(["<s>", "<pad>", "<unk>", *words])}
+    tokenizer = Tokenizer(models.WordLevel(vocabulary, unk_token="<unk>"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokenizer.post_processor = processors.TemplateProcessing(
+        "<s> $A", "<s> $A <s> $B", special_tokens=[("<s>", 0)]
+    )
+    PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="<pad>").save_pretrained(folder)
+    torch.manual_seed(0)
+    config = AutoConfig.for_model(
+        kind,
+        vocab_size=len(vocabulary),
+        num_hidden_layers=layers,
+        max_position_embeddings=514,
+        hidden_size=96,
+        num_attention_heads=2,
+        **{"hidden_dim" if kind == "distilbert" else "intermediate_size": 32},
+    )
+    AutoModel.from_config(config).save_pretrained(folder)
+    return str(folder)
