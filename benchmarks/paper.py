@@ -31,7 +31,7 @@ SETUPS = {
 
 
 def some_texts(trainer: Trainer, most: int | None, *, of_test: bool) -> Trainer:
-    """Keep the rows of a random `most` texts: of all, or of the training rows with every test row."""
+    """Keep the rows of a random `most` texts, and unless `of_test` every test row too."""
     examples = trainer.data.examples
     keys = text_keys(examples.texts)
     spared = np.zeros(len(keys), dtype=bool) if of_test else examples.test

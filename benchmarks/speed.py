@@ -81,12 +81,10 @@ def main(dataset: Path) -> None:
         start, *runs = map(
             float, subprocess.check_output(command, stderr=subprocess.DEVNULL).split()
         )
-    print(f"| `dissent predict` | {seconds:.0f} s | {len(texts) / seconds:.1f} | 1.0 |")
+    print(f"| `dissent predict` | {seconds:.0f} s | 1.0 |")
     for title, sampled in zip(("defaults", "sorted by length, batches of 16"), runs, strict=True):
         total = start + sampled * len(texts) / len(sample)
-        print(
-            f"| pipeline, {title} | {total:.0f} s | {len(texts) / total:.1f} | {total / seconds:.1f} |"
-        )
+        print(f"| pipeline, {title} | {total:.0f} s | {total / seconds:.1f} |")
     print(f"Peak memory {peak:.2f} GB, and {small_peak:.2f} GB on a tenth of the texts", flush=True)
     for embedder in (quick, Embedder(home, Encoding(name))):
         skill = datasets.evaluate(data, embedder).scores.skill
