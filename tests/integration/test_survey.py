@@ -4,7 +4,8 @@ import pytest
 
 from dissent.errors import DissentError
 from dissent.files.label_configs import ready_config
-from dissent.store.profiles import load_profiles
+from dissent.store.profiles import load_profiles, save_profiles
+from dissent.store.tables import StoredProfile
 from dissent.sync import survey
 from dissent.sync.people import forget_person
 from tests.support.accounts import answer
@@ -66,9 +67,12 @@ def test_an_answer_is_removed_only_once_stored_and_a_kept_one_goes_on_forgetting
         patch.setattr("dissent.store.profiles.save_profiles", lambda *_: 1 / 0)
         collected(manager)
     set_up(manager, admin, keep=True)
-    assert collected(manager) == {a.id: {"gender": "transgender"}}
+    imported = StoredProfile(user_id=a.id, attributes={"team": "x", "age": "60+"}, stored_at=1)
+    save_profiles(manager.home, {a.id: imported})
+    a.call("POST", f"/api/tasks/{task}/drafts", {"result": answer(race="Asian")})
+    assert collected(manager) == {a.id: {"gender": "transgender", "team": "x"}}
     assert "Transgender" in b.everything(project)
     assert "every member" in admin.task(project, task)["data"]["about"]
     forget_person(manager.home, a.email)
     assert collected(manager) == {}
-    assert "Transgender" not in b.everything(project)
+    assert not any(word in b.everything(project) for word in ("Transgender", "Asian"))

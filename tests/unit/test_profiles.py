@@ -214,6 +214,7 @@ def test_an_import_merges_by_column_and_is_all_or_nothing(home, tmp_path):
     for text, cause in [
         ("id,age\n2,50\n9,20\n", "row 3: '9' is not the email or id"),
         ("email,age\n2,50\np2@example.com,20\n", "row 3: .* has another profile"),
+        ("id,age\n2,1985\n", "row 2: its 'age' is not an age"),
         ("who,age\n2,50\n", "needs a column that says who"),
         ("id,age\n,50\n", "row 2: its 'id' is empty"),
     ]:

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -41,6 +42,11 @@ class Audit:
     def among(self, task_ids: Sequence[object]) -> Bools:
         """Return which of the tasks are in the sample."""
         return np.array([self.has(task_id) for task_id in task_ids], dtype=bool)
+
+    def unless_tiny(self, task_ids: Sequence[object]) -> Audit:
+        """Return the sample, or none if luck has drawn fewer than `FEWEST_TASKS` of the tasks."""
+        drawn = islice(filter(self.has, task_ids), FEWEST_TASKS)
+        return self if len(list(drawn)) == FEWEST_TASKS else replace(self, share=0.0)
 
     def place(self, task_id: object, scores: Sequence[float]) -> float:
         """Return a score at a random place among the sorted scores of other tasks."""

@@ -44,7 +44,7 @@ class Reason(StrEnum):
     STUCK = "It stays split, and more votes would change little. Discuss it."
     CLEAR = "More votes are unlikely to change the majority."
     KNOWN = "How opinion is divided is known well enough."
-    FULL = "It has all its votes, and a clear majority."
+    FULL = "It has all the votes that it can get, and they are not split."
 
 
 @dataclass(frozen=True)

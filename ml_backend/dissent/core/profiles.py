@@ -47,10 +47,19 @@ def age_band(given: str) -> str | None:
     if exact is not None:
         return _band(exact) if 0 < exact <= OLDEST else None
     ends = [int(number) for number in re.findall(r"\d{1,3}", given)]
+    if not ends:
+        return None
     if len(ends) == 1 and re.search(r"[>+]|over|older", given):
         ends.append(OLDEST)
     bands = {_band(end) for end in ends}
     return bands.pop() if len(ends) == 2 and len(bands) == 1 else given
+
+
+def is_bad_age(question: str, answer: str) -> bool:
+    """Say whether an answer is meant as an age, and cannot be one."""
+    given = plain(answer)
+    asks = _AGE.fullmatch(attribute_name(question))
+    return bool(asks and not _UNKNOWN.fullmatch(given) and age_band(given) is None)
 
 
 def attribute_name(given: str) -> str:

@@ -16,6 +16,7 @@ from dissent.core.scale import Scale
 from dissent.core.vote_model import VoteModel
 
 NO_SIGNAL = "no signal in the text yet"
+NOT_READ = "it plans from votes alone, and does not read the text"
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,8 @@ class Card:
     def verdict(self) -> str:
         """Say how far to trust the model."""
         held = self.held_out
+        if held.gain.reason == NOT_READ:
+            return NOT_READ
         if held.gain.value is None:
             return f"{NO_SIGNAL}: {held.gain.reason}"
         figure = (

@@ -119,6 +119,7 @@ class Replay:
         share = AUDIT_SHARE * terms.cold_start if terms.audit_share is None else terms.audit_share
         spare = max(total - terms.min_votes * len(sizes), 0)
         audit = plan_audit(str(terms.seed), share, len(sizes), terms.min_votes, panel, spare)
+        audit = audit.unless_tiny(self._tasks.task_ids)
         audited = audit.among(self._tasks.task_ids)
         rules = [
             Rules(min(terms.min_votes, n), n, terms.goal, terms.confidence, min(due, n))

@@ -28,9 +28,14 @@ class Quality:
 
     def loss(self, goal: Goal) -> float:
         """Return what the goal wants as low as possible."""
-        if goal is Goal.SHARES:
-            return self.share_error.value or 0.0
-        return 1 - (self.majority_found.value or 0.0)
+        return self.losses(goal)[0]
+
+    def losses(self, goal: Goal) -> list[float]:
+        """Return that, and then the worse and the better end of its interval."""
+        found = self.share_error if goal is Goal.SHARES else self.majority_found
+        value = found.value or 0.0
+        low, high = (value if end is None else end for end in (found.low, found.high))
+        return [value, high, low] if goal is Goal.SHARES else [1 - value, 1 - low, 1 - high]
 
 
 def matches(shares: Floats, panel: Ints) -> Floats:
@@ -72,9 +77,11 @@ class FixedOverlap:
         """Return the quality that so many votes buy."""
         return quality(self.shares(total), self.panel, min(total, len(self._votes)))
 
-    def needed(self, target: Quality, goal: Goal) -> int:
-        """Return the fewest votes, to a twentieth of a vote a task, that do as well as a target."""
-        tasks = len(self.panel)
-        totals = range(tasks, len(self._votes), max(1, tasks // 20))
-        enough = (n for n in totals if self.at(n).loss(goal) <= target.loss(goal) + 1e-9)
-        return next(enough, len(self._votes))
+    def needed(self, target: Quality, goal: Goal) -> list[int]:
+        """Return the fewest votes, to a twentieth of a vote a task, for each of its `losses`."""
+        totals = range(0, len(self._votes), max(1, len(self.panel) // 20))
+        reached = {total: self.at(total).loss(goal) for total in totals}
+        return [
+            next((n for n, loss in reached.items() if loss <= wanted + 1e-9), len(self._votes))
+            for wanted in target.losses(goal)
+        ]

@@ -83,4 +83,5 @@ def _audit(result: Connection, least: int) -> str:
         return f"none, as {why}; once extra votes are cast, agreement will be understated"
     cost = round(audit.share * tasks * max(audit.votes - least, 0))
     cut = ", cut down to half of the budget" if audit.share < options.audit_share else ""
-    return f"{audit.share:.1%} of tasks get {audit.votes} votes: up to about {cost:,} extra{cut}"
+    size = f"about {audit.share:.1%} of tasks get {audit.votes} votes"
+    return f"{size}: some {cost:,} extra at most{cut}"

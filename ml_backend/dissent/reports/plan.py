@@ -69,6 +69,7 @@ class BudgetPlan:
     planned_votes: int
     full_panel: int
     budget: int
+    spent: int
     model: str
     warning: str | None
     rows: list[Row]
@@ -103,6 +104,7 @@ def of_file(
         corpus = corpus.of_tasks(data.test)
         corpus = replace(corpus, votes=corpus.votes.where(np.zeros(0, dtype=np.int64)))
     panel = options.max_votes or max(usual_panel(seen.votes), options.panel(1))
+    _check(corpus, options, panel)
     trained = None
     if (seen.votes.per_task() > 0).sum() >= fast.MIN_TASKS:
         trained = fast.train(seen, embedder, fast.Adaptive(panel), show)
@@ -113,21 +115,25 @@ def of_file(
     return Situation(corpus, knowledge, options, own, panel)
 
 
+def _check(corpus: Corpus, options: Options, panel: int) -> None:
+    if (options.min_votes or 0) > panel:
+        raise DissentError(f"--min-votes ({options.min_votes}) is above --max-votes ({panel}).")
+    if not (corpus.votes.per_task() < panel).any():
+        raise DissentError(
+            f"There is nothing to plan: no task has fewer than {panel} votes. "
+            "For a finished project, use `dissent replay`."
+        )
+
+
 def plan_budget(now: Situation, price: float | None) -> BudgetPlan:
     """Estimate the budget in the options, beside none, half, double, and no limit."""
     cast, options, trained = now.corpus.votes.per_task(), now.options, now.knowledge.trained
-    if (options.min_votes or 0) > now.panel:
-        raise DissentError(f"--min-votes ({options.min_votes}) is above --max-votes ({now.panel}).")
-    if not (cast < now.panel).any():
-        raise DissentError(
-            f"There is nothing to plan: no task has fewer than {now.panel} votes. "
-            "For a finished project, use `dissent replay`."
-        )
+    _check(now.corpus, options, now.panel)
     least = max(options.min_votes or 1, int(now.own.min()))
     audit = plan_audit(
         now.salt, options.audit_share, len(cast), least, now.panel, max(options.limit, now.spent)
     )
-    given = Circumstances(options, now.panel, (), audit)
+    given = Circumstances(options, now.panel, (), audit.unless_tiny(now.corpus.task_ids))
     rules = [given.rules(i, n) for i, n in zip(now.corpus.task_ids, now.own.tolist(), strict=True)]
     left = max(options.limit - now.spent, 0)
     planned = int(np.maximum(now.own - cast, 0).sum())
@@ -149,7 +155,8 @@ def plan_budget(now: Situation, price: float | None) -> BudgetPlan:
         int(cast.sum()),
         planned,
         now.panel,
-        left + now.spent,
+        options.limit,
+        now.spent,
         trained.card.verdict() if trained else "none yet",
         warning if guessed else None,
         rows,
@@ -165,6 +172,7 @@ def plan_lines(plan: BudgetPlan) -> Iterator[str]:
                 "Votes",
                 f"{plan.votes_cast:,} cast, and {plan.planned_votes:,} more in your own plan",
             ),
+            ("Budget", f"{count(plan.budget, 'extra vote')}, and {plan.spent:,} are cast already"),
             ("Full panel", count(plan.full_panel, "vote")),
             ("Model", plan.model),
         ]
@@ -174,7 +182,7 @@ def plan_lines(plan: BudgetPlan) -> Iterator[str]:
             "no limit" if r.budget is None else f"{r.budget:,}{' *' * (r.budget == plan.budget)}"
             for r in plan.rows
         ],
-        "extra votes used": [f"{r.prospect.extra_votes:,}" for r in plan.rows],
+        "more extra votes": [f"{r.prospect.extra_votes:,}" for r in plan.rows],
         "votes to come": [f"{r.votes:,}" for r in plan.rows],
         "cost": ["" if r.cost is None else f"{r.cost:,.2f}" for r in plan.rows],
         "majority found": [
@@ -194,5 +202,6 @@ def plan_lines(plan: BudgetPlan) -> Iterator[str]:
     )
     yield "  * Your budget. In brackets: a fixed overlap with as many votes."
     yield "  Quality is against a full panel, on votes simulated from the model: an estimate only."
+    yield "  Votes for a missing voice are not counted. They come from the same budget."
     if plan.warning:
         yield f"  {plan.warning}"

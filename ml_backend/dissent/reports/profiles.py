@@ -15,6 +15,8 @@ from dissent.core.profile_fitting import Finding
 from dissent.core.profiles import Profiles, group_sizes, membership
 from dissent.reports.text import ADAPTIVE, brief, grid
 
+PROMISING = 0.03
+
 
 @dataclass(frozen=True)
 class GroupReport:
@@ -105,6 +107,11 @@ def report_lines(reports: list[AttributeReport], smallest: int, *, adaptive: boo
     yield "  for a newcomer: predicting a person from the others in their group"
     yield "  by text: letting a group's view depend on the text"
     for report in reports:
+        if not report.used and report.gain and (report.gain.value or 0) > PROMISING:
+            yield f"  {report.attribute} looks useful, but too few people have it to rule out luck."
+    yield from ("", "Agreement is the share of pairs of votes that match, with 95% intervals.")
+    yield "The gap is taken on tasks that have both kinds of pair, so is not the difference."
+    for report in reports:
         rows = [
             [
                 group.value,
@@ -128,7 +135,5 @@ def report_lines(reports: list[AttributeReport], smallest: int, *, adaptive: boo
         yield from ("", *(grid(header, rows) if rows else [f"  {report.attribute}"]))
         if rest := _rest(report, smallest):
             yield f"  People: {'; '.join(rest)}."
-    yield ""
-    yield "The gap compares the two on tasks that have both. Intervals hold for these annotators."
     if adaptive:
-        yield ADAPTIVE
+        yield from ("", ADAPTIVE)

@@ -17,6 +17,8 @@ from dissent.replay.scoring import Quality, matches, quality
 from dissent.replay.survival import Survival, survival
 from dissent.reports.text import Row, brief, count, grid, table
 
+FEW_TASKS = 200
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -25,6 +27,8 @@ class Summary:
     Attributes:
         fixed: A fixed overlap with as many votes, and a plain majority.
         fixed_votes_needed: What that would have to spend to do as well on the goal.
+        fixed_votes_range: The same for the two ends of the goal's interval.
+        below_minimum: Tasks that the budget left short of the minimum.
         settled_early: Tasks that were settled before all their votes were bought.
         settled_match: The share of those whose label is the full panel's majority.
     """
@@ -39,6 +43,8 @@ class Summary:
     dissent: Quality
     fixed: Quality
     fixed_votes_needed: int
+    fixed_votes_range: list[int]
+    below_minimum: int
     flags: dict[str, int]
     confidence: float
     settled_early: int
@@ -51,6 +57,7 @@ def summarise(outcome: Outcome, smallest_group: int) -> Summary:
     fixed, spent, trained = outcome.fixed, len(outcome.bought), outcome.knowledge.trained
     reached = quality(outcome.shares, fixed.panel, spent)
     early = np.array([verdict.reason is Reason.CLEAR for verdict in outcome.verdicts])
+    needed, *ends = fixed.needed(reached, outcome.terms.goal)
     flags = Counter(verdict.flag for verdict in outcome.verdicts)
     return Summary(
         goal=outcome.terms.goal,
@@ -62,7 +69,9 @@ def summarise(outcome: Outcome, smallest_group: int) -> Summary:
         model=trained.card.verdict() if trained else "none: there were too few votes to train one",
         dissent=reached,
         fixed=fixed.at(spent),
-        fixed_votes_needed=fixed.needed(reached, outcome.terms.goal),
+        fixed_votes_needed=needed,
+        fixed_votes_range=ends,
+        below_minimum=sum(verdict.reason is Reason.MINIMUM for verdict in outcome.verdicts),
         flags={str(flag): flags[flag] for flag in Flag},
         confidence=outcome.terms.confidence,
         settled_early=int(early.sum()),
@@ -105,7 +114,7 @@ def summary_lines(found: Summary, price: float | None) -> Iterator[str]:
             name,
             f"{q.votes_per_task:.2f}",
             brief(q.majority_found, ".1%"),
-            brief(q.share_error, ".3f"),
+            brief(q.share_error, "z.3f"),
         ]
         for name, q in (("Dissent", found.dissent), ("Fixed overlap", found.fixed))
     ]
@@ -140,11 +149,19 @@ def _rows(found: Summary, price: float | None) -> Iterator[Row]:
         yield "", f"That includes an audit sample of {count(found.audit_tasks, 'task')}."
     if found.tasks_without_votes:
         yield "", f"{count(found.tasks_without_votes, 'task')} got no vote, and only an estimate."
-    if needed > spent:
-        saved = f"{votes(needed - spent)}, or {1 - spent / needed:.0%}"
-        yield "Saved", f"{saved}: a fixed overlap takes {needed:,} to do as well"
+    if found.below_minimum:
+        yield "", f"The budget left {count(found.below_minimum, 'task')} below --min-votes."
+    low, high = found.fixed_votes_range
+    rival = (
+        f"a fixed overlap takes {needed:,} to do as well ({low:,} to {high:,}, allowing for luck)"
+    )
+    if low > spent:
+        yield "Saved", f"about {votes(needed - spent)}, or {1 - spent / needed:.0%}: {rival}"
+        yield "", "Expect somewhat less live, where nobody knows who will vote next."
     else:
-        yield "Saved", f"nothing: a fixed overlap does as well with {needed:,}"
+        yield "Saved", f"nothing for certain: {rival}"
+    if found.tasks < FEW_TASKS:
+        yield "", f"With only {count(found.tasks, 'task')}, another --seed can change much."
     yield "Flags", ", ".join(f"{flag} {n:,}" for flag, n in found.flags.items())
     if found.settled_early:
         settled = f"{count(found.settled_early, 'task')} at {found.confidence:.0%} confidence"

@@ -67,6 +67,8 @@ def _agreement_rows(status: dict[str, Any]) -> Iterator[Row]:
             yield "", ADAPTIVE
     if audit:
         done = f"{audit['started']:,} started, {audit[ALPHA]['tasks']:,} with two votes or more"
+        early = status["extra_votes"]["cast"] and not quoted
+        done += ", which is too few to quote yet" * bool(early)
         yield "Audit sample", f"{count(audit['tasks'], 'random task')}: {done}"
 
 

@@ -57,12 +57,12 @@ def audit_of(home: Home, project: Project) -> Audit:
     """Return the project's audit sample. Lowering the budget keeps what has been paid for."""
     options = Options.read(project.options)
     with home.database.begin() as db:
-        tasks = db.count(Task, project_id=project.id)
+        tasks = [row.task_id for row in db.values(Task, "task_id", project_id=project.id)]
     return plan_audit(
         audit_salt(project),
         options.audit_share,
-        tasks,
+        len(tasks),
         max(options.min_votes or 1, project.mirror.get("overlap", 1)),
         full_panel(project),
         max(options.limit, project.report.get("bought", 0)),
-    )
+    ).unless_tiny(tasks)

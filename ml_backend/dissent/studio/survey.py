@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -47,6 +48,14 @@ def check_config(config: str, source: str) -> None:
             f'{source} needs a Text that shows ${ABOUT}, and Choices named "{CONSENT}" with a '
             'choice "yes". Start from label_configs/profile_survey.xml.'
         )
+
+
+def questions_in(config: str) -> list[str]:
+    """Return the names of a survey's controls."""
+    controls = (
+        {k.lower(): v for k, v in n.attrib.items()} for n in fromstring(config.strip()).iter()
+    )
+    return [control["name"] for control in controls if {"name", "toname"} <= control.keys()]
 
 
 def create_survey(studio: Studio, config: str) -> int:
@@ -111,11 +120,13 @@ class SurveyApi:
         with suppress(NotFoundError), self._studio.calling("remove a survey answer"):
             self._sdk.annotations.update(reply.id, result=[])
 
-    def delete_drafts(self, task_id: int, before: float) -> None:
-        """Delete unsent answers that were last touched before a time."""
+    def delete_drafts(self, task_id: int, is_due: Callable[[int, float], bool]) -> None:
+        """Delete the unsent answers that are due, given their author and their last change."""
         with suppress(NotFoundError), self._studio.calling("remove unsent survey answers"):
             for draft in self._studio.request("GET", f"/api/tasks/{task_id}/drafts"):
-                if datetime.fromisoformat(draft["updated_at"]).timestamp() < before:
+                author = draft["created_username"].rpartition(" ")[2]  # "name email, id"
+                changed = datetime.fromisoformat(draft["updated_at"]).timestamp()
+                if is_due(int(author) if author.isdecimal() else 0, changed):
                     self._studio.request("DELETE", f"/api/drafts/{draft['id']}/")
 
     def delete(self) -> None:

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, replace
 
-from dissent.core.profiles import attribute_name
+from dissent.core.profiles import attribute_name, is_bad_age
 from dissent.errors import DissentError
 from dissent.files.profiles import attribute_columns, profile_rows
 from dissent.files.table import Table
@@ -44,6 +44,10 @@ def import_profiles(home: Home, table: Table, *, with_forgotten: bool = False) -
     rows = list(profile_rows(table))
     if not attributes or not rows:
         raise table.problem("holds no profiles: it needs a row for each person, with attributes.")
+    for name in attribute_columns(table):
+        for row, cell in enumerate(table.column(name)):
+            if is_bad_age(name, cell):
+                raise table.fault(row, f"its {name!r} is not an age. Leave it blank if unknown.")
     with profiles.changing(home):
         stored, gone = profiles.stored_profiles(home), profiles.forgotten(home)
         new: dict[int, StoredProfile] = {}

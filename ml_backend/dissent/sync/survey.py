@@ -1,16 +1,17 @@
 """Running the survey: setting it up, and moving its answers out of Label Studio into the store."""
 
 import time
+from contextlib import suppress
 
-from dissent.core.profiles import clean_profile, plain
+from dissent.core.profiles import attribute_name, clean_profile, plain
 from dissent.errors import DissentError, NotFoundError
 from dissent.store import jobs, profiles
 from dissent.store.home import Home
 from dissent.store.jobs import Kind
 from dissent.store.tables import Job, StoredProfile, Survey
 from dissent.studio.client import Studio
-from dissent.studio.project import ProjectApi
-from dissent.studio.survey import CONSENT, Reply, SurveyApi, create_survey
+from dissent.studio.project import ProjectApi, StudioProject
+from dissent.studio.survey import CONSENT, Reply, SurveyApi, create_survey, questions_in
 from dissent.sync.people import refresh_users
 
 DRAFT_SECONDS = 600
@@ -28,17 +29,16 @@ _WHO_SEES = {
 }
 
 
-def _check(studio: Studio, survey: Survey) -> None:
-    """Make sure that the project with the survey's id is the survey."""
-    try:
-        created_at = ProjectApi(studio, survey.project_id).read().created_at
-    except NotFoundError:
-        created_at = None
-    if created_at != survey.created_at:
-        raise NotFoundError(
-            f"The survey, project {survey.project_id}, is not at {studio.url}. Stored profiles are "
-            "kept. `dissent profiles survey` makes a new one, and with --remove stops looking."
-        )
+def _check(studio: Studio, survey: Survey) -> StudioProject:
+    """Return the project with the survey's id, having made sure that it is the survey."""
+    with suppress(NotFoundError):
+        found = ProjectApi(studio, survey.project_id).read()
+        if found.created_at == survey.created_at:
+            return found
+    raise NotFoundError(
+        f"The survey, project {survey.project_id}, is not at {studio.url}. Stored profiles are "
+        "kept. `dissent profiles survey` makes a new one, and with --remove stops looking."
+    )
 
 
 def set_up(
@@ -118,7 +118,7 @@ def collect(home: Home, studio: Studio) -> None:
         survey = home.survey()
         if survey is None:
             return
-        _check(studio, survey)
+        asked = set(map(attribute_name, questions_in(_check(studio, survey).label_config)))
         api = SurveyApi(studio, survey.project_id)
         replies, task_ids = api.replies()
         # The server's clock is known to the second. An answer in doubt counts as the earlier.
@@ -126,12 +126,18 @@ def collect(home: Home, studio: Studio) -> None:
         latest = {r.author: r for r in replies if r.answers.get(CONSENT) and not r.skipped}
         for reply in replies:
             if reply.author is not None and latest.get(reply.author) is reply:
-                changed |= _take(home, reply.author, reply, reply.at - ahead)
+                changed |= _take(home, reply.author, reply, reply.at - ahead, asked)
             kept = survey.keep_answers and reply.author in profiles.stored_profiles(home)
             if not (kept and _consents(reply)):
                 api.blank(reply)
-        for task_id in [] if survey.keep_answers else task_ids:
-            api.delete_drafts(task_id, studio.now() - DRAFT_SECONDS)
+        erased = profiles.forgotten(home)
+
+        def is_due(author: int, at: float) -> bool:
+            abandoned = not survey.keep_answers and at < studio.now() - DRAFT_SECONDS
+            return abandoned or at - ahead <= erased.get(author, 0)
+
+        for task_id in task_ids:
+            api.delete_drafts(task_id, is_due)
     if changed:
         refresh_users(home, studio)
     for project_id in home.connected_ids() if changed else []:
@@ -142,8 +148,11 @@ def _consents(reply: Reply) -> bool:
     return not reply.skipped and plain(reply.answers.get(CONSENT, "")) == "yes"
 
 
-def _take(home: Home, user: int, reply: Reply, local_time: float) -> bool:
-    """Store or erase the author's profile, and say whether anything changed."""
+def _take(home: Home, user: int, reply: Reply, local_time: float, asked: set[str]) -> bool:
+    """Store or erase the author's profile, and say whether anything changed.
+
+    Imported attributes that the survey does not ask about are kept.
+    """
     if not _consents(reply):
         return profiles.forget(home, user)
     with profiles.changing(home):
@@ -151,7 +160,8 @@ def _take(home: Home, user: int, reply: Reply, local_time: float) -> bool:
         taken = old is not None and old.answered_at is not None and reply.at <= old.answered_at
         if taken or local_time <= profiles.forgotten(home).get(user, 0):
             return False
-        answers = clean_profile({k: v for k, v in reply.answers.items() if k != CONSENT})
+        answers = {k: v for k, v in (old.attributes if old else {}).items() if k not in asked}
+        answers |= clean_profile({k: v for k, v in reply.answers.items() if k != CONSENT})
         new = StoredProfile(
             user_id=user, attributes=answers, stored_at=time.time(), answered_at=reply.at
         )

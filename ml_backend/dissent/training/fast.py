@@ -21,7 +21,7 @@ from dissent.core.predictor import (
 from dissent.core.scale import Classes
 from dissent.core.scores import Sample, is_lower, log_losses, measure_skill, relative_gain
 from dissent.core.texts import Texts, held_out, text_keys
-from dissent.core.trained import Card, HeldOut, LeftOut, Skill, TrainedModel
+from dissent.core.trained import NOT_READ, Card, HeldOut, LeftOut, Skill, TrainedModel
 from dissent.core.vote_model import VoteModel
 from dissent.core.votes import Votes
 from dissent.errors import TooFewVotesError
@@ -88,7 +88,7 @@ def train(
             f"too few texts to test it ({n_held} held out, {n_rest} to fit on; "
             f"each needs {MIN_JUDGING_TEXTS})"
         )
-        scores = replace(scores, gain=Estimate(reason=reason if reads_text else "it was not tried"))
+        scores = replace(scores, gain=Estimate(reason=reason if reads_text else NOT_READ))
         sample, judged = Sample(votes, keys, None), None
     else:
         sample = Sample(votes, keys, embedder.embed(corpus.texts, progress), tuned)
