@@ -132,7 +132,8 @@ def header_place(rows: Sequence[Sequence[str]]) -> int:
     usual = Counter(map(filled, rows[:200])).most_common(1)[0][0]
     for place, row in enumerate(top):
         # A header is as wide as its rows, but the first column of a wide table may have no name.
-        width = filled(row) + (not row[0].strip() and filled(row) > 1)
+        unnamed = not row[0].strip() and (filled(row) > 1 or known_names(row) > 0)
+        width = filled(row) + unnamed
         if known_names(row) >= min(2, usual) or width >= min(max(usual, 2), max(map(filled, top))):
             return place
     return 0

@@ -201,7 +201,7 @@ def plan_lines(plan: BudgetPlan) -> Iterator[str]:
         "",
     )
     yield "  * Your budget. In brackets: a fixed overlap with as many votes."
-    yield "  Quality is against a full panel, on votes simulated from the model: an estimate only."
+    yield "  Quality is against a full panel, on votes simulated from the model: often optimistic."
     yield "  Votes for a missing voice are not counted. They come from the same budget."
     if plan.warning:
         yield f"  {plan.warning}"
