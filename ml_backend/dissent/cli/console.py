@@ -44,7 +44,7 @@ def showing_progress() -> Iterator[Progress]:
 
     def as_lines(stage: str, done: int, total: int) -> None:
         nonlocal current, shown_at
-        if stage != current or time.monotonic() - shown_at > LOG_SECONDS:
+        if stage != current or 0 < done == total or time.monotonic() - shown_at > LOG_SECONDS:
             note([f"{stage}: {done:,} of {total:,}" if total else f"{stage}..."])
             current, shown_at = stage, time.monotonic()
 

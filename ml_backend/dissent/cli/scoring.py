@@ -96,13 +96,18 @@ def simulate(
             raise DissentError(f"{model} was trained without profiles, so it has no groups.")
         shares = {name: dict.fromkeys(values, 1.0) for name, values in pool.items()}
     shares = in_own_words(shares, pool)
+    if population and (unknown := shares.keys() - pool.keys()):
+        known = f"Its attributes are: {', '.join(pool) or 'none'}."
+        raise DissentError(f"{population}: the model has no attribute {min(unknown)!r}. {known}")
     with console.showing_progress() as progress:
         runner = Runner(trained, open_home(), progress)
         people = Population.of(shares, runner.attributes)
         found = runner.simulate(texts, people)
     write_table(out, simulation_table(task_ids, found, people, pool))
     console.note([*runner.notices(texts), *prediction_notices(trained.card, texts)])
-    rows = simulation_rows(found.causes(), shares, runner.attributes, pool)
+    rows = simulation_rows(
+        found.causes(), shares, runner.attributes, pool, by_rate=trained.card.recipe == "paper"
+    )
     console.say(f"Wrote {count(len(texts), 'task')} to {out}", *table(rows))
 
 
@@ -146,7 +151,8 @@ def explain(
             progress("Explaining", done, len(task or chosen))
             whole = runner.explain(chosen[task_id], samples)
             found[task_id] = replace(whole, words=whole.words[:top])
-    console.note(prediction_notices(trained.card, [chosen[task_id] for task_id in found]))
+    explained = [chosen[task_id] for task_id in found]
+    console.note([*runner.notices(explained), *prediction_notices(trained.card, explained)])
     if as_json:
         console.say_json({"tasks": [{"task_id": i, **asdict(each)} for i, each in found.items()]})
     else:

@@ -47,6 +47,8 @@ class RateCard:
         figure = f"on held-out rows, it cuts the constant's error by {self.gain.describe('.1%')}"
         if self.setup.split_by_vote:
             return f"{figure}; but it has seen those texts, so this says nothing of new ones"
+        if (self.gain.high or 0) < 0:
+            return f"{NO_SIGNAL}: on held-out rows, it does worse than the constant"
         return figure if self.signal else f"{NO_SIGNAL}: {figure}, too little to rule out luck"
 
 
@@ -74,7 +76,7 @@ def calibrate(said: Floats, rates: Floats) -> Floats:
     """Return `RateModel.calibration` from outputs on unseen rows, and those rows' rates."""
     spread = max(float(said.std()), 1e-6)
     inputs = np.column_stack([np.ones(len(said)), (said - said.mean()) / spread])
-    stiffness = np.array([0.1, 10.0])
+    stiffness = np.array([0.01, 0.1])
 
     def fitted(target: Floats) -> list[float]:
         def loss(weights: Floats) -> tuple[float, Floats]:

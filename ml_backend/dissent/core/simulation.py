@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dissent.core.arrays import Floats
+from dissent.core.arrays import Bools, Floats
 from dissent.core.scene import Scene
 
 DIVISIVE_FROM = 0.2
-POOL_SHARE, POOL_VARIANCE = 0.15, 0.005
+POOL_SHARE, POOL_VARIANCE = 0.3, 0.005
 """Profiles are the cause if they explain this share of the variance of dissent, and this much."""
 CELLS_AT_ONCE = 2_000_000
 
@@ -21,24 +21,25 @@ class Simulation:
 
     Attributes:
         each: Tasks by annotators.
+        by_pool: Whether who votes decides the task.
     """
 
     each: Floats
     mean: Floats
     variance: Floats
+    by_pool: Bools
 
     @classmethod
     def of(cls, each: Floats, weights: Floats) -> Simulation:
         """Summarise one prediction for each task and annotator."""
         mean = each @ weights
-        return cls(each, mean, np.square(each - mean[:, None]) @ weights)
+        variance = np.square(each - mean[:, None]) @ weights
+        return cls(each, mean, variance, variance >= POOL_VARIANCE)
 
     def causes(self) -> list[str]:
         """Return `pool` if who votes decides, `text` if any people would differ, or `none`."""
-        pool = self.variance >= np.maximum(POOL_SHARE * self.mean * (1 - self.mean), POOL_VARIANCE)
-        causes: list[str] = np.select(
-            [pool, self.mean >= DIVISIVE_FROM], ["pool", "text"], "none"
-        ).tolist()
+        tests = [self.by_pool, self.mean >= DIVISIVE_FROM]
+        causes: list[str] = np.select(tests, ["pool", "text"], "none").tolist()
         return causes
 
 
@@ -57,4 +58,7 @@ def simulate_votes(scene: Scene, weights: Floats) -> Simulation:
         differs = 1 - np.take_along_axis(chances, majority[:, None, :, None], axis=3)[..., 0]
         spread = np.square(differs - (weights @ differs)[:, None])
         each[tasks], variance[tasks] = differs.mean(axis=2), spread.mean(axis=2) @ weights
-    return Simulation(each, each @ weights, variance)
+    # Annotators of unknown groups pass for average, and must not water the others' variance down.
+    mean, known = each @ weights, weights @ scene.membership[people].any(axis=1)
+    least = np.maximum(known * POOL_SHARE * mean * (1 - mean), POOL_VARIANCE)
+    return Simulation(each, mean, variance, variance >= least)

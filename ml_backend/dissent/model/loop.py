@@ -42,7 +42,9 @@ class Course:
 
     def summary(self) -> str:
         """Say how it ended."""
-        return f"Training ended after {self.seconds / 60:.1f} minutes, as {self.ended}"
+        return (
+            f"Training ended after {self.step:,} steps and {self.seconds:,.0f} s, as {self.ended}"
+        )
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ import numpy as np
 
 from dissent.core.population import Population, Shares
 from dissent.core.rate_model import ASSUMED_LARGEST, RateCard
-from dissent.core.recipe import Recipe
 from dissent.core.simulation import Simulation
 from dissent.core.texts import Texts
 from dissent.core.trained import Card, Skill
@@ -22,7 +21,7 @@ from dissent.training.running import Explanation
 
 ASSUMED_SCALE = (
     f"A table of rates does not say what a rate of 1 stands for, so it is taken for a disagreement "
-    f"of {ASSUMED_LARGEST}. The column `rate` is on the table's own scale."
+    f"of {ASSUMED_LARGEST}. The column `rate` is uncalibrated, on the table's own scale."
 )
 
 
@@ -52,23 +51,18 @@ def prediction_notices(card: Card | RateCard, texts: list[Texts]) -> list[str]:
     """Say which predictions owe nothing to the text, or rest on an assumption."""
     notices = [ASSUMED_SCALE] if isinstance(card, RateCard) and card.largest is None else []
     if not card.signal:
-        effect = (
-            "Do not rely on these"
-            if card.recipe == Recipe.PAPER
-            else "Every task gets the training mean"
-        )
-        return [*notices, f"{effect}. The model has {card.verdict()}."]
+        return [*notices, f"Every task gets the training mean. The model has {card.verdict()}."]
     blank = sum(not "".join(fields).strip() for fields in texts)
     return notices + [f"Tasks with no text, whose scores mean nothing: {blank:,}."] * bool(blank)
 
 
-def skill_rows(scores: Skill) -> list[Row]:
+def skill_rows(scores: Skill, unit: str = "task") -> list[Row]:
     """Return scores against observed disagreement, each with how to read it."""
 
     def optional(value: float | None, reason: str) -> str:
         return f"undefined ({reason})" if value is None else f"{value:.3f}"
 
-    rows = [("Skill", f"{scores.skill.describe()} on {count(scores.tasks, 'task')}; 0 is useless")]
+    rows = [("Skill", f"{scores.skill.describe()} on {count(scores.tasks, unit)}; 0 is useless")]
     if scores.skill.low is not None and scores.skill.low <= 0:
         rows.append(("", "That is not clearly better than predicting the training mean."))
     return [
@@ -100,7 +94,8 @@ def evaluation_document(result: Evaluation) -> dict[str, Any]:
 
 def evaluation_lines(result: Evaluation) -> Iterator[str]:
     """Return an evaluation for people."""
-    rows = card_rows(result.card) + skill_rows(result.scores)
+    unit = "row" if isinstance(result.card, RateCard) else "task"
+    rows = card_rows(result.card) + skill_rows(result.scores, unit)
     if result.f1_nearest is not None:
         rows.append(
             ("F1 by rate", f"{result.f1_nearest:.3f}, with each prediction rounded to a rate")
@@ -111,7 +106,9 @@ def evaluation_lines(result: Evaluation) -> Iterator[str]:
         [b.level, f"{b.tasks:,}", f"{b.predicted:.3f}", f"{b.observed:.3f}", f"{b.contested:.0%}"]
         for b in result.scores.levels
     ]
-    yield from grid(["level", "tasks", "predicted", "observed", "contested"], levels)
+    yield from grid(["level", f"{unit}s", "predicted", "observed", "contested"], levels)
+    if unit == "row":
+        yield "  Predicted and observed are on the target's scale, and not that of the levels."
     if result.curve:
         steps = [
             [
@@ -150,7 +147,7 @@ def simulation_table(
 
 
 def simulation_rows(
-    causes: Sequence[str], shares: Shares, used: list[str], pool: Shares
+    causes: Sequence[str], shares: Shares, used: list[str], pool: Shares, *, by_rate: bool
 ) -> list[Row]:
     """Return what was simulated, and which of it rests on no real votes."""
     found, varied = Counter(causes), [name for name in shares if name in used]
@@ -162,8 +159,11 @@ def simulation_rows(
     if varied:
         rows.append(("Varied", f"{', '.join(varied)}; the model uses no other of these attributes"))
     else:
-        why = f"it uses {', '.join(used)}; try --grid own" if used else "it uses no profiles"
-        rows.append(("", f"The pool cannot be the cause, as the model ignores these: {why}."))
+        why = f"It uses {', '.join(used)}: try --grid own" if used else "It uses no profiles"
+        rows.append(("", f"This model cannot tell whether these attributes matter. {why}."))
+    if by_rate and varied:
+        rows.append(("", "A paper model learns how divided a task is, not who dissents, so it"))
+        rows.append(("", "seldom finds that the pool is the cause. The fast recipe does."))
     for name, values in shares.items():
         if unseen := [value for value in values if value not in pool.get(name, ())]:
             rows.append(
@@ -174,7 +174,8 @@ def simulation_rows(
 
 def explanation_lines(task_id: str, found: Explanation) -> Iterator[str]:
     """Return one task's explanation for people."""
-    yield f"Task {task_id}: predicted disagreement {found.disagreement:.3f}"
+    scores = f"{found.disagreement:.3f}, against {found.without_text:.3f} for an empty text"
+    yield f"Task {task_id}: predicted disagreement {scores}"
     for title, effects in (("word", found.words), ("group", found.groups)):
         rows = [[each.name[:60], f"{each.effect:+z.3f}"] for each in effects]
         yield from grid([title, "raises it by"], rows) if rows else ()

@@ -64,8 +64,10 @@ def train(home: Home, data: RateData, method: Method, progress: Progress) -> Rat
         for guess in (said, targets[~held].mean())
     )
     signal = is_lower(errors, constant, floor=0)
-    if not signal and len(ridge):
-        ridge, said = np.append(targets.mean(), 0 * ridge[1:]), np.full(len(said), targets.mean())
+    calibration = calibrate(said, examples.rates[held])
+    if not signal:
+        calibration = calibrate(np.zeros(len(keys)), examples.rates)
+        ridge = np.append(targets.mean(), 0 * ridge[1:])[: len(ridge)]
     card = RateCard(
         method.recipe,
         encoding,
@@ -78,7 +80,7 @@ def train(home: Home, data: RateData, method: Method, progress: Progress) -> Rat
         relative_gain(errors, constant),
         data.pool,
     )
-    return RateModel(card, calibrate(said, examples.rates[held]), ridge)
+    return RateModel(card, calibration, ridge)
 
 
 def _ridge(features: Floats, targets: Floats, keys: Ints) -> Floats:

@@ -114,14 +114,14 @@ class Trainer:
 
 def _check(method: Method, *, on_rates: bool) -> None:
     recipe, setup = method.recipe, method.setup
-    if recipe is Recipe.FAST and method.effort != Effort():
-        raise DissentError("--layers, --epochs and the like need --recipe finetune or paper.")
     if on_rates and recipe is Recipe.FINETUNE:
         raise DissentError("The finetune recipe needs single votes. For rates, use fast or paper.")
     if on_rates and setup.inputs is not Inputs.TEXT:
         raise DissentError("A table of rates has no annotators, so --inputs can only be text.")
     if not on_rates and recipe is not Recipe.PAPER and setup != Setup():
         raise DissentError("--target, --inputs and the like need --recipe paper.")
+    if recipe is Recipe.FAST and method.effort != Effort():
+        raise DissentError("--layers, --epochs and the like need --recipe finetune or paper.")
     if setup.inputs is Inputs.TEXT and setup != Setup(
         setup.target, split_by_vote=setup.split_by_vote
     ):

@@ -41,6 +41,7 @@ class Explanation:
     """
 
     disagreement: float
+    without_text: float
     words: list[Effect]
     groups: list[Effect]
 
@@ -159,7 +160,8 @@ class Runner:
             for (name, value), figure in population.by_group(found.each).items():
                 groups.append(Effect(f"{name}: {value}", float(figure[0] - found.mean[0])))
         words = [word for word in explain_words(texts, score, samples) if abs(word.effect) > 1e-9]
-        return Explanation(float(score([texts])[0]), words, sorted(groups, key=lambda g: -g.effect))
+        own, blank = score([texts, ("",) * len(texts)]).tolist()
+        return Explanation(own, blank, words, sorted(groups, key=lambda group: -group.effect))
 
 
 def text_notices(encoding: Encoding, tasks: Sequence[Texts]) -> list[str]:
