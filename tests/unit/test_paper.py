@@ -1,6 +1,7 @@
 """The `paper` recipe, tables of rates, `simulate` and `explain`, on a tiny encoder."""
 
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -86,6 +87,14 @@ def test_simulate_tells_a_planted_group_effect_from_an_evenly_split_text(planted
         True,
         True,
     )
+
+
+def test_profiles_that_cannot_be_read_do_not_stop_training(planted, tmp_path):
+    folder = shutil.copytree(planted[0], tmp_path / "data")
+    (folder / "annotators.csv").write_text("who,age\np0,30\n")
+    assert "Profiles" not in run("train", folder, "--out", tmp_path / "model")
+    with pytest.raises(DissentError, match="says who each row is"):
+        run("evaluate", folder, "--recipe", "paper", "--inputs", "both")
 
 
 def test_the_papers_grid_has_140_people_and_speaks_the_projects_words():

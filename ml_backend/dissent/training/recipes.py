@@ -64,6 +64,12 @@ class Trainer:
         else:
             data = read_dataset(source, options)
             notices = list(data.notices)
+            if method.setup.inputs is Inputs.TEXT:
+                try:
+                    data.profiles()
+                except DissentError as error:  # They are optional, so training goes on.
+                    data = replace(data, folder=None)
+                    notices.append(f"Training without profiles. {error}")
             if method.recipe is Recipe.PAPER:
                 data = _as_rates(data, method.setup, home.settings.smallest_group)
         encoding = usual_encoding(method.encoder or home.settings.encoder, "float32")
