@@ -75,7 +75,7 @@ def run_pass(link: Link, *, thorough: bool = False) -> bool:
     # It takes too long to wait for, so it never makes the project `busy`.
     voted, tuning = int((corpus.votes.per_task() > 0).sum()), last[Kind.FINETUNE]
     due = triggers.finetuning_is_due(project, tuning, voted, time.time())
-    if due and _may_ask(tuning, retry=thorough):
+    if due and serving.model and _may_ask(tuning, retry=thorough):
         jobs.request(home, Kind.FINETUNE, link.id)
 
     knowledge = served.knowledge

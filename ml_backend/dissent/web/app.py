@@ -129,7 +129,7 @@ def _answer(
     answers, marks = {}, project.report.get("score_marks")
     for place, predicted in zip(places, scores, strict=True):
         task_id, rank = tasks[place].get("id"), priority(Verdict(None), predicted)
-        if audit.has(task_id):
+        if task_id is not None and audit.has(task_id):
             rank, predicted = audit.place(task_id, marks) if marks else None, None
         if rank is not None:
             answers[place] = preannotation(
