@@ -98,9 +98,9 @@ def test_a_task_reaches_the_voice_that_it_lacks(
 
         readable = (b.everything(project, survey) + service.log.read_text()).casefold()
         assert "needs_different" in readable
-        assert [
-            w for w in (*CAMPS, "non-binary", "50-59", "politics") if w.casefold() in readable
-        ] == []
+        # The age is in quotes, since a random UUID can hold the same digits.
+        answers = (*CAMPS, "non-binary", '"50-59', "politics")
+        assert [word for word in answers if word.casefold() in readable] == []
         politics = dissent.json("profiles", "report", project)["attributes"][-1]
         assert (politics["attribute"], politics["used"]) == ("politics", True)
 

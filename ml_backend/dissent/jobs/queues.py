@@ -71,11 +71,19 @@ class RedisQueues:
         return not waiting and not self._home.is_locked(lock)
 
 
+def _without_redis_trace(record: logging.LogRecord) -> bool:
+    """Losing Redis is expected, and gets one line. RQ would add a stack trace to it."""
+    if record.exc_info and isinstance(record.exc_info[1], RedisError):
+        record.exc_info = None
+    return True
+
+
 def work_from_redis(url: str, lane: str) -> None:
     """Be one lane's RQ worker until stopped."""
     home = work.process_home()
     queue = _queue(home, Redis.from_url(url), lane)
     worker = SimpleWorker([queue], connection=queue.connection, serializer=JSONSerializer)
+    worker.log.addFilter(_without_redis_trace)
     try:
         worker.work(logging_level="WARNING")
     except RedisError as error:
