@@ -3,6 +3,7 @@
 The history is simulated: on these reviews one camp is far more negative than the other.
 """
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from tests.support.accounts import CONFIG, answer
 from tests.support.programs import Dissent, wait_for
 
 CAMPS = ("Liberal", "Conservative")
+UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def load_history(admin, sample, folder):
@@ -98,8 +100,8 @@ def test_a_task_reaches_the_voice_that_it_lacks(
 
         readable = (b.everything(project, survey) + service.log.read_text()).casefold()
         assert "needs_different" in readable
-        # The age is in quotes, since a random UUID can hold the same digits.
-        answers = (*CAMPS, "non-binary", '"50-59', "politics")
+        readable = UUID.sub("", readable)  # Label Studio's random ids can hold "50-59".
+        answers = (*CAMPS, "non-binary", "50-59", "politics")
         assert [word for word in answers if word.casefold() in readable] == []
         politics = dissent.json("profiles", "report", project)["attributes"][-1]
         assert (politics["attribute"], politics["used"]) == ("politics", True)
