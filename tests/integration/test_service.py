@@ -119,6 +119,27 @@ def test_a_burst_is_one_job_and_a_sync_never_waits_behind_training(
         assert settled(store, project)["jobs"]["train"]["runner"] == "RQ worker"
 
 
+def test_work_goes_on_when_redis_loses_a_job_that_is_running(
+    dissent, store, small_project, redis_url
+):
+    project, _ = small_project
+    dissent.variables["REDIS_URL"], redis = redis_url, Redis.from_url(redis_url)
+    with dissent.serving():
+        dissent.run("connect", project, "--advise-only")
+        trained(store, project, 1)
+        settled(store, project)
+        with store.lock(jobs.lock_name(Kind.TRAIN, project)):
+            jobs.request(store, Kind.TRAIN, project)
+            [key] = wait_for(lambda: redis.keys(f"rq:job:*-train-{project}"))
+            wait_for(lambda: redis.hget(key, "status") == b"started")
+            # As after a restart, when the worker's next write makes a record without a job.
+            with redis.pipeline() as restart:
+                restart.flushall().hset(key, "last_heartbeat", "").execute()
+        trained(store, project, 2)
+        jobs.request(store, Kind.TRAIN, project)
+        trained(store, project, 3)
+
+
 def test_twenty_trainings_in_a_row_survive_a_killed_worker_and_redis(
     dissent, store, small_project, redis_program
 ):

@@ -2,7 +2,6 @@
 
 import logging
 import time
-from contextlib import suppress
 from datetime import UTC, datetime
 
 from redis import Redis, RedisError
@@ -58,10 +57,13 @@ class RedisQueues:
                 failure_ttl=0,
             )
         except DuplicateJobError:
-            with suppress(NoSuchJobError, InvalidJobOperation):
+            try:
                 job = Job.fetch(job_id, self._redis, JSONSerializer)
                 if self._is_abandoned(job, queue, jobs.lock_name(kind, project_id)):
                     job.delete()
+            except (NoSuchJobError, InvalidJobOperation):
+                # A worker that outlives a restart of Redis leaves a stub, which blocks the id.
+                self._redis.delete(Job.key_for(job_id))
 
     def _is_abandoned(self, job: Job, queue: Queue, lock: str) -> bool:
         since = job.started_at or job.enqueued_at
@@ -72,8 +74,8 @@ class RedisQueues:
 
 
 def _without_redis_trace(record: logging.LogRecord) -> bool:
-    """Losing Redis is expected, and gets one line. RQ would add a stack trace to it."""
-    if record.exc_info and isinstance(record.exc_info[1], RedisError):
+    """Losing Redis, or a job in it, is expected and gets one line. RQ would add a stack trace."""
+    if record.exc_info and isinstance(record.exc_info[1], RedisError | InvalidJobOperation):
         record.exc_info = None
     return True
 
