@@ -42,6 +42,12 @@ def test_a_text_is_encoded_once_and_the_same_whatever_comes_with_it(
     assert (len(seen), together[3].tolist()) == (21, alone[0].tolist())
 
 
+def test_in_float32_a_text_is_the_same_in_any_batch(home, tiny_encoder, sample):
+    embedder = Embedder(home, Encoding(tiny_encoder))
+    texts = [*sample.corpus.texts[:40], ("",), ("soup " * 5000,), ("\ud800",)]
+    assert embedder.embed_once(texts[7:8])[0] == pytest.approx(embedder.embed(texts)[7], abs=0.003)
+
+
 def test_an_export_is_made_once_needs_no_torch_and_is_remade_if_damaged(home, tiny_encoder):
     first = Embedder(home, tiny_encoder).embed_once([("food",)])
     script = (

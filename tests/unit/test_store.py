@@ -1,4 +1,5 @@
 import sqlite3
+from contextlib import contextmanager
 
 import pytest
 from alembic import command
@@ -15,6 +16,16 @@ from dissent.store.home import Home
 from dissent.store.tables import REVISION, Base, Forecast, Request, Task, User
 
 
+@contextmanager
+def older_database(folder, revision):
+    options = Config()
+    options.set_main_option("script_location", "dissent.store:migrations")
+    with create_engine(f"sqlite:///{folder}/dissent.sqlite").begin() as connection:
+        options.attributes["connection"] = connection
+        command.upgrade(options, revision)
+        yield connection
+
+
 def test_the_migrations_build_the_schema(home):
     with create_engine(f"sqlite:///{home.settings.home}/dissent.sqlite").connect() as connection:
         context = MigrationContext.configure(connection)
@@ -23,11 +34,7 @@ def test_the_migrations_build_the_schema(home):
 
 
 def test_a_first_format_database_is_upgraded_with_its_rows(tmp_path):
-    options = Config()
-    options.set_main_option("script_location", "dissent.store:migrations")
-    with create_engine(f"sqlite:///{tmp_path}/dissent.sqlite").begin() as connection:
-        options.attributes["connection"] = connection
-        command.upgrade(options, "0001")
+    with older_database(tmp_path, "0001") as connection:
         connection.exec_driver_sql(
             "INSERT INTO tasks VALUES (1, 2, '[\"x\"]', '', 1, 0, 0, 0, '[]', '{}', '{}')"
         )
@@ -36,11 +43,7 @@ def test_a_first_format_database_is_upgraded_with_its_rows(tmp_path):
 
 
 def test_a_second_format_database_keeps_its_options_ledger_and_flags(tmp_path):
-    options = Config()
-    options.set_main_option("script_location", "dissent.store:migrations")
-    with create_engine(f"sqlite:///{tmp_path}/dissent.sqlite").begin() as connection:
-        options.attributes["connection"] = connection
-        command.upgrade(options, "0002")
+    with older_database(tmp_path, "0002") as connection:
         for statement in (
             "projects VALUES (1, '', 'Old', 'connected', '{\"budget\": 7}', '{}', '{}', '{}', '{}', 1, 0, 1, 5, 5, 0, 2)",
             "tasks VALUES (1, 2, '[\"x\"]', '', 2, 0, 1, 1, '[3]', '{}', '{\"dissent_flag\": \"needs_more\"}', '{}')",

@@ -38,10 +38,8 @@ def train(
     if isinstance(model, TrainedModel):
         rows += skill_rows(model.card.held_out.skill) if model.card.held_out.skill else []
         if model.card.pool:
-            used = sorted(
-                {name for name, _ in (model.by_profile.groups if model.by_profile else ())}
-            )
-            rows.append(("Profiles", f"attributes that help: {', '.join(used) or 'none'}"))
+            used = ", ".join(model.attributes) or "none"
+            rows.append(("Profiles", f"attributes that help: {used}"))
     console.say(f"Saved a {model.card.recipe} model in {out}", *table(rows))
 
 

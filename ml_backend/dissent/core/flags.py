@@ -14,6 +14,7 @@ from dissent.core.predictor import CONFIDENCE, USUAL_PANEL
 REOPENED_BELOW = 0.1
 """Tasks that need another vote score below this and all others from it, so they come first."""
 LAST_PLACE = 1.0
+"""The score of an open task that waits for someone, or no longer has a reason to come early."""
 SHARE_ERROR = 0.045
 """Shares are known well enough at this squared error: 15 points moved between two labels."""
 LEEWAY = 2.0

@@ -108,13 +108,15 @@ def _outcomes(model: VoteModel, signals: Floats, panel: int, votes: Votes) -> Fl
     return np.array([outlook.disagreement, outlook.p_contested])
 
 
-def _fit_correction(inputs: Floats, target: Floats) -> Floats:
-    def loss(weights: Floats) -> tuple[float, Floats]:
-        odds, moved = inputs @ weights, weights - _UNCORRECTED
-        value = np.sum(np.logaddexp(0, odds) - target * odds) + _STIFFNESS @ moved**2 / 2
-        return value, inputs.T @ (special.expit(odds) - target) + _STIFFNESS * moved
+def fit_logistic(inputs: Floats, target: Floats, prior: Floats, stiffness: Floats) -> Floats:
+    """Return the weights of a logistic regression, each pulled to its prior by its stiffness."""
 
-    found: Floats = optimize.minimize(loss, _UNCORRECTED, jac=True, method="BFGS").x
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        odds, moved = inputs @ weights, weights - prior
+        value = float(np.sum(np.logaddexp(0, odds) - target * odds) + stiffness @ moved**2 / 2)
+        return value, inputs.T @ (special.expit(odds) - target) + stiffness * moved
+
+    found: Floats = optimize.minimize(loss, prior, jac=True, method="BFGS").x
     return found
 
 
@@ -138,7 +140,8 @@ def text_predictor(
     pairs = zip(
         _stack_inputs(model, unseen, panel), _outcomes(model, unseen, panel, cast), strict=True
     )
-    return Predictor(model, panel, np.array([_fit_correction(*pair) for pair in pairs])), signals
+    stack = [fit_logistic(inputs, target, _UNCORRECTED, _STIFFNESS) for inputs, target in pairs]
+    return Predictor(model, panel, np.array(stack)), signals
 
 
 def usual_panel(votes: Votes) -> int:

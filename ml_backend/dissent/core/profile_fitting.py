@@ -38,13 +38,11 @@ class Finding:
     """How much an attribute cuts the log loss of its people's held-out votes, as a share.
 
     Attributes:
-        people: How many annotators are in a group of it that could be tested.
         gain: For a newcomer: each person is predicted from the others in their group.
         text_gain: From letting a group's view depend on the text, for people with a history.
     """
 
     attribute: str
-    people: int
     gain: Estimate
     text_gain: Estimate
 
@@ -140,7 +138,7 @@ def _test(judged: VoteModel, sample: Sample, profiles: Profiles) -> list[Finding
     seen, unseen = sample.of_tasks(~held), sample.of_tasks(held)
     if min(len(np.unique(part.keys)) for part in (seen, unseen)) < FEWEST_TEXTS:
         few = Estimate(reason="too few texts have votes")
-        return [Finding(attribute, 0, few, few) for attribute in attributes]
+        return [Finding(attribute, few, few) for attribute in attributes]
 
     def scene_of(part: Sample, fitted: ProfileModel | None = None) -> Scene:
         lean = judged.lean(judged.signals(part.votes.n_tasks, part.embeddings))
@@ -154,7 +152,7 @@ def _test(judged: VoteModel, sample: Sample, profiles: Profiles) -> list[Finding
         groups = _groups(judged, profiles, [attribute])
         if not groups:
             few = Estimate(reason=f"it lacks two groups of {FEWEST_PEOPLE} people with votes")
-            findings.append(Finding(attribute, 0, few, few))
+            findings.append(Finding(attribute, few, few))
             continue
         fitted, left_out = _constant_part(judged, profiles, groups)
         untilted = scene_of(unseen, fitted)
@@ -170,8 +168,7 @@ def _test(judged: VoteModel, sample: Sample, profiles: Profiles) -> list[Finding
             tilted = _with_tilts(fitted, scene_of(seen, fitted), seen, np.ones(len(groups), bool))
             losses = (vote_losses(s, unseen)[known] for s in (scene_of(unseen, tilted), untilted))
             text_gain = _gain(next(losses), next(losses), *clusters)
-        people = int(membership(profiles, judged.annotators, groups).sum())
-        findings.append(Finding(attribute, people, gain, text_gain))
+        findings.append(Finding(attribute, gain, text_gain))
     return findings
 
 

@@ -1,7 +1,6 @@
 """Profiles: what people chose to say about themselves, and the groups that this puts them in."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from dissent.core.arrays import Floats
 from dissent.core.scale import as_number
+from dissent.core.texts import plain
 
 Profile = dict[str, str]
 """A value for each attribute that is known."""
@@ -26,11 +26,6 @@ _UNKNOWN = re.compile(
     r"|data.expired|consent.revoked|declined?( to \w+)?"
     r"|(i |i.d |i would )?(prefer|rather).not.(to.)?(say|answer|disclose|respond|state)\.?"
 )
-
-
-def plain(text: str) -> str:
-    """Return text without differences of case, spacing and Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def _band(age: float) -> str:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
 from dissent.core.arrays import Floats
 from dissent.core.encoding import Encoding
 from dissent.core.estimate import Estimate
 from dissent.core.population import Shares
-from dissent.core.predictor import USUAL_PANEL, Predictions
+from dissent.core.predictor import USUAL_PANEL, Predictions, fit_logistic
 from dissent.core.recipe import Recipe, Setup
 from dissent.core.trained import NO_SIGNAL
 
@@ -79,12 +79,7 @@ def calibrate(said: Floats, rates: Floats) -> Floats:
     stiffness = np.array([0.01, 0.1])
 
     def fitted(target: Floats) -> list[float]:
-        def loss(weights: Floats) -> tuple[float, Floats]:
-            odds = inputs @ weights
-            value = np.sum(np.logaddexp(0, odds) - target * odds) + stiffness @ weights**2 / 2
-            return value, inputs.T @ (special.expit(odds) - target) + stiffness * weights
-
-        level, slope = optimize.minimize(loss, np.zeros(2), jac=True, method="BFGS").x
+        level, slope = fit_logistic(inputs, target, np.zeros(2), stiffness)
         return [level - slope * said.mean() / spread, slope / spread]
 
     return np.array([fitted(rates), fitted((rates > 0).astype(float))])

@@ -11,6 +11,7 @@ from dissent.core.arrays import Bools, Floats, Ints
 from dissent.core.estimate import Estimate
 from dissent.core.predictor import LEVELS, Predictions
 from dissent.core.scale import Classes
+from dissent.core.texts import sum_by_text
 from dissent.core.trained import CalibrationBin, LevelBin, Skill
 from dissent.core.vote_model import VoteModel
 from dissent.core.votes import Votes, disagreement
@@ -39,7 +40,7 @@ class Sample:
 
     def by_text(self, values: Floats | Ints) -> Floats:
         """Add up a figure of each task over tasks that share a text."""
-        return np.bincount(np.unique(self.keys, return_inverse=True)[1], values).astype(float)
+        return sum_by_text(self.keys, values)
 
 
 def log_losses(model: VoteModel, sample: Sample) -> Floats:
@@ -96,7 +97,6 @@ def compare(
 ) -> Skill:
     """Score guesses at what was observed, which is 0 for a unanimous task, and calibration."""
     chance, levels = predicted.p_contested, np.array(predicted.levels())
-    text = np.unique(keys, return_inverse=True)[1]
     errors, constant_errors = np.square(guess - observed), np.square(constant - observed)
     contested, called = observed > 0, chance >= 0.5
     varies = np.ptp(guess) > 0 and np.ptp(observed) > 0
@@ -112,9 +112,7 @@ def compare(
         mse=float(errors.mean()),
         constant=constant,
         constant_mse=float(constant_errors.mean()),
-        skill=relative_gain(
-            *(np.bincount(text, e).astype(float) for e in (errors, constant_errors))
-        ),
+        skill=relative_gain(sum_by_text(keys, errors), sum_by_text(keys, constant_errors)),
         spearman=float(stats.spearmanr(guess, observed).statistic) if varies else None,
         f1=2 * int((contested & called).sum()) / positives if positives else None,
         calibration_error=sum(b.tasks * abs(b.predicted - b.observed) for b in bins) / len(band),

@@ -154,6 +154,11 @@ class TrainedModel:
     left_out: LeftOut | None = None
     by_profile: ProfileModel | None = None
 
+    @property
+    def attributes(self) -> list[str]:
+        """Those of the profiles' attributes that help it."""
+        return sorted({name for name, _ in self.by_profile.groups}) if self.by_profile else []
+
     def fair_signals(self, keys: Ints, embeddings: Floats | None) -> Floats:
         """Return signals that owe nothing to a text's own votes, which would else count twice."""
         signals = self.predictor.model.signals(len(keys), embeddings)

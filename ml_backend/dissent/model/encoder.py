@@ -20,12 +20,15 @@ if TYPE_CHECKING:
     from dissent.model.pretrained import Pretrained
     from dissent.model.quantised import Quantised
 
-_MAX_CHARACTERS = 40 * MAX_TOKENS
-
 
 def valid(text: str) -> str:
     """Return text that a tokenizer accepts: without halves of surrogate pairs."""
     return text.encode(errors="replace").decode()
+
+
+def opening(text: str, tokens: int = MAX_TOKENS) -> str:
+    """Return as much of a text as could hold some tokens, so that the rest is not tokenized."""
+    return valid(text[: 40 * tokens])
 
 
 class Encoder:
@@ -37,9 +40,9 @@ class Encoder:
     def encode(self, texts: Sequence[str]) -> Floats:
         """Return one float16 row for each of one or more texts."""
         pieces = [
-            (place, valid(piece))
+            (place, piece)
             for place, text in enumerate(texts)
-            for piece in (passages(text) if self._whole_text else [text[:_MAX_CHARACTERS]])
+            for piece in (map(valid, passages(text)) if self._whole_text else [opening(text)])
         ]
         owners, rows = [], []
         for place, piece in pieces:

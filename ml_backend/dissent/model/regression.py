@@ -11,11 +11,10 @@ import numpy as np
 import torch
 
 from dissent.core.arrays import Floats
-from dissent.core.encoding import MAX_TOKENS
 from dissent.core.recipe import Effort
 from dissent.core.texts import Texts
 from dissent.model import loop
-from dissent.model.encoder import valid
+from dissent.model.encoder import opening
 from dissent.model.pretrained import Pretrained
 from dissent.progress import Progress
 
@@ -30,7 +29,7 @@ class Regression:
         self.source = Pretrained(name, layers, regression=True)
 
     def _ids(self, inputs: Sequence[Texts]) -> list[list[int]]:
-        cut = ([valid(part[: 40 * MAX_TOKENS]) for part in parts] for parts in inputs)
+        cut = ([opening(part) for part in parts] for parts in inputs)
         encode = self.source.tokenizer.encode
         return [encode(first, rest[0] if rest else None).ids or [0] for first, *rest in cut]
 

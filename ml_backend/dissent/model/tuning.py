@@ -15,12 +15,12 @@ from dissent.core.arrays import Bools, Floats
 from dissent.core.recipe import Effort
 from dissent.core.texts import Texts
 from dissent.model import loop
-from dissent.model.encoder import valid
+from dissent.model.encoder import opening
 from dissent.model.pretrained import Pretrained
 from dissent.progress import Progress
 
 FROZEN_SHARE = 0.4
-"""Of the layers, from the bottom. Training those too costs much and adds little."""
+"""Of the layers, from the bottom. Leaving them as they are saves their backward pass."""
 RATE, HEAD_RATE, DECAY, BATCH = 4e-5, 1e-3, 0.01, 16
 EPOCHS, MINUTES = 2, 30
 MAX_TOKENS = 256
@@ -55,7 +55,7 @@ class Tuner:
             parameter.requires_grad = bool(layer and int(layer[1]) >= frozen)
         if not any(parameter.requires_grad for parameter in source.network.parameters()):
             source.network.requires_grad_(True)
-        for module in source.network.modules():  # On a CPU it costs a tenth of the time.
+        for module in source.network.modules():  # Dropout is off, as it is slow on a CPU.
             if isinstance(module, torch.nn.Dropout):
                 module.p = 0.0
 
@@ -63,7 +63,7 @@ class Tuner:
             min(MAX_TOKENS, source.wrapped_tokenizer.model_max_length)
         )
         self._ids = [
-            [source.tokenizer.encode(valid(part[: 40 * MAX_TOKENS])).ids or [0] for part in parts]
+            [source.tokenizer.encode(opening(part, MAX_TOKENS)).ids or [0] for part in parts]
             for parts in material.texts
         ]
         width = source.network.config.hidden_size * len(material.texts[0])

@@ -8,7 +8,7 @@ import numpy as np
 
 from dissent.core.quality import FEWEST_VOTES, Quality, assess
 from dissent.reports.source import Source
-from dissent.reports.text import brief, grid
+from dissent.reports.text import brief, grid_of_columns
 
 
 def qualities(source: Source) -> list[Quality]:
@@ -61,10 +61,13 @@ def annotator_lines(found: list[Quality], price: float | None) -> Iterator[str]:
         "seconds": "the median for a task",
         "hourly pay": "at that median pace, with no breaks",
     }
-    shown = {name: cells for name, cells in columns.items() if any(cells)}
-    yield from grid(list(shown), [list(row) for row in zip(*shown.values(), strict=True)])
-    yield from ("", *(f"  {name}: {text}" for name, text in meanings.items() if name in shown), "")
-    if price is not None and "hourly pay" not in shown:
+    yield from grid_of_columns(columns)
+    yield from (
+        "",
+        *(f"  {name}: {text}" for name, text in meanings.items() if any(columns[name])),
+        "",
+    )
+    if price is not None and not any(columns["hourly pay"]):
         yield "The votes carry no time spent, so there is no hourly pay."
     warned = [f"  {q.annotator}, {kind}: {why}." for q in found for kind, why in q.warnings.items()]
     if warned:

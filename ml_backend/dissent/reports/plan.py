@@ -18,7 +18,7 @@ from dissent.errors import DissentError
 from dissent.files.dataset import DataSet
 from dissent.progress import Progress
 from dissent.replay.simulated import Prospect, prospects
-from dissent.reports.text import FEW_REPEATED_TASKS, count, grid, table
+from dissent.reports.text import FEW_REPEATED_TASKS, count, grid_of_columns, table
 from dissent.store.home import Home
 from dissent.store.mirror import audit_salt, load_corpus
 from dissent.store.tables import Request, Task
@@ -194,12 +194,7 @@ def plan_lines(plan: BudgetPlan) -> Iterator[str]:
             for p in (r.prospect for r in plan.rows)
         ],
     }
-    shown = {name: cells for name, cells in columns.items() if any(cells)}
-    yield from (
-        "",
-        *grid(list(shown), [list(row) for row in zip(*shown.values(), strict=True)]),
-        "",
-    )
+    yield from ("", *grid_of_columns(columns), "")
     yield "  * Your budget. In brackets: a fixed overlap with as many votes."
     yield "  Quality is against a full panel, on votes simulated from the model: often optimistic."
     yield "  Votes for a missing voice are not counted. They come from the same budget."

@@ -72,7 +72,7 @@ def profile_report(
             for group, own in zip(report.groups, shown.T, strict=True)
             for others in [shown.any(axis=1) & ~own]
         ]
-        found = tested.get(name) or Finding(name, 0, untested, untested)
+        found = tested.get(name) or Finding(name, untested, untested)
         report = replace(report, gain=found.gain, text_gain=found.text_gain)
         reports.append(replace(report, groups=groups, used=found.used))
     return reports

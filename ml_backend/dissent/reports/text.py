@@ -47,6 +47,12 @@ def grid(header: list[str], rows: list[list[str]]) -> list[str]:
     return [f"  {'  '.join(cells)}".rstrip() for cells in padded]
 
 
+def grid_of_columns(columns: dict[str, list[str]]) -> list[str]:
+    """Return a `grid` of the named columns, less any that is empty."""
+    shown = {name: cells for name, cells in columns.items() if any(cells)}
+    return grid(list(shown), [list(row) for row in zip(*shown.values(), strict=True)])
+
+
 def when(moment: float | None) -> str:
     """Return a Unix time as local time."""
     return (

@@ -11,7 +11,7 @@ from dissent.store import jobs, profiles
 from dissent.store.home import Home
 from dissent.store.jobs import Kind
 from dissent.store.tables import StoredProfile, User
-from dissent.studio.client import Studio
+from dissent.studio.client import Member, Studio
 from dissent.training.profiles import refit_profiles
 
 
@@ -24,11 +24,12 @@ class Imported:
     forgotten: list[str]
 
 
-def refresh_users(home: Home, studio: Studio) -> None:
-    """Store Label Studio's users."""
-    users = [User(**vars(member)) for member in studio.members()]
+def refresh_users(home: Home, studio: Studio) -> list[Member]:
+    """Store Label Studio's users, and return them."""
+    members = studio.members()
     with home.database.begin() as db:
-        db.put(users)
+        db.put([User(id=member.id, email=member.email, name=member.name) for member in members])
+    return members
 
 
 def user_ids(home: Home) -> dict[str, int]:

@@ -8,6 +8,7 @@ from collections import Counter
 from contextlib import suppress
 from typing import Any
 
+from dissent.core.flags import LAST_PLACE
 from dissent.core.names import is_ours
 from dissent.core.preannotation import badge_value, preannotation
 from dissent.core.question import Question
@@ -18,8 +19,6 @@ from dissent.sync.link import Link
 from dissent.sync.plan import TaskPlan
 from dissent.sync.publish import Slice
 
-NO_CLAIM = 1.0
-"""The score of an open task that has a prediction, but no longer any reason to come early."""
 TOLERANCE = 0.005
 TASKS_PER_SINGLE_WRITE = 300
 """An import recounts the whole project: for each this many tasks, it costs one single write."""
@@ -92,7 +91,7 @@ def _update(
         project_id=project_id,
         task_id=plan.task.task_id,
         version=version,
-        score=NO_CLAIM if plan.score is None else plan.score,
+        score=LAST_PLACE if plan.score is None else plan.score,
         badge=badge_value(question, plan.shown),
     )
     if old is None:

@@ -14,13 +14,13 @@ from dissent.store.tables import (
     Project,
     Standing,
     Task,
-    User,
     Vote,
 )
 from dissent.studio.client import Member
 from dissent.studio.project import StudioProject
 from dissent.studio.tasks import StudioTask
 from dissent.sync.link import Link
+from dissent.sync.people import refresh_users
 
 CLOCK_MARGIN = 10
 """Seconds read again on each pull, for writes that were stamped before they were committed."""
@@ -41,7 +41,7 @@ def pull(
         question: What counts as a vote.
         check: Compare every task now, even if that is not due.
     """
-    members = link.studio.members()
+    members = refresh_users(link.home, link.studio)
     began = link.studio.now()
     mirror = {
         "question": question.to_json(),
@@ -52,8 +52,6 @@ def pull(
     known = dict(project.mirror)
     # Deleting a user clears the author of their annotations, and marks no task as changed.
     someone_left = not set(known.pop("members", [])) <= {member.id for member in members}
-    with link.home.database.begin() as db:
-        db.put([User(**asdict(member)) for member in members])
 
     copier = _Copier(link, remote, question)
     changes: dict[str, object] = {"checked_at": began}

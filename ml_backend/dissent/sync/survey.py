@@ -3,7 +3,8 @@
 import time
 from contextlib import suppress
 
-from dissent.core.profiles import attribute_name, clean_profile, plain
+from dissent.core.profiles import attribute_name, clean_profile
+from dissent.core.texts import plain
 from dissent.errors import DissentError, NotFoundError
 from dissent.store import jobs, profiles
 from dissent.store.home import Home

@@ -90,6 +90,8 @@ def current_findings(home: Home, project_id: int) -> list[Finding]:
         project = home.project(project_id)
         return served(home, project_id, registry.serving(home, project), load_corpus(home, project))
 
-    if look().stale:
+    found = look()
+    if found.stale:
         refit_profiles(home, project_id)
-    return look().findings
+        found = look()
+    return found.findings

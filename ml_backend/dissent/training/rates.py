@@ -15,7 +15,7 @@ from dissent.core.rates import Examples, network_input
 from dissent.core.recipe import Method, Recipe
 from dissent.core.ridge import fit_ridge
 from dissent.core.scores import is_lower, relative_gain
-from dissent.core.texts import HELD_OUT_ONE_IN, held_out, text_keys
+from dissent.core.texts import HELD_OUT_ONE_IN, held_out, sum_by_text, text_keys
 from dissent.errors import TooFewVotesError
 from dissent.files.output import replacing
 from dissent.model.method import encoder_name
@@ -58,9 +58,8 @@ def train(home: Home, data: RateData, method: Method, progress: Progress) -> Rat
         judged = _ridge(features[~held], targets[~held], keys[~held])
         said, ridge = judged[0] + features[held] @ judged[1:], _ridge(features, targets, keys)
 
-    text = np.unique(keys[held], return_inverse=True)[1]
     errors, constant = (
-        np.bincount(text, np.square(guess - targets[held])).astype(float)
+        sum_by_text(keys[held], np.square(guess - targets[held]))
         for guess in (said, targets[~held].mean())
     )
     signal = is_lower(errors, constant, floor=0)

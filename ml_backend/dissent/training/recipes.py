@@ -57,9 +57,10 @@ class Trainer:
         """Read votes or rates, and refuse a method that does not suit them."""
         if isinstance(source, Path) and not source.is_dir():
             source = read_table(source, options.sheet)
-        _check(method, on_rates=holds_rates(source))
+        on_rates = holds_rates(source)
+        _check(method, on_rates=on_rates)
         data: DataSet | RateData
-        if holds_rates(source):
+        if on_rates:
             data, notices = RateData(read_rates(source, options, method.setup.target)), []
         else:
             data = read_dataset(source, options)

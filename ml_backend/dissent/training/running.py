@@ -61,8 +61,7 @@ class Runner:
         """Those of the profiles' attributes that can change a prediction."""
         model = self.model
         if not isinstance(model, RateModel):
-            groups = model.by_profile.groups if model.by_profile else ()
-            return sorted({attribute for attribute, _ in groups})
+            return model.attributes
         setup = model.card.setup
         return [] if setup.inputs is Inputs.TEXT else sorted(setup.attributes or model.card.pool)
 

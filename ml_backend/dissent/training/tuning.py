@@ -47,8 +47,9 @@ def finetune_project(home: Home, project_id: int, progress: Progress) -> bool:
     if tuned is None:
         return False
     # Encoding comes first, as ordinary retrains wait while the lock is held.
-    Embedder(home, str(tuned)).fill(corpus.texts, progress, pause_at)
-    if not Embedder(home, str(tuned)).is_cached(corpus.texts).all():
+    embedder = Embedder(home, str(tuned))
+    embedder.fill(corpus.texts, progress, pause_at)
+    if not embedder.is_cached(corpus.texts).all():
         return False
     with home.lock(jobs.lock_name(jobs.Kind.TRAIN, project_id)):
         retrain(home, project_id, progress, str(tuned))

@@ -12,7 +12,6 @@ from flask import Flask, request
 from werkzeug.exceptions import BadRequest, HTTPException
 
 from dissent.core.answers import read_texts
-from dissent.core.audit import Audit
 from dissent.core.flags import Verdict, priority
 from dissent.core.names import is_ours, version_name
 from dissent.core.preannotation import badge_value, preannotation
@@ -82,7 +81,7 @@ def create_app(home: Home, wake: Wake, score: Score) -> Flask:
         ):
             raise BadRequest('"tasks" must be a list of objects, each with a "data" object.')
         project = connected(body)
-        answers = _answer(project, audit_of(home, project), tasks, score) if project else {}
+        answers = _answer(home, project, tasks, score) if project else {}
         if project:
             wake(project.id)
         # An empty list makes Label Studio store nothing for that task.
@@ -118,15 +117,17 @@ def _project_id(body: dict[str, Any]) -> int | None:
 
 
 def _answer(
-    project: Project, audit: Audit, tasks: list[dict[str, Any]], score: Score
+    home: Home, project: Project, tasks: list[dict[str, Any]], score: Score
 ) -> dict[int, Any]:
     if project.serving_version is None or project.undo.get("rival"):
         return {}
     question, version = Question.read(project.question), version_name(project.serving_version)
     places = [i for i, task in enumerate(tasks) if not _holds_older(task, version)][:MOST_ANSWERED]
     texts = [read_texts(tasks[place]["data"], question.fields) for place in places]
-    scores = score(project.id, project.serving_version, texts) if texts else []
-    answers, marks = {}, project.report.get("score_marks")
+    if not texts:
+        return {}
+    scores = score(project.id, project.serving_version, texts)
+    answers, audit, marks = {}, audit_of(home, project), project.report.get("score_marks")
     for place, predicted in zip(places, scores, strict=True):
         task_id, rank = tasks[place].get("id"), priority(Verdict(None), predicted)
         if task_id is not None and audit.has(task_id):
