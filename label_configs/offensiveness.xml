@@ -1,8 +1,9 @@
 <View>
   <Style>
-    .dissent-badge { display: flex; gap: 0.75em; align-items: baseline; margin-top: 1.5em; opacity: 0.8; pointer-events: none; }
-    .dissent-badge input { width: 6em; border: none; background: none; }
-    .dissent-badge:not(:has(input:disabled)) { display: none; }
+    .dissent-badge { display: flex; flex-wrap: wrap; gap: 0 0.5em; align-items: baseline; margin-top: 1.5em; pointer-events: none; }
+    .dissent-badge input { width: 5em; padding: 0; border: none; background: none; color: inherit; font-weight: 600; }
+    .dissent-badge sup, .dissent-badge:not(:has(input:disabled:not([value=""]))) { display: none; }
+    .dissent-why { max-width: 40em; margin-top: 1em; }
   </Style>
   <Text name="text" value="$text"/>
   <Header value="How offensive is this text?"/>
@@ -15,6 +16,10 @@
   </Choices>
   <View className="dissent-badge">
     <Header value="Predicted share of annotators who will differ from the majority:" style="font-size: 14px; font-weight: normal"/>
-    <Number name="dissent_disagreement" toName="text" min="0" max="1" step="0.01"/>
+    <Number name="dissent_disagreement" toName="text" min="0" max="1" step="0.01" hotkey="f19"/>
+  </View>
+  <View className="dissent-why">
+    <Header value="Why did you answer this way? (optional)" style="font-size: 14px; font-weight: normal"/>
+    <TextArea name="dissent_why" toName="text" placeholder="A few words are enough" maxSubmissions="1" editable="true"/>
   </View>
 </View>

@@ -1,0 +1,25 @@
+<View>
+  <Style>
+    .dissent-badge { display: flex; flex-wrap: wrap; gap: 0 0.5em; align-items: baseline; margin-top: 1.5em; pointer-events: none; }
+    .dissent-badge input { width: 5em; padding: 0; border: none; background: none; color: inherit; font-weight: 600; }
+    .dissent-badge sup, .dissent-badge:not(:has(input:disabled:not([value=""]))) { display: none; }
+    .dissent-why { max-width: 40em; margin-top: 1em; }
+  </Style>
+  <Text name="text" value="$text"/>
+  <Header value="How many people would agree with this rule of thumb?"/>
+  <Choices name="social_norm" toName="text" choice="single-radio" required="true">
+    <Choice value="Almost nobody" alias="1"/>
+    <Choice value="A minority" alias="2"/>
+    <Choice value="About half" alias="3"/>
+    <Choice value="Most people" alias="4"/>
+    <Choice value="Almost everyone" alias="5"/>
+  </Choices>
+  <View className="dissent-badge">
+    <Header value="Predicted share of annotators who will differ from the majority:" style="font-size: 14px; font-weight: normal"/>
+    <Number name="dissent_disagreement" toName="text" min="0" max="1" step="0.01" hotkey="f19"/>
+  </View>
+  <View className="dissent-why">
+    <Header value="Why did you answer this way? (optional)" style="font-size: 14px; font-weight: normal"/>
+    <TextArea name="dissent_why" toName="text" placeholder="A few words are enough" maxSubmissions="1" editable="true"/>
+  </View>
+</View>
