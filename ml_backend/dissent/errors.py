@@ -5,6 +5,10 @@ class DissentError(Exception):
     """Base of every expected failure. Commands print the message and exit with status 2."""
 
 
+class UnknownError(DissentError):
+    """The store has no such project or task."""
+
+
 class TooFewVotesError(DissentError):
     """There is not enough to learn from yet."""
 

@@ -32,6 +32,9 @@ class Settings(BaseSettings):
     retrain_schedule: str = "6h"
     smallest_group: int = Field(default=3, ge=1)
     label_studio_bin: Path | None = None
+    label_studio_link: str | None = Field(default=None, pattern=r"^https?://")
+    backend_url: str | None = Field(default=None, pattern=r"^https?://")
+    password: SecretStr | None = Field(default=None, min_length=8)
 
     @field_validator("home")
     @classmethod
@@ -60,6 +63,12 @@ class Settings(BaseSettings):
                 "Set LABEL_STUDIO_API_KEY to a token from Account & Settings in Label Studio."
             )
         return url, token
+
+    def studio_page(self, project_id: int, task_id: int | None = None) -> str | None:
+        """Return the address at which a browser finds a project, or one of its tasks."""
+        url = (self.label_studio_link or self.label_studio_url or "").strip().rstrip("/")
+        task = "" if task_id is None else f"?task={task_id}"
+        return f"{url}/projects/{project_id}/data{task}" if url.startswith("http") else None
 
     def for_demo(self) -> "Settings":
         """Return settings whose home is the demo's, so that it never mixes with real projects."""

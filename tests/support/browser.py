@@ -12,28 +12,45 @@ from tests.support.accounts import PASSWORD
 
 
 @contextmanager
-def logged_in(url, email, password=PASSWORD):
+def opened(url, *others):
+    """Yield a page that can reach only the given servers. `page.refused` lists what else it tried."""
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if not program:
         pytest.skip("Chromium is not installed.")
 
     def only_local(route):
         # /heidi-tips makes the server itself fetch a file from outside.
-        allowed = route.request.url.startswith(url) and "heidi-tips" not in route.request.url
-        return route.continue_() if allowed else route.abort()
+        asked = route.request.url
+        if asked.startswith((url, *others)) and "heidi-tips" not in asked:
+            return route.continue_()
+        page.refused.append(asked)
+        return route.abort()
 
     with sync_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
         browser = playwright.chromium.launch(executable_path=program, args=quiet)
-        page = browser.new_page(base_url=url, viewport={"width": 1300, "height": 700})
-        page.set_default_timeout(90_000)
-        page.route("**/*", only_local)
-        page.goto("/user/login/")
-        page.fill("#email", email)
-        page.fill("#password", password)
-        page.click("button[type=submit]")
+        context = browser.new_context(base_url=url, viewport={"width": 1300, "height": 700})
+        context.set_default_timeout(90_000)
+        context.route("**/*", only_local)
+        page = context.new_page()
+        page.refused = []
         yield page
         browser.close()
+
+
+def log_in(page, email, password=PASSWORD):
+    """Fill in Label Studio's login form."""
+    page.fill("#email", email)
+    page.fill("#password", password)
+    page.click("button[type=submit]")
+
+
+@contextmanager
+def logged_in(url, email, password=PASSWORD):
+    with opened(url) as page:
+        page.goto("/user/login/")
+        log_in(page, email, password)
+        yield page
 
 
 def start_labelling(page, project):
@@ -55,3 +72,12 @@ def screenshot(page, name):
     if folder := os.environ.get("TEST_SCREENSHOTS"):
         page.wait_for_timeout(1500)
         page.screenshot(path=Path(folder) / f"{name}.png")
+
+
+def fits_every_width(page, name):
+    """See that a page needs no sideways scrolling, and save it whole as `screenshot` would."""
+    for device, width in (("phone", 375), ("desktop", 1300)):
+        page.set_viewport_size({"width": width, "height": 700})
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, (name, device)
+        if folder := os.environ.get("TEST_SCREENSHOTS"):
+            page.screenshot(path=Path(folder) / f"{name}-{device}.png", full_page=True)

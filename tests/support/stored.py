@@ -1,9 +1,16 @@
 """A project in the store, without a Label Studio."""
 
+import time
 from dataclasses import asdict
+from types import SimpleNamespace
 
 from dissent.core.question import Options, Question
-from dissent.store.tables import Project, Task, Vote
+from dissent.core.texts import searchable
+from dissent.store.mirror import full_panel, load_corpus
+from dissent.store.tables import Decision, Project, Task, User, Vote
+from dissent.sync import forecasts, loop
+from dissent.sync.plan import Circumstances
+from dissent.training import profiles, registry
 
 
 def mirror(home, corpus):
@@ -54,3 +61,41 @@ def mirror(home, corpus):
                 for t, a, v in votes
             ]
         )
+
+
+def as_if_synced(home, corpus, title="Simulated"):
+    """Store a corpus as project 1, with its people, and places taken as its votes would take them."""
+    mirror(home, corpus)
+    voters, names = corpus.votes.voters(), corpus.votes.annotators
+    with home.database.begin() as db:
+        db.put([User(id=user, email=name, name="") for user, name in enumerate(names)])
+        tasks = db.all(Task)
+        for task, people in zip(tasks, voters, strict=True):
+            task.search, task.seen_by, task.is_labeled = (
+                searchable(task.texts),
+                people,
+                bool(people),
+            )
+            task.taken = task.finishers = len(people)
+        db.put(tasks)
+    known = {"overlap": 1, "members": list(range(len(names)))}
+    home.update_project(1, title=title, mirror=known, vote_changes=len(corpus.votes))
+    return replan(home)
+
+
+def replan(home):
+    """Do the part of a pass that needs no Label Studio, and return the plan."""
+    project = home.project(1)
+    corpus, options = load_corpus(home, project), Options.read(project.options)
+    served = profiles.served(home, 1, registry.serving(home, project), corpus)
+    forecast = forecasts.refresh(home, 1, corpus, served, full_panel(project), options.goal)
+    with home.database.begin() as db:
+        decisions = dict(db.values(Decision, "task_id", "votes"))
+    members = set(project.mirror["members"])
+    given = Circumstances(options, full_panel(project), members, decisions=decisions)
+    plan, _ = loop._decide(
+        SimpleNamespace(home=home, id=1), corpus, served.knowledge, forecast, given
+    )
+    report = loop._account(plan, given, corpus) | {"basis": served.basis}
+    home.update_project(1, report=report, synced_at=time.time())
+    return plan

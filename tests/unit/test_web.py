@@ -6,7 +6,8 @@ from dissent.core.question import Options
 from dissent.files.label_configs import ready_config
 from dissent.store.tables import Project
 from dissent.studio.label_config import read_question
-from dissent.web.app import MOST_ANSWERED, create_app
+from dissent.web.app import create_app
+from dissent.web.protocol import MOST_ANSWERED
 
 
 @pytest.fixture

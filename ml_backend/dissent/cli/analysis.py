@@ -1,4 +1,4 @@
-"""Commands that report on votes from a project or a file: agreement, annotators, export, round."""
+"""Commands that report on votes from a project or a file, and `round`."""
 
 import time
 from dataclasses import replace
@@ -11,7 +11,6 @@ import typer
 
 from dissent.cli import console
 from dissent.cli.arguments import (
-    MOST_VOTES,
     AsJson,
     Price,
     ProjectId,
@@ -21,6 +20,7 @@ from dissent.cli.arguments import (
     project_in,
 )
 from dissent.cli.reading import reads_files
+from dissent.core.limits import MOST_VOTES
 from dissent.errors import DissentError
 from dissent.files.options import Need, ReadOptions
 
@@ -140,6 +140,37 @@ def export(
             columns = tables.label_table(corpus, flags)
     write_table(out, columns)
     console.say(f"Wrote {count(len(columns['task_id']), 'row')} of {table} to {out}")
+
+
+@reads_files()
+def report(
+    reading: ReadOptions,
+    source: SourcePath,
+    out: Annotated[Path, typer.Option(help="The HTML file to write.")],
+    max_votes: Annotated[
+        int, typer.Option(min=1, max=MOST_VOTES, help="The full panel, for a file's flags.")
+    ] = 5,
+) -> None:
+    """Write the dashboard's views as one HTML file. It needs no model."""
+    from dissent.files.output import replacing
+    from dissent.reports.board import whole
+    from dissent.reports.pages.render import report_page
+    from dissent.settings import load_settings
+
+    if (
+        out.suffix.lower() not in (".html", ".htm")
+        or out.is_dir()
+        or out.resolve() == source.resolve()
+    ):
+        raise DissentError(f"--out must name a file that ends in .html: {out}.")
+    if project_id := project_in(source, reading):
+        views = whole.of_project(open_home(), project_id)
+    else:
+        found, smallest = open_source(source, reading, Need.DETAILS), load_settings().smallest_group
+        views = whole.of_file(found, source.resolve().name, max_votes, smallest)
+    with replacing(out) as draft:
+        draft.write_bytes(report_page(views))
+    console.say(f"Wrote the report to {out}")
 
 
 def guideline_round(

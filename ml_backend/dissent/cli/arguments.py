@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dissent.cli import console
+from dissent.core.limits import LARGEST_ID
 from dissent.errors import DissentError
 from dissent.files.options import Need, ReadOptions
 
@@ -23,8 +24,6 @@ def finite(option: typer.CallbackParam, number: float | None) -> float | None:
     return number
 
 
-MOST_VOTES = 100
-LARGEST_ID = 2**31 - 1
 ProjectId = Annotated[
     int,
     typer.Argument(min=1, max=LARGEST_ID, help="The number after /projects/ in its address."),
@@ -63,15 +62,6 @@ def open_home() -> Home:
     from dissent.store.home import Home
 
     return Home(load_settings())
-
-
-def own_url(home: Home) -> str:
-    """Return the address of the running service, or else the one that it has by default."""
-    from dissent.settings import DEFAULT_PORT
-    from dissent.store.service import running_service
-
-    service = running_service(home)
-    return service.url if service else f"http://127.0.0.1:{DEFAULT_PORT}"
 
 
 def project_in(source: Path, reading: ReadOptions) -> int | None:

@@ -79,7 +79,8 @@ def demo(
             ("Open", f"{url}/projects/{project_id}/data"),
             ("Email", login.email),
             ("Password", login.password),
-            ("Backend", backend.service.url),
+            ("Dashboard", backend.service.url),
+            ("Its password", home.password()),
             ("Commands", f"in another terminal, first: source {environment}"),
         ]
         console.say(*status_lines(project_status(home, project_id)), "")

@@ -13,7 +13,6 @@ from dissent.cli.arguments import (
     SourcePath,
     open_home,
     open_source,
-    own_url,
     project_in,
 )
 from dissent.cli.reading import reads_files
@@ -41,7 +40,7 @@ def survey(
     """Create the survey project, or repair it, and collect its answers."""
     from dissent.files.formats import decode, read_bytes
     from dissent.files.label_configs import ready_config
-    from dissent.store.service import running_service
+    from dissent.store.service import own_url, running_service
     from dissent.studio.client import Studio
     from dissent.studio.survey import check_config
     from dissent.sync import survey as running

@@ -1,26 +1,25 @@
-"""Commands on Label Studio projects: connect, disconnect, sync, status, rollback."""
+"""Commands on Label Studio projects: connect, disconnect, sync, status, rollback, configs."""
 
 from __future__ import annotations
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from dissent.cli import console
 from dissent.cli.arguments import (
-    LARGEST_ID,
-    MOST_VOTES,
     AsJson,
     AuditShare,
     BackendUrl,
     Confidence,
     ProjectId,
     open_home,
-    own_url,
 )
 from dissent.core.goal import Goal
 from dissent.core.level import Level
+from dissent.core.limits import LARGEST_ID, MOST_VOTES
 
 if TYPE_CHECKING:
     from dissent.store.home import Home
@@ -77,7 +76,7 @@ def connect(
 ) -> None:
     """Set a project up, or change its options. Options left out keep their values."""
     from dissent.reports.connection import connection_lines
-    from dissent.store.service import running_service
+    from dissent.store.service import own_url, running_service
     from dissent.studio.client import Studio
     from dissent.sync import connect as setup
     from dissent.sync.link import Link
@@ -193,3 +192,10 @@ def rollback(
         f"Project {project_id} now serves model v{version}. The next sync publishes its scores.",
         "Later retrains are compared with it, and take over if they are no worse.",
     )
+
+
+def configs(out: Annotated[Path, typer.Option(help="The folder to write them into.")]) -> None:
+    """Copy the ready label configs and the plugin."""
+    from dissent.files.label_configs import copy_shipped
+
+    console.say(*(f"Wrote {folder}" for folder in copy_shipped(out)))

@@ -1,5 +1,6 @@
-"""Commands that keep running: serve, worker."""
+"""Commands that keep running: serve, worker; and the dashboard's password."""
 
+import sys
 import time
 from contextlib import suppress
 from typing import Annotated
@@ -16,7 +17,7 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Port = DEFAULT_PORT,
 ) -> None:
-    """Run the ML backend, the workers and the schedule."""
+    """Run the ML backend, the dashboard, the workers and the schedule."""
     from dissent.jobs import processes
     from dissent.web.service import serving
 
@@ -26,6 +27,9 @@ def serve(
     with suppress(KeyboardInterrupt), serving(home, host, port) as backend:
         service = backend.service
         console.say(f"Dissent is serving at {service.url}", f"Jobs run in {service.runner}.")
+        # Only a terminal gets the password. Other output tends to end up in a log.
+        shown = home.password() if sys.stdout.isatty() else "printed by `dissent password`"
+        console.say(f"Open that address for the dashboard. Its password is {shown}")
         if host not in ("127.0.0.1", "localhost", "::1"):
             console.note(["The backend has no login: let only Label Studio reach this port."])
         try:
@@ -58,3 +62,15 @@ def worker() -> None:
                 time.sleep(1)
     finally:
         processes.kill_children()
+
+
+def password(
+    reset: Annotated[
+        bool, typer.Option("--reset", help="Make a new one, and log everyone out.")
+    ] = False,
+) -> None:
+    """Print the dashboard's password."""
+    home = open_home()
+    if reset and home.settings.password:
+        raise DissentError("DISSENT_PASSWORD sets the password. Change it there, and restart.")
+    console.say(home.password(renew=reset))

@@ -8,7 +8,6 @@ import typer
 
 from dissent.cli import console
 from dissent.cli.arguments import (
-    MOST_VOTES,
     AsJson,
     AuditShare,
     Confidence,
@@ -21,6 +20,7 @@ from dissent.cli.arguments import (
 )
 from dissent.cli.reading import reads_files
 from dissent.core.goal import Goal
+from dissent.core.limits import MOST_VOTES
 from dissent.errors import DissentError
 from dissent.files.options import Need, ReadOptions
 

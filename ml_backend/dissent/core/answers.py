@@ -15,6 +15,9 @@ from dissent.core.texts import Texts
 
 BADGE_CONTROL = "dissent_disagreement"
 """The read-only control that shows the prediction. It is never a vote."""
+REASON_CONTROL = "dissent_why"
+"""The text area in which an annotator may say why."""
+LONGEST_REASON = 2000
 VALUE_KEYS = {
     "choices": "choices",
     "rating": "rating",
@@ -36,6 +39,7 @@ class Answer:
     cast_at: float
     seconds: float | None
     ground_truth: bool
+    reason: str = ""
 
 
 def read_texts(data: Mapping[str, Any], fields: Sequence[str]) -> Texts:
@@ -131,8 +135,19 @@ def read_answers(
             if author in latest:
                 ignored["superseded"] += 1
             seconds, is_truth = annotation.get("lead_time"), bool(annotation.get("ground_truth"))
-            latest[author] = Answer(author, label, _time(annotation), seconds, is_truth)
+            reason = _reason(annotation["result"])
+            latest[author] = Answer(author, label, _time(annotation), seconds, is_truth, reason)
     return list(latest.values()), dict(ignored)
+
+
+def _reason(result: list[Any]) -> str:
+    values = (
+        item.get("value")
+        for item in result
+        if isinstance(item, dict) and item.get("from_name") == REASON_CONTROL
+    )
+    said = [value.get("text") for value in values if isinstance(value, dict)]
+    return _as_text(said).strip()[:LONGEST_REASON]
 
 
 def _time(annotation: Mapping[str, Any]) -> float:

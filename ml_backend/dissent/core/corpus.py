@@ -30,6 +30,10 @@ class Corpus:
             votes=self.votes.of_tasks(keep),
         )
 
+    def label_names(self) -> list[str]:
+        """Return a name for each class among which these votes' majorities are taken."""
+        return self.class_names(self.scale.classes(self.votes.value))
+
     def class_names(self, classes: Classes) -> list[str]:
         """Return a name for each of the classes that were cut from these votes."""
         if classes.common is None:

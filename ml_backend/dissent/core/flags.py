@@ -46,6 +46,8 @@ class Reason(StrEnum):
     CLEAR = "More votes are unlikely to change the majority."
     KNOWN = "How opinion is divided is known well enough."
     FULL = "It has all the votes that it can get, and they are not split."
+    ASKED = "A manager asked for another vote."
+    ACCEPTED = "A manager accepted it as it is."
 
 
 @dataclass(frozen=True)
@@ -86,12 +88,12 @@ class Verdict:
     @property
     def owed(self) -> bool:
         """Whether the votes are due whatever the votes so far say."""
-        return self.reason in (Reason.AUDIT, Reason.MINIMUM)
+        return self.reason in (Reason.AUDIT, Reason.MINIMUM, Reason.ASKED)
 
     @property
     def by_count(self) -> bool:
-        """Whether the counts alone demand the votes, whatever a model says."""
-        return self.owed or self.reason is Reason.TIED
+        """Whether the counts alone, or a manager, decide it, whatever a model says."""
+        return self.owed or self.reason in (Reason.TIED, Reason.ACCEPTED)
 
 
 def judge(
@@ -132,6 +134,23 @@ def judge(
         return verdict
     need = max(outlook.value, outlook.unheard[awaited] / 2)
     return Verdict(Flag.NEEDS_DIFFERENT, Reason.UNHEARD, 1, need, awaited, verdict.wanted > 0)
+
+
+def overrule(verdict: Verdict, votes: int, target: int | None) -> Verdict:
+    """Apply a manager's word: reach a number of votes, or with None, take no more.
+
+    The audit sample is left alone, since stopping on what its votes say would bias it.
+
+    >>> overrule(Verdict(Flag.SETTLED, Reason.CLEAR), votes=2, target=3).wanted
+    1
+    """
+    if verdict.flag is None or verdict.reason is Reason.AUDIT:
+        return verdict
+    if target is None:
+        return Verdict(Flag.SETTLED, Reason.ACCEPTED)
+    if votes < target:
+        return Verdict(Flag.NEEDS_MORE, Reason.ASKED, max(verdict.wanted, 1), need=1.0)
+    return verdict
 
 
 def _by_the_votes(outlook: Outlook, rules: Rules, before: Flag | None) -> Verdict:

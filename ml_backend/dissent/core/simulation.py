@@ -43,11 +43,12 @@ class Simulation:
         return causes
 
 
-def simulate_votes(scene: Scene, weights: Floats) -> Simulation:
+def simulate_votes(scene: Scene, weights: Floats, *, real: bool = False) -> Simulation:
     """Predict each of a scene's people's chance of differing from the majority of them all.
 
     The variance is taken under each hidden leaning and then averaged. Two even camps would
-    otherwise look alike, as each is the minority half of the time.
+    otherwise look alike, as each is the minority half of the time. `real` people are known by their
+    own votes, and not just by their groups.
     """
     n_tasks, people = len(scene.lean), np.arange(len(weights))
     each, variance = np.empty((n_tasks, len(people))), np.empty(n_tasks)
@@ -59,6 +60,6 @@ def simulate_votes(scene: Scene, weights: Floats) -> Simulation:
         spread = np.square(differs - (weights @ differs)[:, None])
         each[tasks], variance[tasks] = differs.mean(axis=2), spread.mean(axis=2) @ weights
     # Annotators of unknown groups pass for average, and must not water the others' variance down.
-    mean, known = each @ weights, weights @ scene.membership[people].any(axis=1)
+    mean, known = each @ weights, weights @ (scene.membership[people].any(axis=1) | real)
     least = np.maximum(known * POOL_SHARE * mean * (1 - mean), POOL_VARIANCE)
     return Simulation(each, mean, variance, variance >= least)

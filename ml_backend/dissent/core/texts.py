@@ -20,6 +20,11 @@ def plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+def searchable(texts: Sequence[str]) -> str:
+    """Return texts as they are searched: `plain`, and without what a database would refuse."""
+    return plain(" ".join(texts)).replace("\0", "").encode(errors="replace").decode()
+
+
 def text_key(texts: Texts) -> int:
     """Return a number that is equal for texts differing only in case, spacing or Unicode form."""
     joined = "\n".join(map(plain, texts)).encode(errors="replace")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -138,3 +138,8 @@ def disagreement(counts: Ints) -> Floats:
     total = counts.sum(axis=-1)
     shares: Floats = (total - counts.max(axis=-1)) / np.maximum(total, 1)
     return shares
+
+
+def observed_disagreement(tally: Sequence[int]) -> float | None:
+    """Return one task's disagreement, or None if it has no two votes that could differ."""
+    return 1 - max(tally) / sum(tally) if sum(tally) > 1 else None

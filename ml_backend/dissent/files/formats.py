@@ -45,14 +45,20 @@ def decode(data: bytes, source: str) -> str:
 
 def read_table(path: Path, sheet: str | None = None) -> Table:
     """Read a file, whose format is told from its content."""
-    data, source = read_bytes(path), str(path)
+    return parse_table(read_bytes(path), str(path), sheet)
+
+
+def parse_table(data: bytes, source: str, sheet: str | None = None) -> Table:
+    """Read the content of a file with that name."""
     if data.startswith(b"PK\x03\x04"):
         return _read_workbook(data, source, sheet)
     if data.startswith(b"PAR1"):
         return _read_parquet(data, source)
     text = decode(data, source)
     del data
-    if path.suffix.lower() in (".json", ".jsonl", ".ndjson") or re.match(r'\s*\[?\s*\{\s*"', text):
+    if Path(source).suffix.lower() in (".json", ".jsonl", ".ndjson") or re.match(
+        r'\s*\[?\s*\{\s*"', text
+    ):
         return _read_json(text, source)
     return _read_delimited(text, source)
 

@@ -1,4 +1,4 @@
-"""Scoring tasks on request, in a helper process that keeps the encoder loaded.
+"""Scoring and explaining tasks on request, in a helper process that keeps the encoder loaded.
 
 The web process never imports torch, so nothing heavy can delay its other routes.
 """
@@ -6,9 +6,13 @@ The web process never imports torch, so nothing heavy can delay its other routes
 import logging
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures.process import BrokenProcessPool
+from functools import lru_cache
 from itertools import compress
+from typing import TypeVar
 
+from dissent.core.explanation import Effect
 from dissent.core.texts import Texts
 from dissent.errors import DissentError
 from dissent.jobs import processes, work
@@ -19,6 +23,8 @@ REPLY_SECONDS = 45
 """Well inside the 100 s for which Label Studio waits."""
 MOST_WAITING = 3
 """Requests beyond this get no scores, so that they cannot take up every web thread."""
+EXPLAINING_SAMPLES, EXPLAINING_WAIT_SECONDS = 60, 5
+Answer = TypeVar("Answer")
 
 
 def _score(
@@ -38,24 +44,50 @@ def _score(
     return [float(next(found)) if is_ready else None for is_ready in ready]
 
 
+@lru_cache(maxsize=256)
+def _explain(project_id: int, version: int, texts: Texts) -> list[Effect]:
+    from dissent.training import registry
+    from dissent.training.running import Runner
+
+    home = work.process_home()
+    model = registry.serving(home, home.project(project_id)).model
+    return Runner(model, home).explain(texts, EXPLAINING_SAMPLES).words if model else []
+
+
 class Scorer:
-    """Returns each task's predicted disagreement, or None where it has none in time."""
+    """Answers from a project's model, or says that it has none in time."""
 
     def __init__(self) -> None:
         self._helper = processes.helper()
         self._places = threading.Semaphore(MOST_WAITING)
+        self._explaining = threading.Semaphore()
+
+    def _call(self, function: Callable[..., Answer], *arguments: object) -> Answer:
+        if not self._places.acquire(blocking=False):
+            raise DissentError("The model is busy. Try again in a moment.")
+        try:
+            return self._helper.submit(function, *arguments).result(REPLY_SECONDS)
+        except BrokenProcessPool:
+            self._helper = processes.helper()
+            raise DissentError("The model's process was killed. Try again.") from None
+        except TimeoutError:
+            raise DissentError("The model took too long. Try again in a moment.") from None
+        finally:
+            self._places.release()
 
     def __call__(self, project_id: int, version: int, tasks: list[Texts]) -> list[float | None]:
-        """Score with one version of a project's model."""
-        if self._places.acquire(blocking=False):
-            try:
-                deadline = time.time() + ENCODE_SECONDS
-                call = self._helper.submit(_score, project_id, version, tasks, deadline)
-                return call.result(REPLY_SECONDS)
-            except BrokenProcessPool:
-                self._helper = processes.helper()
-            except (DissentError, TimeoutError) as error:
-                log.warning("Project %d: /predict has no scores. %s", project_id, error)
-            finally:
-                self._places.release()
-        return [None] * len(tasks)
+        """Return each task's predicted disagreement by one version, or None where there is none."""
+        try:
+            return self._call(_score, project_id, version, tasks, time.time() + ENCODE_SECONDS)
+        except DissentError as error:
+            log.warning("Project %d: /predict has no scores. %s", project_id, error)
+            return [None] * len(tasks)
+
+    def explain(self, project_id: int, version: int, texts: Texts) -> list[Effect]:
+        """Return the words behind a score. One at a time, to leave room for scores."""
+        if not self._explaining.acquire(timeout=EXPLAINING_WAIT_SECONDS):
+            raise DissentError("Another task is being explained. Reload this page in a moment.")
+        try:
+            return self._call(_explain, project_id, version, texts)
+        finally:
+            self._explaining.release()

@@ -73,6 +73,13 @@ def _work(home: Home, kind: Kind, project_id: int, progress: Progress, thorough:
         collect(home, _studio(home.settings))
         return
 
+    if kind is Kind.DISCONNECT:
+        from dissent.sync.disconnect import disconnect
+        from dissent.sync.link import Link
+
+        disconnect(Link(home, _studio(home.settings), project_id, progress))
+        return
+
     from dissent.training.profiles import refit_profiles
     from dissent.training.projects import encode_tasks, retrain
     from dissent.training.tuning import finetune_project

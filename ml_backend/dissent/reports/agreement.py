@@ -272,7 +272,7 @@ def _rounds(source: Source) -> list[RoundAgreement]:
         alpha = Measures(votes, corpus.scale).one(ALPHA)
         change = difference(alpha, found[-1].alpha) if found else None
         confused = details.confusions(votes, corpus.scale, SHOWN)
-        verdict = _verdict(change) if change else None
+        verdict = direction(change) if change else None
         found.append(
             RoundAgreement(
                 name, start, alpha, change, verdict, confused, _to_discuss(corpus, votes)
@@ -281,7 +281,8 @@ def _rounds(source: Source) -> list[RoundAgreement]:
     return found
 
 
-def _verdict(change: Estimate) -> str:
+def direction(change: Estimate) -> str:
+    """Return `rose`, `fell`, `no clear change` or `cannot tell`."""
     if change.low is None or change.high is None:
         return "cannot tell"
     return "rose" if change.low > 0 else "fell" if change.high < 0 else "no clear change"

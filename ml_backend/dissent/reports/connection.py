@@ -22,13 +22,14 @@ def connection_lines(result: Connection, *, dry_run: bool, serving: bool) -> lis
         ending = f"Start `dissent serve`, or run `dissent sync {project.id}` for a single pass."
     return [
         f"Project {project.id}: {project.title}",
-        *table(list(_rows(result))),
+        *table(list(connection_rows(result))),
         *(changes if result.changes else ["Label Studio is already set up."]),
         ending,
     ]
 
 
-def _rows(result: Connection) -> Iterator[Row]:
+def connection_rows(result: Connection) -> Iterator[Row]:
+    """Return what was found, and the limits that apply."""
     project, question, options = result.project, result.question, result.options
     yield "Vote", f"the control {question.control!r} ({question.scale.describe()})"
     if question.other_controls:

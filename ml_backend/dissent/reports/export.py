@@ -17,7 +17,7 @@ from dissent.core.flags import Reason, Rules, judge
 from dissent.core.goal import Goal
 from dissent.core.level import Level
 from dissent.core.names import FLAG_COLUMN
-from dissent.core.outlook import look_ahead
+from dissent.core.outlook import Outlook, look_ahead
 from dissent.core.scene import Scene
 from dissent.store.home import Home
 from dissent.store.tables import Standing, Task
@@ -110,12 +110,17 @@ def project_flags(home: Home, project_id: int) -> Flags:
     return flags | {str(r.task_id): (r.flag, r.reason and str(Reason[r.reason])) for r in decided}
 
 
-def file_flags(corpus: Corpus, max_votes: int) -> Flags:
-    """Return the flags that the loop would give these votes, without the text or routing."""
-    corpus = corpus.of_tasks(corpus.votes.per_task() > 0)
+def file_outlooks(corpus: Corpus, max_votes: int) -> tuple[list[Outlook], Floats]:
+    """Return each task's outlook and expected disagreement, without the text. All need a vote."""
     votes = corpus.votes
     model = fit_without_text(votes, corpus.scale.classes(votes.value))
     scene = Scene.of(model, votes.annotators, model.lean(model.signals(votes.n_tasks)))
-    outlooks, _ = look_ahead(scene, votes, Goal.LABEL, max_votes)
-    verdicts = (judge(outlook, Rules(1, max_votes)) for outlook in outlooks)
+    outlooks, appraisal = look_ahead(scene, votes, Goal.LABEL, max_votes)
+    return outlooks, appraisal.disagreement
+
+
+def file_flags(corpus: Corpus, max_votes: int) -> Flags:
+    """Return the flags that the loop would give these votes, without the text or routing."""
+    corpus = corpus.of_tasks(corpus.votes.per_task() > 0)
+    verdicts = (judge(o, Rules(1, max_votes)) for o in file_outlooks(corpus, max_votes)[0])
     return {i: (str(v.flag), str(v.reason)) for i, v in zip(corpus.task_ids, verdicts, strict=True)}

@@ -55,10 +55,10 @@ def emails(home: Home) -> dict[str, str]:
         return {str(user.id): user.email for user in db.all(User)}
 
 
-def from_project(home: Home, project_id: int) -> Source:
+def from_project(home: Home, project_id: int, loaded: Corpus | None = None) -> Source:
     """Return a project as of its last sync, with annotators named by their email."""
     project = home.project(project_id)
-    corpus = load_corpus(home, project)
+    corpus = loaded or load_corpus(home, project)
     with home.database.begin() as db:
         rounds = dict(db.values(Round, "name", "starts_at", project_id=project_id))
 

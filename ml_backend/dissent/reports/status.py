@@ -36,7 +36,7 @@ def project_status(home: Home, project_id: int) -> dict[str, Any]:
     sizes, serving = votes.per_task(), registry.serving(home, project)
     usual = Encoding(home.settings.encoder, whole_text=True)
     encoding = serving.model.card.encoding if serving.model else usual
-    work = {str(kind): _job(home, kind, project_id) for kind in Kind if kind is not Kind.SURVEY}
+    work = job_states(home, project_id)
     return {
         "id": project.id,
         "title": project.title,
@@ -53,22 +53,12 @@ def project_status(home: Home, project_id: int) -> dict[str, Any]:
         "audit": _audit(home, project, source),
         "annotator_warnings": {q.annotator: q.warnings for q in qualities(source) if q.warnings},
         "goal": options.goal,
-        "flags": {str(flag): report.get("flags", {}).get(flag, 0) for flag in Flag},
-        "extra_votes": {
-            "budget": options.limit,
-            "budget_is_default": options.budget is None,
-            "cast": report.get("bought", 0),
-            "open": report.get("open", 0),
-            "beyond_plan": report.get("unasked", 0),
-            "waiting": report.get("waiting", {}),
-            "advise_only": options.advise_only,
-            "min_votes": options.min_votes,
-            "max_votes": full_panel(project),
-        },
-        "routing": routing_status(home, project, source.corpus),
+        "flags": flag_counts(project),
+        "extra_votes": extra_votes(project),
+        "routing": routing_status(home, project, source.corpus.label_names()),
         "profiles": _profiles(home, project, source, serving),
         "notices": text_notices(encoding, source.corpus.texts),
-        "model": _model(home, project, serving, int((sizes > 0).sum()), work[Kind.TRAIN]),
+        "model": model_status(home, project, serving, int((sizes > 0).sum()), work[Kind.TRAIN]),
         "retrain": {
             "new_votes": project.vote_changes - project.trained_changes,
             "after_votes": triggers.votes_per_retrain(home.settings, options, len(votes)),
@@ -79,6 +69,27 @@ def project_status(home: Home, project_id: int) -> dict[str, Any]:
         "synced_at": project.synced_at,
         "up_to_date": bool(report.get("up_to_date")),
         "jobs": work,
+    }
+
+
+def flag_counts(project: Project) -> dict[str, int]:
+    """Return how many tasks have each flag."""
+    return {str(flag): project.report.get("flags", {}).get(flag, 0) for flag in Flag}
+
+
+def extra_votes(project: Project) -> dict[str, Any]:
+    """Return the account of the budget."""
+    options, report = Options.read(project.options), project.report
+    return {
+        "budget": options.limit,
+        "budget_is_default": options.budget is None,
+        "cast": report.get("bought", 0),
+        "open": report.get("open", 0),
+        "beyond_plan": report.get("unasked", 0),
+        "waiting": report.get("waiting", {}),
+        "advise_only": options.advise_only,
+        "min_votes": options.min_votes,
+        "max_votes": full_panel(project),
     }
 
 
@@ -105,6 +116,11 @@ def _profiles(
     }
 
 
+def job_states(home: Home, project_id: int) -> dict[str, dict[str, Any]]:
+    """Return the state and last outcome of each kind of work on a project."""
+    return {str(kind): _job(home, kind, project_id) for kind in Kind if kind is not Kind.SURVEY}
+
+
 def _job(home: Home, kind: Kind, project_id: int) -> dict[str, Any]:
     job, state = jobs.find(home, kind, project_id), "idle"
     if job.attempts and home.is_locked(jobs.lock_name(kind, project_id)):
@@ -118,13 +134,14 @@ def _job(home: Home, kind: Kind, project_id: int) -> dict[str, Any]:
     }
 
 
-def _model(
+def model_status(
     home: Home,
     project: Project,
     serving: registry.Serving,
     voted_tasks: int,
     training: dict[str, Any],
 ) -> dict[str, Any]:
+    """Return the serving model's card and all versions, or why there is none."""
     if serving.model:
         summary = serving.model.card.verdict()
     elif project.synced_at is None:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from filelock import FileLock
 from sqlalchemy import (
     Engine,
+    Select,
     create_engine,
     delete,
     event,
@@ -61,6 +62,10 @@ class Transaction:
             for part in _conditions(table, where)
             for row in self._session.connection().execute(ordered.where(*part))
         ]
+
+    def run(self, query: Select[Any]) -> list[Any]:
+        """Return the rows of a query that was built elsewhere in this package."""
+        return list(self._session.connection().execute(query))
 
     def one(self, table: type[Row], **where: Any) -> Row | None:
         """Return the first matching row, if any."""

@@ -4,12 +4,13 @@ import secrets
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from dissent.errors import DissentError
+from dissent.errors import DissentError, UnknownError
 from dissent.settings import Settings
 from dissent.store.database import Database
 from dissent.store.tables import Project, Survey
 
 CONNECTED, LEAVING, DISCONNECTED = "connected", "leaving", "disconnected"
+PSEUDONYM_KEY, PASSWORD_FILE = "pseudonym.key", "dashboard.password"
 
 
 class Home:
@@ -28,7 +29,7 @@ class Home:
         """Return a connected project."""
         project = self.find_project(project_id)
         if project is None or project.state != CONNECTED:
-            raise DissentError(
+            raise UnknownError(
                 f"Project {project_id} is not connected. Run `dissent connect {project_id}`."
             )
         return project
@@ -48,14 +49,27 @@ class Home:
         with self.database.begin() as db:
             db.update(Project, changes, id=project_id)
 
+    def secret(self, name: str, length: int = 32, *, renew: bool = False) -> str:
+        """Return the secret in a private file of the home, made of random bytes on first use."""
+        path = self.settings.folder() / name
+        try:
+            with FileLock(self.settings.folder("locks") / "secrets"):
+                if renew or not path.exists() or not path.stat().st_size:
+                    path.touch(mode=0o600)
+                    path.write_text(secrets.token_hex(length), encoding="ascii")
+                return path.read_text(encoding="utf-8").strip()
+        except (OSError, ValueError) as error:
+            raise DissentError(f"Cannot use {path}: {error}.") from None
+
     def pseudonym_key(self) -> bytes:
         """Return the secret behind pseudonyms, so that they stay the same from export to export."""
-        path = self.settings.folder() / "pseudonym.key"
-        with self.lock("pseudonyms"):
-            if not path.exists() or not path.stat().st_size:
-                path.touch(mode=0o600)
-                path.write_text(secrets.token_hex(32), encoding="ascii")
-            return path.read_bytes()
+        return self.secret(PSEUDONYM_KEY).encode()
+
+    def password(self, *, renew: bool = False) -> str:
+        """Return the dashboard's password."""
+        if given := self.settings.password:
+            return given.get_secret_value()
+        return self.secret(PASSWORD_FILE, 10, renew=renew)
 
     def lock(self, name: str) -> BaseFileLock:
         """Return a lock between processes. The system frees it if its holder dies."""

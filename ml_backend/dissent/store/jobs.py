@@ -21,6 +21,7 @@ class Kind(StrEnum):
     ENCODE = "encode"
     FINETUNE = "finetune"
     PROFILES = "profiles"
+    DISCONNECT = "disconnect"
     SURVEY = "survey"
     """Its project is the survey, and never a connected one."""
 

@@ -14,7 +14,7 @@ from dataclasses import replace
 from dissent.core.profiles import Profiles
 from dissent.errors import DissentError
 from dissent.store.home import Home
-from dissent.store.tables import Forecast, ProfileFit, Standing, StoredProfile
+from dissent.store.tables import Forecast, ProfileFit, Standing, StoredProfile, Summary
 
 FORGOTTEN = "forgotten.json"
 FORMAT = 1
@@ -91,6 +91,7 @@ def _erase(home: Home, users: list[int]) -> None:
     with home.database.begin() as db:
         db.delete(StoredProfile, user_id=users)
         db.delete(ProfileFit)
+        db.delete(Summary)
         db.delete(Forecast)
         # Having been asked for a group's view says which group one is in.
         asked = db.all(Standing, flag="needs_different")

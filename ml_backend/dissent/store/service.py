@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from filelock import Timeout
 
 from dissent.errors import DissentError
+from dissent.settings import DEFAULT_PORT
 from dissent.store.home import Home
 
 _LOCK = "serve"
@@ -47,3 +48,10 @@ def running_service(home: Home) -> Service | None:
     if not home.is_locked(_LOCK) or not path.exists():
         return None
     return Service(**json.loads(path.read_bytes()))
+
+
+def own_url(home: Home) -> str:
+    """Return where Label Studio is to call Dissent, unless a project says otherwise."""
+    service = running_service(home)
+    usual = service.url if service else f"http://127.0.0.1:{DEFAULT_PORT}"
+    return (home.settings.backend_url or usual).rstrip("/")

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from sqlalchemy import JSON, BigInteger, Double, LargeBinary, Text
 from sqlalchemy.orm import DeclarativeBase, Mapped, MappedAsDataclass, mapped_column
 
-REVISION = "0003"
+REVISION = "0004"
 """The newest migration."""
 
 
@@ -68,13 +68,12 @@ class Project(Base):
 
 
 class User(Base):
-    """A member of the Label Studio organization. `active_at` is None if they never logged in."""
+    """A member of the Label Studio organization."""
 
     __tablename__ = "users"
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     email: Mapped[str]
     name: Mapped[str]
-    active_at: Mapped[float | None] = mapped_column(default=None)
 
 
 class StoredProfile(Base):
@@ -133,6 +132,8 @@ class Task(OfTask):
         ignored: How many of its annotations are not votes, by cause.
         columns: What it holds under Dissent's data keys.
         attributes: Its other short data values, as text, for grouping agreement.
+        reasons: What voters wrote in the reason field, by user id.
+        search: Its texts, as `searchable` gives them.
     """
 
     __tablename__ = "tasks"
@@ -146,6 +147,8 @@ class Task(OfTask):
     ignored: Mapped[dict[str, Any]]
     columns: Mapped[dict[str, Any]]
     attributes: Mapped[dict[str, Any]] = mapped_column(default_factory=dict)
+    reasons: Mapped[dict[str, Any]] = mapped_column(default_factory=dict)
+    search: Mapped[str] = mapped_column(default="")
 
 
 class Vote(OfTask):
@@ -167,6 +170,7 @@ class Forecast(OfTask):
         predicted: Disagreement from the text alone, if a model read the text.
         expected: Disagreement of the full panel, given the votes so far.
         recommended: The votes that it should take, judged before any.
+        observed: The disagreement among its votes, if it has two.
         counts: See `Outlook`, also for the other columns.
     """
 
@@ -181,6 +185,7 @@ class Forecast(OfTask):
     recommended: Mapped[int] = mapped_column(default=1)
     unheard: Mapped[dict[str, Any]] = mapped_column(default_factory=dict)
     missed: Mapped[str | None] = mapped_column(default=None)
+    observed: Mapped[float | None] = mapped_column(default=None)
 
 
 class Standing(OfTask):
@@ -203,6 +208,17 @@ class Standing(OfTask):
     person: Mapped[int | None] = mapped_column(default=None)
     asked_at: Mapped[float] = mapped_column(default=0.0)
     passed: Mapped[list[Any]] = mapped_column(default_factory=list)
+
+
+class Decision(OfTask):
+    """A manager's word on a task.
+
+    Attributes:
+        votes: How many votes it should reach. None accepts it as it is.
+    """
+
+    __tablename__ = "decisions"
+    votes: Mapped[int | None]
 
 
 class Prediction(OfTask):
@@ -247,6 +263,22 @@ class Round(Base):
     project_id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str] = mapped_column(primary_key=True)
     starts_at: Mapped[float]
+
+
+class Summary(Base):
+    """The dashboard's slower figures for a project. They can always be worked out again.
+
+    Attributes:
+        basis: A digest of everything that they were worked out from.
+        seconds: How long that took.
+    """
+
+    __tablename__ = "summaries"
+    project_id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    basis: Mapped[str]
+    made_at: Mapped[float]
+    seconds: Mapped[float]
+    figures: Mapped[dict[str, Any]]
 
 
 class ModelVersion(Base):

@@ -27,7 +27,7 @@ def _data_keys(fields: tuple[str, ...]) -> list[str]:
 
 
 def label_config(corpus: Corpus, template: str) -> str:
-    """Return a config for the corpus, with the styles and read-only control of a ready one."""
+    """Return a config for the corpus, with the styles, badge and reason field of a ready one."""
     ready, root = fromstring(template), Element("View")
     root.extend(node for node in ready if node.tag == "Style")
     keys = _data_keys(corpus.fields)
@@ -46,7 +46,7 @@ def label_config(corpus: Corpus, template: str) -> str:
             "Number",
             common | dict(zip(("min", "max"), sorted(ends, key=float), strict=False)),
         )
-    root.extend(node for node in ready if node.get("className") == "dissent-badge")
+    root.extend(node for node in ready if node.get("className", "").startswith("dissent-"))
     indent(root)
     return tostring(root, encoding="unicode")
 

@@ -54,6 +54,13 @@ class Tab:
     data: dict[str, Any]
 
 
+def list_projects(studio: Studio) -> dict[int, str]:
+    """Return the title of every project that the token can see, by id."""
+    with studio.calling("list the projects"):
+        listed = studio.sdk.projects.list(include="id,title", page_size=100)
+        return {project.id: project.title or "" for project in listed}
+
+
 class ProjectApi:
     """Calls about one project as a whole."""
 

@@ -1,6 +1,5 @@
 """Setting a project up. Each step is skipped if it is done already, so this is safe to repeat."""
 
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -9,7 +8,6 @@ from typing import Any
 from dissent.core.names import is_ours
 from dissent.core.question import Options, Question
 from dissent.errors import DissentError, StudioError
-from dissent.schedule import next_time, seconds_in
 from dissent.store import jobs
 from dissent.store.home import CONNECTED, DISCONNECTED, LEAVING
 from dissent.store.jobs import Kind
@@ -18,6 +16,7 @@ from dissent.studio.label_config import read_question
 from dissent.studio.project import UNCERTAINTY_SAMPLING, StudioProject
 from dissent.sync import queue, tabs
 from dissent.sync.link import Link
+from dissent.sync.steering import check_options
 
 Step = tuple[str, Callable[[], None]]
 
@@ -62,7 +61,7 @@ def connect(
         if stored and stored.state == LEAVING:
             raise DissentError(f"Finish `dissent disconnect {link.id}` first: it was interrupted.")
         options = replace(Options.read(stored.options) if stored else Options(), **choices)
-        _check(options, remote)
+        check_options(options, remote.overlap)
         earlier = stored.question["control"] if stored and stored.state == CONNECTED else None
         question = read_question(remote.label_config, options.control or earlier, options.level)
         project = stored or Project(
@@ -88,24 +87,6 @@ def checked_url(url: str) -> str:
     if not url.startswith(("http://", "https://")):
         raise DissentError(f"--backend-url must start with http:// or https://: {url!r}.")
     return url.rstrip("/")
-
-
-def _check(options: Options, remote: StudioProject) -> None:
-    if options.retrain_schedule is not None:
-        next_time(options.retrain_schedule, time.time())
-    next_time(options.finetune_schedule, time.time())
-    seconds_in(options.reroute_after)
-    if options.max_votes is None:
-        return
-    if options.max_votes < (options.min_votes or 0):
-        raise DissentError(
-            f"--max-votes ({options.max_votes}) is below --min-votes ({options.min_votes})."
-        )
-    if options.max_votes < remote.overlap:
-        raise DissentError(
-            f"--max-votes ({options.max_votes}) is below the project's own overlap "
-            f"({remote.overlap}), which Dissent never lowers."
-        )
 
 
 class _Setup:

@@ -9,7 +9,15 @@ from dissent.errors import DissentError, NotFoundError
 from dissent.store import jobs
 from dissent.store.home import DISCONNECTED, LEAVING
 from dissent.store.jobs import Kind
-from dissent.store.tables import Job, OriginalColumns, Prediction, Project, Request, Standing
+from dissent.store.tables import (
+    Job,
+    OriginalColumns,
+    Prediction,
+    Project,
+    Request,
+    Standing,
+    Summary,
+)
 from dissent.studio.project import StudioProject
 from dissent.sync import ledger, queue, tabs
 from dissent.sync.link import Link
@@ -35,7 +43,7 @@ def disconnect(link: Link) -> list[str]:
             link.home.update_project(link.id, state=LEAVING)
             done = _restore(link, project, remote)
         with link.home.database.begin() as db:
-            for table in (Job, Prediction, OriginalColumns, Standing):
+            for table in (Job, Prediction, OriginalColumns, Standing, Summary):
                 db.delete(table, project_id=link.id)
         link.home.update_project(link.id, state=DISCONNECTED, undo={}, report={}, pulled_until=None)
     return done

@@ -11,6 +11,7 @@ from dissent.core.goal import Goal
 from dissent.core.outlook import Outlook, look_ahead
 from dissent.core.panels import forecast
 from dissent.core.predictor import recommended_votes
+from dissent.core.votes import observed_disagreement
 from dissent.store.home import Home
 from dissent.store.tables import Forecast
 from dissent.training.knowledge import Knowledge
@@ -60,11 +61,13 @@ def _figures(corpus: Corpus, knowledge: Knowledge, panel: int, goal: Goal) -> li
         scene, corpus.votes.on_tasks(voted), goal, panel, knowledge.voices(scene)
     )
     expected[voted], outlooks = appraisal.disagreement, iter(found)
+    every = [next(outlooks) if has_votes else Outlook([], 0.0) for has_votes in voted]
     return [
-        vars(next(outlooks) if voted[task] else Outlook([], 0.0))
+        vars(every[task])
         | {
             "predicted": float(before[task]) if reading.read[task] else None,
             "expected": float(expected[task]),
+            "observed": observed_disagreement(every[task].counts),
             "recommended": recommended,
         }
         for task, recommended in enumerate(recommended_votes(before, panel).tolist())

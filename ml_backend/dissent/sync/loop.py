@@ -19,7 +19,7 @@ from dissent.schedule import seconds_in
 from dissent.store import jobs
 from dissent.store.jobs import MODEL_WORK, Kind
 from dissent.store.mirror import audit_of, load_corpus
-from dissent.store.tables import Forecast, Job, Project, Request, Standing, Task
+from dissent.store.tables import Decision, Forecast, Job, Project, Request, Standing, Task
 from dissent.studio.client import Member
 from dissent.studio.label_config import read_question
 from dissent.studio.project import StudioProject
@@ -79,6 +79,8 @@ def run_pass(link: Link, *, thorough: bool = False) -> bool:
         jobs.request(home, Kind.FINETUNE, link.id)
 
     knowledge = served.knowledge
+    with home.database.begin() as db:
+        decisions = dict(db.values(Decision, "task_id", "votes", project_id=link.id))
     given = Circumstances(
         options,
         panel,
@@ -87,11 +89,13 @@ def run_pass(link: Link, *, thorough: bool = False) -> bool:
         routes.available_voices(knowledge, members, link.studio.now()) if options.routing else {},
         has_model=serving.model is not None,
         awaiting_model=serving.model is None and Kind.TRAIN in busy,
+        decisions=decisions,
     )
     plan, requests = _decide(link, corpus, knowledge, forecast, given)
     finished = _publish(link, project, remote, plan, requests, members, serving.version, thorough)
-    report = _account(plan, given) | {
+    report = _account(plan, given, corpus) | {
         "unread": unread,
+        "basis": served.basis,
         "up_to_date": finished and not busy,
         "drafts": link.tasks.count_with_drafts(),
     }
@@ -151,12 +155,17 @@ def _publish(
     return all(finished)
 
 
-def _account(plan: Plan, given: Circumstances) -> dict[str, object]:
+def _account(plan: Plan, given: Circumstances, corpus: Corpus) -> dict[str, object]:
     """Return what `status` needs of a plan."""
     routed = [p.standing for p in plan.tasks if p.standing.person is not None]
     late = time.time() - seconds_in(given.options.reroute_after)
     overdue = Counter(row.voice for row in routed if row.voice and row.asked_at <= late)
     return {
+        "tasks": len(plan.tasks),
+        "voted_tasks": int((corpus.votes.per_task() > 0).sum()),
+        "votes": len(corpus.votes),
+        "annotators": len(corpus.votes.annotators),
+        "open_tasks": sum(not p.is_labeled for p in plan.tasks),
         "flags": Counter(
             p.verdict.flag for p in plan.tasks if p.verdict.flag and not p.provisional
         ),

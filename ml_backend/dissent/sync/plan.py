@@ -10,7 +10,7 @@ import numpy as np
 
 from dissent.core.audit import Audit
 from dissent.core.budget import Claim, reserve_for, share_out
-from dissent.core.flags import Flag, Rules, Verdict, judge, priority
+from dissent.core.flags import Flag, Rules, Verdict, judge, overrule, priority
 from dissent.core.outlook import Outlook
 from dissent.core.question import Options
 from dissent.store.tables import Forecast, Request, Standing, Task
@@ -32,6 +32,7 @@ class Circumstances:
         has_model: Whether the forecasts come from a trained model.
         awaiting_model: The first model is on its way. Until then, only what the counts alone
             demand is newly asked for, so that guesses do not use up the budget.
+        decisions: By task id, the `Decision.votes` of each task that a manager has ruled on.
     """
 
     options: Options
@@ -41,6 +42,7 @@ class Circumstances:
     voices: Mapping[str, set[int]] = field(default_factory=dict)
     has_model: bool = False
     awaiting_model: bool = False
+    decisions: Mapping[int, int | None] = field(default_factory=dict)
 
     def rules(self, task_id: int | str, own_overlap: int, *, anyone_left: bool = True) -> Rules:
         """Return a task's limits. The team's own overlap is a minimum too."""
@@ -126,13 +128,17 @@ class _Case:
         self.unasked = max(0, self.not_bought - self.own - old.unasked_before)
 
         basis = f"{forecast.counts} {[*vars(self.rules).values()]} {given.has_model}"
+        basis += " overruled" * (task.task_id in given.decisions)
         before = Flag(old.flag) if old.flag and old.basis == basis else None
         unheard = {key: p for key, p in forecast.unheard.items() if key in given.voices}
         missed = forecast.missed if forecast.missed in unheard else None
         figures = forecast.doubt, forecast.error, forecast.value
         outlook = Outlook(forecast.counts, *figures, unheard, missed)
         absent = [key for key in unheard if given.voices[key].issubset(task.seen_by)]
-        self.verdict = verdict = judge(outlook, self.rules, before, old.voice, absent)
+        verdict = judge(outlook, self.rules, before, old.voice, absent)
+        if task.task_id in given.decisions:
+            verdict = overrule(verdict, sum(forecast.counts), given.decisions[task.task_id])
+        self.verdict = verdict
         self.fitting = given.voices[verdict.voice] - set(task.seen_by) if verdict.voice else set()
         if verdict.voice != old.voice:
             old = replace(old, voice=verdict.voice, person=None, passed=[])

@@ -1,13 +1,14 @@
 """Making the store equal Label Studio."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
 from typing import Any
 
 from dissent.core.answers import read_answers, read_texts
 from dissent.core.names import COLUMNS
 from dissent.core.question import Question
+from dissent.core.texts import searchable
 from dissent.store.tables import (
+    Decision,
     Forecast,
     OriginalColumns,
     Prediction,
@@ -76,10 +77,11 @@ def pull(
 def as_row(task: StudioTask, remote: StudioProject, question: Question) -> tuple[Task, list[Vote]]:
     """Return a task and its votes as the store keeps them."""
     answers, ignored = read_answers(task.annotations, question)
+    texts = read_texts(task.data, question.fields)
     row = Task(
         project_id=remote.id,
         task_id=task.id,
-        texts=list(read_texts(task.data, question.fields)),
+        texts=list(texts),
         stamp=task.stamp,
         overlap=task.overlap,
         is_labeled=task.is_labeled,
@@ -89,8 +91,11 @@ def as_row(task: StudioTask, remote: StudioProject, question: Question) -> tuple
         ignored=ignored,
         columns={name: task.data[name] for name in COLUMNS if name in task.data},
         attributes=_attributes(task.data, question),
+        reasons={str(answer.annotator): answer.reason for answer in answers if answer.reason},
+        search=searchable(texts),
     )
-    return row, [Vote(project_id=remote.id, task_id=task.id, **asdict(a)) for a in answers]
+    kept = ({k: v for k, v in vars(answer).items() if k != "reason"} for answer in answers)
+    return row, [Vote(project_id=remote.id, task_id=task.id, **vote) for vote in kept]
 
 
 def _attributes(data: dict[str, Any], question: Question) -> dict[str, str]:
@@ -132,7 +137,7 @@ class _Copier:
         with self._link.home.database.begin() as db:
             stored = db.values(Task, "task_id", project_id=self._link.id)
             gone = [row.task_id for row in stored if row.task_id not in task_ids]
-            for table in (Forecast, Prediction, OriginalColumns, Standing):
+            for table in (Forecast, Prediction, OriginalColumns, Standing, Decision):
                 db.delete(table, project_id=self._link.id, task_id=gone)
         self._replace(gone, [])
 

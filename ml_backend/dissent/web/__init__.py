@@ -1,1 +1,1 @@
-"""The Flask app that Label Studio calls."""
+"""The Flask app: the routes that Label Studio calls, the dashboard, and its JSON API."""

@@ -11,6 +11,7 @@ import waitress
 
 from dissent.errors import DissentError
 from dissent.jobs import processes, redis_server
+from dissent.jobs.errands import Summaries
 from dissent.jobs.queues import RedisQueues
 from dissent.jobs.scheduler import Scheduler
 from dissent.jobs.scorer import Scorer
@@ -18,10 +19,11 @@ from dissent.jobs.workers import Workers
 from dissent.store.home import Home
 from dissent.store.service import Service, announce, sole_service
 from dissent.web.app import create_app
+from dissent.web.site import Helpers
 
 log = logging.getLogger(__name__)
 TICK_SECONDS = 0.2
-THREADS = 8
+THREADS = 16
 _EVERY_ADDRESS = ("0.0.0.0", "::", "*")
 
 
@@ -61,7 +63,8 @@ def serving(home: Home, host: str, port: int) -> Iterator[Backend]:
             redis_url, runner = None, "child processes, as no Redis is configured or installed"
         queues = RedisQueues(home, redis_url) if redis_url else None
         scheduler, workers = Scheduler(home), Workers(redis_url)
-        app = create_app(home, scheduler.wake, Scorer())
+        scorer, summaries = Scorer(), Summaries(home)
+        app = create_app(home, scheduler.wake, scorer, Helpers(summaries, scorer.explain))
         try:
             server = waitress.create_server(app, host=host, port=port, threads=THREADS)
         except (OSError, ValueError) as error:
@@ -77,6 +80,7 @@ def serving(home: Home, host: str, port: int) -> Iterator[Backend]:
                 private.ensure_running()
             workers.ensure_running()
             scheduler.tick()
+            summaries.tick()
             if queues:
                 queues.deliver()
 

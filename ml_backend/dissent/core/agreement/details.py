@@ -14,7 +14,7 @@ from dissent.core.agreement.coded import Coded
 from dissent.core.agreement.coefficient import Coefficient
 from dissent.core.agreement.cohen import Pairs
 from dissent.core.agreement.measures import KAPPAS, UNORDERED
-from dissent.core.arrays import Ints
+from dissent.core.arrays import Floats, Ints
 from dissent.core.level import Level
 from dissent.core.scale import Scale, members
 from dissent.core.votes import Votes
@@ -132,6 +132,23 @@ def confusions(votes: Votes, scale: Scale, most: int) -> list[Confusion]:
         )
         for i in np.argsort(-met.data, kind="stable")[:most]
     ]
+
+
+def coincidences(votes: Votes, scale: Scale, most: int) -> tuple[list[str], Floats]:
+    """Return the commonest labels, and for a vote of each, how the others on its task divide.
+
+    Every vote weighs the same, however many others its task has.
+    """
+    votes = votes.where(votes.per_task()[votes.task] > 1)
+    if not len(votes):
+        return [], np.zeros((0, 0))
+    category, names = _categories(votes, scale)
+    used = np.bincount(category)
+    shown = np.sort(np.argsort(-used, kind="stable")[: min(most, np.count_nonzero(used))])
+    counts = sparse.csc_array((np.ones(len(votes)), (votes.task, category)))[:, shown]
+    weight = 1 / np.maximum(votes.per_task()[: counts.shape[0]] - 1, 1)
+    met = (counts.T @ sparse.diags_array(weight) @ counts).toarray() - np.diag(weight @ counts)
+    return [names[place] for place in shown], met / used[shown, None]
 
 
 def most_divided(votes: Votes, scale: Scale, most: int) -> list[int]:

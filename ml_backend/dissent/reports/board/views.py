@@ -1,0 +1,166 @@
+"""A document for each page of a connected project. None of them reads every task or vote."""
+
+from dataclasses import asdict, dataclass
+
+from dissent.core.question import Options, Question
+from dissent.reports.board import advice
+from dissent.reports.board.figures import Document
+from dissent.reports.profiles import make_up
+from dissent.reports.routing import routing_status
+from dissent.reports.status import extra_votes, flag_counts, job_states, model_status
+from dissent.store import jobs
+from dissent.store.home import CONNECTED, LEAVING, Home
+from dissent.store.jobs import Kind
+from dissent.store.mirror import full_panel
+from dissent.store.profiles import load_profiles
+from dissent.store.service import running_service
+from dissent.store.tables import ProfileFit, Project, Summary
+from dissent.training import registry, triggers
+
+_PROGRESS = ("tasks", "voted_tasks", "open_tasks", "votes", "annotators")
+
+
+def heading(home: Home, project: Project) -> Document:
+    """Return what every page of a project shows."""
+    question = Question.read(project.question)
+    return {
+        "id": project.id,
+        "title": project.title,
+        "scale": question.scale.describe(),
+        "labels": [] if question.scale.multiple else list(question.scale.labels),
+        "label_texts": {alias: text for text, alias in question.aliases.items()},
+        "max_votes": full_panel(project),
+        "link": home.settings.studio_page(project.id),
+        "synced_at": project.synced_at,
+    }
+
+
+def _progress(project: Project) -> Document | None:
+    report = project.report
+    return {name: report[name] for name in _PROGRESS} if "tasks" in report else None
+
+
+def _failures(work: Document) -> list[str]:
+    return [f"The {kind} job failed. {job['error']}" for kind, job in work.items() if job["error"]]
+
+
+def project_list(home: Home) -> Document:
+    """Return the projects that are connected, or being disconnected."""
+    with home.database.begin() as db:
+        projects = db.all(Project, state=[CONNECTED, LEAVING])
+    return {
+        "projects": [
+            heading(home, project)
+            | {
+                "state": project.state,
+                "progress": _progress(project),
+                "flags": flag_counts(project),
+                "failures": _failures(work),
+                "leaving": work[Kind.DISCONNECT],
+            }
+            for project in projects
+            for work in [job_states(home, project.id)]
+        ]
+    }
+
+
+@dataclass(frozen=True)
+class Views:
+    """One project. Until there is a `summary`, the figures that come from it are None."""
+
+    home: Home
+    project: Project
+    summary: Summary | None
+
+    def _figures(self, *names: str) -> Document:
+        return {name: self.summary.figures[name] if self.summary else None for name in names}
+
+    def _routing(self) -> Document:
+        return routing_status(self.home, self.project, self._figures("labels")["labels"] or [])
+
+    def _model(self, work: Document) -> Document:
+        serving, voted = registry.serving(self.home, self.project), _progress(self.project) or {}
+        found = model_status(
+            self.home, self.project, serving, voted.get("voted_tasks", 0), work[Kind.TRAIN]
+        )
+        return found | {"serving": serving.version or None, "trust": advice.trust(found)}
+
+    def overview(self) -> Document:
+        """Return progress, agreement, cost, the model's worth, failures and what to do next."""
+        work, service = job_states(self.home, self.project.id), running_service(self.home)
+        model = self._model(work)
+        problems = (service and service.problem, model["problem"])
+        found = {
+            "progress": _progress(self.project),
+            "flags": flag_counts(self.project),
+            **self._figures("headline", "savings"),
+            "extra_votes": extra_votes(self.project),
+            "recruit": self._routing()["recruit"],
+            "model": {name: model[name] for name in ("version", "summary", "trust")},
+            "jobs": work,
+            "failures": [*filter(None, problems), *_failures(work)],
+        }
+        figures = self.summary.figures if self.summary else None
+        return found | {"next_steps": advice.next_steps(found, figures)}
+
+    def agreement(self) -> Document:
+        """Return `dissent agreement`'s report, with the two matrices."""
+        return self._figures("agreement", "matrix", "confusion")
+
+    def annotators(self) -> Document:
+        """Return each annotator's quality, and the pool's make-up without its small groups."""
+        voters, smallest = self._figures("voters")["voters"], self.home.settings.smallest_group
+        profiles = load_profiles(self.home)
+        with self.home.database.begin() as db:
+            fits = db.values(ProfileFit, "findings", project_id=self.project.id)
+        used = {found["attribute"] for fit in fits for found in fit.findings if found["used"]}
+        heard = {pair for user in voters or () for pair in profiles.get(user, {}).items()}
+        absent = [
+            {"attribute": report.attribute, "value": group.value, "people": group.people}
+            for report in (make_up(profiles, list(profiles), smallest) if voters else [])
+            for group in report.groups
+            if (report.attribute, group.value) not in heard
+        ]
+        return {
+            **self._figures("annotators"),
+            **self._routing(),
+            "pool": [
+                asdict(report) | {"used": report.attribute in used}
+                for report in make_up(profiles, voters or [], smallest)
+            ],
+            "absent_groups": absent,
+            "smallest_group": smallest,
+        }
+
+    def model(self) -> Document:
+        """Return the model's card and versions, and the three charts' figures."""
+        work = job_states(self.home, self.project.id)
+        return {
+            "model": self._model(work),
+            "training": work[Kind.TRAIN] | {"asked": self.project.training_asked},
+            **self._figures("histogram", "calibration", "simulation", "notices"),
+        }
+
+    def settings(self) -> Document:
+        """Return the options, where None stands for the default, and what those defaults are."""
+        settings, options = self.home.settings, Options.read(self.project.options)
+        votes, survey = self.project.report.get("votes", 0), self.home.survey()
+        return {
+            "options": asdict(options),
+            "defaults": {
+                "budget": Options().limit,
+                "min_votes": self.project.mirror.get("overlap", 1),
+                "max_votes": Options(min_votes=options.min_votes).panel(
+                    self.project.mirror.get("overlap", 1)
+                ),
+                "retrain_votes": triggers.votes_per_retrain(settings, Options(), votes),
+                "retrain_schedule": settings.retrain_schedule,
+            },
+            "extra_votes": extra_votes(self.project),
+            "profiles": len(load_profiles(self.home)),
+            "survey": survey
+            and {
+                "link": (page := settings.studio_page(survey.project_id)) and f"{page}?labeling=1",
+                "error": jobs.find(self.home, Kind.SURVEY, survey.project_id).error,
+            },
+        }

@@ -1,0 +1,94 @@
+"""All views at once, for the report in one file: of a project, or of a file of votes."""
+
+from collections import Counter
+from dataclasses import asdict
+
+from dissent.core.flags import Flag, Rules, judge
+from dissent.core.votes import observed_disagreement
+from dissent.errors import DissentError
+from dissent.reports.board import advice
+from dissent.reports.board.figures import Document, Judged, summarise
+from dissent.reports.board.summary import refresh_summary
+from dissent.reports.board.tasks import task_list, task_row
+from dissent.reports.board.views import Views, heading
+from dissent.reports.export import file_outlooks
+from dissent.reports.profiles import make_up
+from dissent.reports.source import Source
+from dissent.store.home import Home
+from dissent.store.listing import Search
+
+LISTED_TASKS = 200
+
+
+def of_project(home: Home, project_id: int) -> Document:
+    """Return a project's views as of its last sync."""
+    project = home.project(project_id)
+    views = Views(home, project, refresh_summary(home, project_id))
+    return {
+        "project": heading(home, project),
+        "tasks": task_list(home, project, Search(), LISTED_TASKS),
+        **{n: getattr(views, n)() for n in ("overview", "agreement", "annotators", "model")},
+    }
+
+
+def of_file(source: Source, title: str, max_votes: int, smallest_group: int) -> Document:
+    """Return the views that votes alone can fill. No encoder is loaded."""
+    corpus = source.corpus.of_tasks(source.corpus.votes.per_task() > 0)
+    votes, scale = corpus.votes, corpus.scale
+    if not len(votes):
+        raise DissentError("There are no votes to report on.")
+    outlooks, expected = file_outlooks(corpus, max_votes)
+    tasks = [
+        Judged(i, o.counts, None, e, observed_disagreement(o.counts), o.doubt, v.flag, v.reason)
+        for i, o, e in zip(corpus.task_ids, outlooks, expected.tolist(), strict=True)
+        for v in [judge(o, Rules(1, max_votes))]
+    ]
+    figures, flags = summarise(source, tasks, max_votes), Counter(task.flag for task in tasks)
+    overview = {
+        "progress": {
+            "tasks": len(source.corpus.task_ids),
+            "voted_tasks": len(tasks),
+            "open_tasks": None,
+            "votes": len(votes),
+            "annotators": len(votes.annotators),
+        },
+        "flags": {str(flag): flags[flag] for flag in Flag},
+        "headline": figures["headline"],
+        "savings": figures["savings"],
+        **dict.fromkeys(("extra_votes", "model", "jobs")),
+        "recruit": [],
+        "failures": [],
+    }
+    ranked = sorted(range(len(tasks)), key=lambda place: -tasks[place].expected)[:LISTED_TASKS]
+    rows = [
+        task_row(
+            tasks[t],
+            corpus.texts[t],
+            map(votes.label, votes.value[votes.task == t].tolist()),
+            scale,
+        )
+        for t in ranked
+    ]
+    pool = make_up(source.profiles(), votes.annotators, smallest_group)
+    return {
+        "project": {
+            "title": title,
+            "scale": scale.describe(),
+            "labels": [] if scale.multiple else list(scale.labels),
+            "label_texts": {},
+            "max_votes": max_votes,
+            "link": None,
+        },
+        "overview": overview | {"next_steps": advice.next_steps(overview, figures)},
+        "tasks": {"total": len(tasks), "tasks": [row | {"link": None} for row in rows]},
+        "agreement": {name: figures[name] for name in ("agreement", "matrix", "confusion")},
+        "annotators": {
+            "annotators": figures["annotators"],
+            "pool": list(map(asdict, pool)),
+            "smallest_group": smallest_group,
+            "asked": {},
+            "recruit": [],
+            "absent_groups": [],
+        },
+        "model": {"model": None, "histogram": figures["histogram"]},
+    }

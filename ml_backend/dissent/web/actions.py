@@ -1,0 +1,184 @@
+"""The routes that change something. Each says what happened on the page that it returns to."""
+
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
+from pathlib import Path
+
+from flask import Blueprint, flash, redirect, request, send_file
+from flask.typing import ResponseReturnValue
+
+from dissent.errors import DissentError, UnknownError
+from dissent.files.formats import parse_table
+from dissent.files.label_configs import ready_config
+from dissent.jobs.errands import write_export
+from dissent.reports.text import count
+from dissent.store import jobs, rounds
+from dissent.store.home import Home
+from dissent.store.service import own_url
+from dissent.sync import steering
+from dissent.training.registry import roll_back
+from dissent.web import forms, pages, site
+from dissent.web.pages import PROJECT, TASK
+
+routes = Blueprint("actions", __name__)
+LONGEST_MESSAGE = 600
+"""Messages travel in the session's cookie."""
+_RULED = {
+    "more": "Asked for another vote. The task reopens in Label Studio in a few seconds.",
+    "accept": "Accepted. Dissent will ask for no more votes on it.",
+    "undo": "Dissent decides about this task again.",
+}
+_exporting = threading.Semaphore(2)
+Change = Callable[..., str]
+
+
+def _tell(text: str, kind: str = "good") -> None:
+    flash(site.in_page_words(text)[:LONGEST_MESSAGE], kind)
+
+
+def _action(path: str, then: str) -> Callable[[Change], Callable[..., ResponseReturnValue]]:
+    """Make a route of a function that is given the home, and returns what to tell the manager."""
+
+    def register(change: Change) -> Callable[..., ResponseReturnValue]:
+        @routes.post(path)
+        @wraps(change)
+        def route(**ids: int) -> ResponseReturnValue:
+            try:
+                _tell(change(site.current().home, **ids))
+            except UnknownError:
+                raise
+            except DissentError as error:
+                _tell(str(error), "bad")
+            return redirect(site.link(then, **ids), 303)
+
+        return route
+
+    return register
+
+
+@routes.post(f"{PROJECT}/settings")
+def save(project_id: int) -> ResponseReturnValue:
+    """Store the settings. A form that is refused comes back as it was typed."""
+    try:
+        choices = forms.read(forms.Settings, request.form).model_dump(exclude_unset=True)
+        steering.change_options(site.current().home, project_id, choices)
+    except DissentError as error:
+        _tell(f"Nothing was saved. {error}", "bad")
+        return pages.settings(project_id, request.form.to_dict()), 422
+    _tell("Saved. The next sync applies it, in a few seconds.")
+    return redirect(site.link("settings"), 303)
+
+
+@_action(TASK, "task")
+def decide(home: Home, project_id: int, task_id: int) -> str:
+    """Ask for another vote on a task, accept it, or undo either."""
+    ruling = forms.read(forms.Deciding, request.form).ruling
+    steering.rule(home, project_id, task_id, ruling)
+    return _RULED[ruling]
+
+
+@_action(f"{PROJECT}/retrain", "model")
+def retrain(home: Home, project_id: int) -> str:
+    """Start a retrain."""
+    steering.ask_for_training(home, project_id)
+    return "Training has been asked for. Its outcome will appear under Versions."
+
+
+@_action(f"{PROJECT}/rollback", "model")
+def rollback(home: Home, project_id: int) -> str:
+    """Serve another version."""
+    version = roll_back(home, project_id, forms.read(forms.Serving, request.form).version)
+    jobs.request(home, jobs.Kind.SYNC, project_id)
+    return f"Version {version} is serving. The next sync publishes its scores."
+
+
+@_action(f"{PROJECT}/rounds", "agreement")
+def mark_round(home: Home, project_id: int) -> str:
+    """Start a guideline round now."""
+    name = forms.read(forms.Naming, request.form).name
+    rounds.mark_round(home, project_id, name, time.time(), move=False)
+    return f"The round {name!r} has begun."
+
+
+@_action(f"{PROJECT}/rounds/remove", "agreement")
+def remove_round(home: Home, project_id: int) -> str:
+    """Forget a guideline round."""
+    name = request.form.get("name", "")
+    rounds.remove_round(home, project_id, name)
+    return f"Removed the round {name!r}."
+
+
+@_action(f"{PROJECT}/profiles", "settings")
+def upload_profiles(home: Home, project_id: int) -> str:
+    """Store the profiles in a table."""
+    from dissent.studio.client import Studio
+    from dissent.sync import people
+
+    file = request.files.get("file")
+    if not file or not file.filename:
+        raise DissentError("Choose a file first.")
+    table = parse_table(file.read(), file.filename[-100:])
+    with suppress(DissentError):  # The users of the last sync will do.
+        people.refresh_users(home, Studio.from_settings(home.settings))
+    done = people.import_profiles(home, table)
+    passed = f" Passed over {len(done.forgotten)} whose profile was erased." * bool(done.forgotten)
+    return f"Stored {count(done.people, 'profile')} with: {', '.join(done.attributes)}.{passed}"
+
+
+@_action(f"{PROJECT}/profiles/forget", "settings")
+def forget(home: Home, project_id: int) -> str:
+    """Erase a profile."""
+    from dissent.sync import people
+
+    person = request.form.get("person", "")
+    had = people.forget_person(home, person)
+    if found := home.survey():
+        jobs.request(home, jobs.Kind.SURVEY, found.project_id)
+    return f"Erased the profile of {person}." if had else f"{person} has no stored profile."
+
+
+@_action(f"{PROJECT}/profiles/survey", "settings")
+def survey(home: Home, project_id: int) -> str:
+    """Create the survey project, or repair it."""
+    from dissent.studio.client import Studio
+    from dissent.sync.survey import set_up
+
+    url = home.project(project_id).undo.get("backend_url") or own_url(home)
+    studio, config = Studio.from_settings(home.settings), ready_config("profile_survey")
+    set_up(home, studio, config, None, url, replace=False, keep=None)
+    return "The survey is ready. Its link is under Profiles."
+
+
+@routes.post(f"{PROJECT}/disconnect")
+def disconnect(project_id: int) -> ResponseReturnValue:
+    """Have a worker undo the connection."""
+    home = site.current().home
+    if home.find_project(project_id) is None:
+        raise UnknownError(f"Project {project_id} was never connected.")
+    jobs.request(home, jobs.Kind.DISCONNECT, project_id)
+    return redirect(site.link("projects"), 303)
+
+
+@routes.post(f"{PROJECT}/export")
+def export(project_id: int) -> ResponseReturnValue:
+    """Send a table or the report."""
+    home = site.current().home
+    home.project(project_id)
+    if not _exporting.acquire(blocking=False):
+        raise DissentError("Other exports are being written. Try again in a moment.")
+    try:
+        asked = forms.read(forms.Exporting, request.form)
+        suffix = "html" if asked.what == "report" else asked.format
+        with tempfile.TemporaryDirectory(dir=home.settings.folder("run")) as folder:
+            path = Path(folder) / f"project-{project_id}-{asked.what}.{suffix}"
+            write_export(home, project_id, asked.what, path)
+            return send_file(path.open("rb"), as_attachment=True, download_name=path.name)
+    except DissentError as error:
+        _tell(str(error), "bad")
+        return redirect(site.link("settings"), 303)
+    finally:
+        _exporting.release()

@@ -1,0 +1,52 @@
+"""Connecting a project from the dashboard: choose, preview, confirm."""
+
+from flask import Blueprint, flash, redirect, request
+from flask.typing import ResponseReturnValue
+
+from dissent.core.question import Options
+from dissent.errors import DissentError
+from dissent.store.service import own_url
+from dissent.web import forms, site
+
+routes = Blueprint("connecting", __name__)
+
+
+@routes.route("/connect", methods=["GET", "POST"])
+def connect() -> ResponseReturnValue:
+    """Change nothing until the preview is confirmed."""
+    # The SDK takes seconds to import, and only this page and the profiles need it.
+    from dissent.reports.connection import connection_rows
+    from dissent.studio.client import Studio
+    from dissent.studio.project import list_projects
+    from dissent.sync import connect as setup
+    from dissent.sync.link import Link
+
+    home, candidates, preview, status = site.current().home, None, None, 200
+    form = {k: v for k, v in request.form.items() if k in forms.Connecting.model_fields}
+    try:
+        studio, survey = Studio.from_settings(home.settings), home.survey()
+        taken = {*home.connected_ids(), survey and survey.project_id}
+        listed = list_projects(studio).items()
+        candidates = [(str(i), f"{title} (#{i})") for i, title in listed if i not in taken]
+        if request.method == "POST":
+            choices = forms.read(forms.Connecting, form).model_dump(exclude_none=True)
+            project_id, url = choices.pop("project"), choices.pop("backend_url", None)
+            confirmed = request.form.get("confirm") == "yes"
+            link = Link(home, studio, project_id)
+            found = setup.connect(link, url, own_url(home), choices, dry_run=not confirmed)
+            if confirmed:
+                flash("Connected. The first sync and training have begun.", "good")
+                return redirect(site.link("overview", project_id=project_id), 303)
+            rows = [(name, site.in_page_words(text)) for name, text in connection_rows(found)]
+            preview = {"title": found.project.title, "changes": found.changes, "rows": rows}
+    except DissentError as error:
+        flash(site.in_page_words(str(error)), "bad")
+        status = 503 if candidates is None else 422
+    defaults = {
+        "budget": Options().limit,
+        "min_votes": "The project's own overlap",
+        "max_votes": Options().panel(1),
+        "backend_url": own_url(home),
+    }
+    values = {"candidates": candidates, "preview": preview, "form": form, "defaults": defaults}
+    return site.page("connect", "Connect a project", None, **values), status

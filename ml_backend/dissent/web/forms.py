@@ -1,0 +1,92 @@
+"""Reading the dashboard's forms and query strings, and saying what is wrong with them."""
+
+from collections.abc import Mapping
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import BaseModel, Field, ValidationError
+
+from dissent.core.flags import Flag
+from dissent.core.goal import Goal
+from dissent.core.level import Level
+from dissent.core.limits import LARGEST_ID, MOST_VOTES
+from dissent.errors import DissentError
+from dissent.jobs.errands import Export
+from dissent.store.listing import Order
+from dissent.sync.steering import Ruling
+
+Model = TypeVar("Model", bound=BaseModel)
+Id = Annotated[int, Field(ge=1, le=LARGEST_ID)]
+Short = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
+
+
+class Spending(BaseModel):
+    """The `Options` that both forms have. A blank field is None, which stands for the default."""
+
+    budget: int | None = Field(None, ge=0, le=LARGEST_ID, title="Budget")
+    goal: Goal = Goal.LABEL
+    advise_only: bool = False
+    min_votes: int | None = Field(None, ge=1, le=MOST_VOTES, title="Fewest votes for a task")
+    max_votes: int | None = Field(None, ge=1, le=MOST_VOTES, title="Most votes for a task")
+
+
+class Settings(Spending):
+    """A connected project's settings."""
+
+    routing: bool = True
+    retrain_votes: Id | None = Field(None, title="New votes for a retrain")
+    retrain_schedule: Short | None = Field(None, title="Schedule")
+
+
+class Connecting(Spending):
+    """A project to connect."""
+
+    project: Id
+    control: Short | None = None
+    level: Level | None = None
+    backend_url: Short | None = Field(None, title="Backend address")
+
+
+class Searching(BaseModel):
+    """See `Search`."""
+
+    q: Short = ""
+    flag: Flag | Literal["none", ""] = ""
+    order: Order = "expected"
+    page: Id = 1
+
+
+class Deciding(BaseModel):
+    """A manager's word on a task."""
+
+    ruling: Ruling
+
+
+class Naming(BaseModel):
+    """A guideline round."""
+
+    name: Short
+
+
+class Serving(BaseModel):
+    """A model to serve."""
+
+    version: Id
+
+
+class Exporting(BaseModel):
+    """A download."""
+
+    what: Export
+    format: Literal["csv", "jsonl", "parquet"] = "csv"
+
+
+def read(model: type[Model], given: Mapping[str, str]) -> Model:
+    """Check the fields. One that is blank counts as set, to None, if it can be that."""
+    known = {name: given[name].strip() or None for name in model.model_fields if name in given}
+    filled = {k: v for k, v in known.items() if v or model.model_fields[k].default is None}
+    try:
+        return model.model_validate(filled)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = str(problem["loc"][0])
+        raise DissentError(f"{model.model_fields[name].title or name}: {problem['msg']}.") from None

@@ -1,0 +1,110 @@
+"""What the dashboard's routes share: the home, links, and rendering a page."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from flask import Response, current_app, g, get_flashed_messages, request, url_for
+from flask_wtf.csrf import generate_csrf
+from werkzeug.routing import IntegerConverter, Map
+
+from dissent.core.explanation import Effect
+from dissent.core.texts import Texts
+from dissent.jobs.errands import Summaries
+from dissent.reports.board.figures import Document
+from dissent.reports.pages.render import render
+from dissent.store.home import Home
+from dissent.web.sessions import Sessions
+
+_FIELDS = {
+    "--max-votes": '"Most votes for a task"',
+    "--min-votes": '"Fewest votes for a task"',
+    "--budget": '"Budget"',
+    "--reopen": '"Reopening tasks"',
+    "--control": '"Control"',
+    "--backend-url": '"Backend address"',
+}
+_SHORTCUTS: dict[str, tuple[str, dict[str, Any]]] = {
+    "exports": ("settings", {"_anchor": "exports"}),
+    "contested": ("tasks", {"flag": "contested"}),
+}
+
+
+@dataclass(frozen=True)
+class Helpers:
+    """Who does the work that is too heavy for a request. `explain` takes a project and version."""
+
+    summaries: Summaries
+    explain: Callable[[int, int, Texts], list[Effect]] | None = None
+
+
+@dataclass(frozen=True)
+class Site:
+    """One app's state."""
+
+    home: Home
+    helpers: Helpers
+    sessions: Sessions = field(default_factory=Sessions)
+
+
+def current() -> Site:
+    """Return the state of the app that is answering."""
+    found: Site = current_app.extensions["dissent"]
+    return found
+
+
+def id_converter(largest: int) -> type[IntegerConverter]:
+    """Return a converter for ids in addresses, which no database can overflow on."""
+
+    class Id(IntegerConverter):
+        regex = r"[0-9]{1,10}"
+
+        def __init__(self, url_map: Map) -> None:
+            super().__init__(url_map, max=largest)
+
+    return Id
+
+
+def wants_json() -> bool:
+    """Say whether the request is to the JSON API."""
+    return request.path.startswith("/api/")
+
+
+def in_page_words(text: str) -> str:
+    """Name the fields of a form where a message names the options of a command."""
+    return re.sub("|".join(_FIELDS), lambda option: _FIELDS[option[0]], text)
+
+
+def link(name: str, **values: Any) -> str:
+    """Return the address of a route, in the project of this request unless another is given."""
+    project_id = values.pop("project_id", (request.view_args or {}).get("project_id"))
+    if name == "studio":
+        return current().home.settings.studio_page(project_id) or ""
+    name, more = _SHORTCUTS.get(name, (name, {}))
+    rule = next(r for r in current_app.url_map.iter_rules() if r.endpoint.endswith(f".{name}"))
+    if "project_id" in rule.arguments:
+        values["project_id"] = project_id
+    return url_for(rule.endpoint, **values, **more)
+
+
+def page(template: str, title: str, doc: Document | None = None, **values: Any) -> Response:
+    """Return a page of the dashboard."""
+    shared = {
+        "title": title,
+        "doc": doc,
+        "project": (doc or {}).get("project"),
+        "figures": (doc or {}).get("figures"),
+        "tab": template,
+        "live": True,
+        "link": link,
+        "static": _static,
+        "logged_in": g.get("logged_in", False),
+        "csrf_token": generate_csrf(),
+        "messages": get_flashed_messages(with_categories=True),
+    }
+    return Response(render(template, **shared | values), content_type="text/html; charset=utf-8")
+
+
+def _static(name: str) -> str:
+    return url_for("static", filename=name)
