@@ -1,5 +1,7 @@
 """Connecting a project from the dashboard: choose, preview, confirm."""
 
+import json
+
 from flask import Blueprint, flash, redirect, request
 from flask.typing import ResponseReturnValue
 
@@ -30,15 +32,21 @@ def connect() -> ResponseReturnValue:
         candidates = [(str(i), f"{title} (#{i})") for i, title in listed if i not in taken]
         if request.method == "POST":
             choices = forms.read(forms.Connecting, form).model_dump(exclude_none=True)
+            key = json.dumps(choices)  # A field that was edited since calls for a new preview.
             project_id, url = choices.pop("project"), choices.pop("backend_url", None)
-            confirmed = request.form.get("confirm") == "yes"
+            confirmed = request.form.get("confirm") == key
             link = Link(home, studio, project_id)
             found = setup.connect(link, url, own_url(home), choices, dry_run=not confirmed)
             if confirmed:
                 flash("Connected. The first sync and training have begun.", "good")
                 return redirect(site.link("overview", project_id=project_id), 303)
             rows = [(name, site.in_page_words(text)) for name, text in connection_rows(found)]
-            preview = {"title": found.project.title, "changes": found.changes, "rows": rows}
+            preview = {
+                "title": found.project.title,
+                "changes": found.changes,
+                "rows": rows,
+                "key": key,
+            }
     except DissentError as error:
         flash(site.in_page_words(str(error)), "bad")
         status = 503 if candidates is None else 422

@@ -11,6 +11,7 @@ STRONG_GAIN = 0.10
 """A good guide cuts held-out log loss by this much, even at the low end of its interval."""
 _WAITING = {
     "budget": ("Raise the budget", "the budget is used up", "settings"),
+    "reserve": ("Raise the budget", "what is left is kept for unstarted tasks", "settings"),
     "advise_only": ("Let Dissent reopen tasks", "it only advises", "settings"),
     "annotators": ("Add annotators", "everyone has seen them", "studio"),
     "max_votes": ("Allow more votes a task", "they are at the limit", "settings"),
