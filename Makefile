@@ -31,6 +31,8 @@ ifdef NEEDS_CPU_TORCH
 	$(BIN)/pip install --quiet --no-deps '$(TORCH)' --index-url $(TORCH_CPU_INDEX)
 endif
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	@# It pins Flask 1, so it cannot be a dependency.
+	$(BIN)/pip install --quiet --no-deps label-studio-ml==1.0.9
 	touch $@
 
 # Label Studio pins an older RQ and SDK, so it gets an environment of its own.
@@ -38,3 +40,8 @@ endif
 	$(PYTHON) -m venv .venv-label-studio
 	.venv-label-studio/bin/pip install --quiet label-studio==1.23.2
 	touch $@
+
+# Secrets for docker-compose.yml. An existing file is left alone.
+.env:
+	umask 077 && $(PYTHON) -c "import re, secrets; print(end=re.sub(r'(?m)=$$', \
+	lambda _: '=' + secrets.token_hex(20), open('.env.example').read()))" > $@

@@ -8,6 +8,7 @@ from hypothesis import settings as hypothesis_settings
 from dissent.demo.sample import bundled_sample
 from dissent.settings import load_settings
 from dissent.store.home import Home
+from tests.support import servers
 from tests.support.encoders import save_tiny_encoder
 from tests.support.programs import ROOT, throwaway_studio
 
@@ -33,7 +34,8 @@ def pytest_collection_modifyitems(items):
     """Run the quickest tests first, and all that share a Label Studio in one process."""
     items.sort(key=lambda item: ("e2e" in item.path.parts, "integration" in item.path.parts))
     for item in items:
-        group = "studio" if "admin" in getattr(item, "fixturenames", ()) else item.path.stem
+        used = getattr(item, "fixturenames", ())
+        group = next((server for server in ("admin", "stack") if server in used), item.path.stem)
         item.add_marker(pytest.mark.xdist_group(group))
 
 
@@ -80,9 +82,35 @@ def studio_program():
 
 
 @pytest.fixture(scope="session")
-def admin(studio_program, tmp_path_factory):
+def postgres_programs():
+    return servers.find_postgres() or pytest.skip("PostgreSQL is not installed.")
+
+
+@pytest.fixture(scope="session")
+def postgres(postgres_programs):
+    with servers.postgres(postgres_programs, "-c", "fsync=off") as server:
+        yield server
+
+
+@pytest.fixture(params=["SQLite", "PostgreSQL"])
+def any_home(request, tmp_path, monkeypatch):
+    """A home on each kind of database."""
+    monkeypatch.setenv("DISSENT_HOME", str(tmp_path / "home"))
+    if request.param == "PostgreSQL":
+        server = request.getfixturevalue("postgres")
+        monkeypatch.setenv("DISSENT_DATABASE_URL", server.url(server.new_database()))
+    home = Home(load_settings())
+    yield home
+    home.database.close()
+
+
+@pytest.fixture(scope="session")
+def admin(request, studio_program, tmp_path_factory):
     """The owner of a real Label Studio, which all tests share."""
-    with throwaway_studio(studio_program, tmp_path_factory.mktemp("label-studio")) as owner:
+    on_postgres = os.environ.get("TEST_STUDIO_ON_POSTGRESQL")
+    variables = request.getfixturevalue("postgres").for_studio() if on_postgres else {}
+    folder = tmp_path_factory.mktemp("label-studio")
+    with throwaway_studio(studio_program, folder, **variables) as owner:
         yield owner
 
 

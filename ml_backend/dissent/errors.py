@@ -9,6 +9,10 @@ class UnknownError(DissentError):
     """The store has no such project or task."""
 
 
+class BusyError(DissentError):
+    """Another process holds a lock."""
+
+
 class TooFewVotesError(DissentError):
     """There is not enough to learn from yet."""
 
@@ -23,3 +27,10 @@ class StudioError(DissentError):
 
 class NotFoundError(StudioError):
     """Label Studio has no such object."""
+
+
+def explained(error: Exception) -> str:
+    """Return what to tell the user of any failure."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}{f': {error.filename}' if error.filename else ''}."
+    return str(error) if isinstance(error, DissentError) else f"Unexpected error: {error!r}"

@@ -1,8 +1,11 @@
 """Settings, read from the environment."""
 
+import hmac
+import re
 import time
 from pathlib import Path
 from typing import Literal
+from urllib.parse import unquote
 
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -11,6 +14,8 @@ from dissent.errors import DissentError
 from dissent.schedule import next_time
 
 DEFAULT_PORT = 9090
+SHORTEST_HIDDEN = 8
+"""Hiding a shorter password would garble ordinary words, and so give it away."""
 
 
 class Settings(BaseSettings):
@@ -35,6 +40,10 @@ class Settings(BaseSettings):
     label_studio_link: str | None = Field(default=None, pattern=r"^https?://")
     backend_url: str | None = Field(default=None, pattern=r"^https?://")
     password: SecretStr | None = Field(default=None, min_length=8)
+    secret: SecretStr | None = Field(default=None, min_length=16)
+    timeout_seconds: float = Field(default=300, gt=0, le=86400)
+    keep_models: int = Field(default=10, ge=1)
+    log_format: Literal["text", "json"] = "text"
 
     @field_validator("home")
     @classmethod
@@ -49,6 +58,32 @@ class Settings(BaseSettings):
         except DissentError as error:
             raise ValueError(str(error)) from None
         return schedule
+
+    @field_validator("secret")
+    @classmethod
+    def _sendable(cls, secret: SecretStr | None) -> SecretStr | None:
+        if secret and not re.fullmatch(r"[!-~]+", secret.get_secret_value()):
+            raise ValueError("It must be ASCII, without spaces.")
+        return secret
+
+    def webhook_header(self) -> str | None:
+        """Return the webhook's `Authorization`. Members can read it, so it hides the secret."""
+        if self.secret is None:
+            return None
+        key = self.secret.get_secret_value().encode()
+        return f"Bearer {hmac.new(key, b'dissent webhook', 'sha256').hexdigest()}"
+
+    def redact(self, text: str) -> str:
+        """Return a text without the tokens and passwords that are in the settings."""
+        given = (self.label_studio_api_key, self.secret, self.password)
+        hidden = [each.get_secret_value().strip() for each in given if each]
+        urls = [url.get_secret_value() for url in (self.redis_url, self.database_url) if url]
+        for url in (*urls, self.label_studio_url or ""):
+            if found := re.search(r"://[^:/@]*:(.+)@", url):
+                hidden += [found[1], unquote(found[1])]
+        for each in hidden:
+            text = text.replace(each, "[hidden]") if len(each) >= SHORTEST_HIDDEN else text
+        return text
 
     def studio_login(self) -> tuple[str, str]:
         """Return Label Studio's address and the token."""
@@ -77,11 +112,11 @@ class Settings(BaseSettings):
         return self.model_copy(update={"home": home, "database_url": None})
 
     def folder(self, *parts: str) -> Path:
-        """Return a folder under the home, made if missing. Only its owner can enter a new home."""
+        """Return a folder under the home, made if missing. Only its owner can enter a new one."""
         path = self.home.joinpath(*parts)
         try:
             self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            path.mkdir(parents=True, exist_ok=True)
+            path.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise DissentError(
                 f"Cannot create {path}: {error.strerror}. Check DISSENT_HOME."

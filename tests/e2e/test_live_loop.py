@@ -72,7 +72,9 @@ def test_the_live_loop(admin, people, shared, observed, redis_program, tmp_path)
             "RQ worker",
             0,
         )
-        assert admin.project(project)["model_version"] == status["model"]["version"]
+        still_open = [t for t in admin.tasks(project).values() if not t["is_labeled"]]
+        versions = {task["predictions"][0]["model_version"] for task in still_open}
+        assert versions == {admin.project(project)["model_version"]}
 
     # With the backend down, work goes on, and the votes arrive later.
     late = others[-1]

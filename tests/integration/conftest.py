@@ -17,6 +17,7 @@ from dissent.sync.disconnect import disconnect
 from dissent.sync.link import Link
 from dissent.sync.loop import run_pass
 from dissent.web.app import create_app
+from dissent.web.protocol import Answers
 from tests.support.accounts import CONFIG
 
 
@@ -65,7 +66,7 @@ def manager(admin, people, tiny_encoder, tmp_path, monkeypatch):
     monkeypatch.setenv("LABEL_STUDIO_URL", admin.url)
     monkeypatch.setenv("LABEL_STUDIO_API_KEY", admin.token)
     home = Home(load_settings())
-    app = create_app(home, lambda *_, **__: None, lambda _, __, tasks: [None] * len(tasks))
+    app = create_app(Answers(home, lambda *_, **__: None, lambda _, tasks: [None] * len(tasks)))
     server = waitress.create_server(app, host="127.0.0.1", port=0)
     threading.Thread(target=server.run, daemon=True).start()
     return Manager(home, f"http://127.0.0.1:{server.effective_port}")

@@ -8,7 +8,7 @@ from dissent.jobs.work import sync_now
 from dissent.progress import silent
 from dissent.store.home import Home
 from dissent.studio import loading
-from dissent.training.registry import roll_back
+from dissent.sync.priorities import prune_predictions
 
 
 def state(admin, project, task):
@@ -114,14 +114,22 @@ def test_predictions_follow_the_model_and_an_idle_sync_writes_nothing(
     assert len(requests_made) < 10
 
     manager.home.update_project(project, training_asked=True)
+    requests_made.clear()
+    assert manager.sync(project)["model"]["version"] == "dissent-v2"
+    assert {method for method, _ in requests_made} == {"GET"}  # The same votes, the same scores.
+    assert published()[0] == "dissent-v1"
+
+    manager.connect(project, max_votes=2)  # This changes every score.
     manager.sync(project)
-    assert published()[0] == "dissent-v2"
-    roll_back(manager.home, project)
+    assert published()[0] == "dissent-v3"
+    assert prune_predictions(manager.link(project)) > 200
+    manager.sync(project)
+    assert manager.link(project).predictions.counts() == {"dissent-v3": 360}
     stray = {"task": unseen[0]["id"], "model_version": "dissent-v2", "score": 0.5, "result": []}
     admin.call("POST", "/api/predictions/", stray)
     admin.add_tasks(project, ["The soup was fine, I suppose."])
     manager.sync(project)
-    assert (published()[0], len(published()[1])) == ("dissent-v1", 101)
+    assert (published()[0], len(published()[1])) == ("dissent-v3", 101)
 
 
 def test_without_an_encoder_flags_still_come_and_status_says_why(manager, sample_project, tmp_path):

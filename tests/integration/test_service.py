@@ -1,6 +1,5 @@
 """`dissent serve` and its workers, as real processes."""
 
-import subprocess
 import sys
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from dissent.store.home import Home
 from dissent.store.jobs import Kind
 from dissent.studio.local import free_port
 from dissent.training import registry
+from tests.support import servers
 from tests.support.accounts import choice
 from tests.support.programs import Dissent, is_alive, wait_for
 
@@ -44,11 +44,8 @@ def small_project(admin, people):
 
 @pytest.fixture
 def redis_url(redis_program, tmp_path):
-    port = free_port()
-    command = [redis_program, "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as server:
-        yield f"redis://127.0.0.1:{port}/0"
-        server.terminate()
+    with servers.redis(redis_program, tmp_path) as server:
+        yield server.url
 
 
 def trained(store, project, runs):

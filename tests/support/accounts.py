@@ -48,13 +48,12 @@ class Account:
             .content
         )
 
-    def sign_up(self, email):
+    def sign_up(self, email, invitation=""):
+        path = f"/user/signup/?token={invitation}" if invitation else "/user/signup/"
         with httpx.Client(base_url=self.url, timeout=60) as browser:
-            browser.get("/user/signup/")
+            browser.get(path)
             form = {"email": email, "password": PASSWORD, "how_find_us": "Other", "elaborate": "x"}
-            browser.post(
-                "/user/signup/", data=form | {"csrfmiddlewaretoken": browser.cookies["csrftoken"]}
-            )
+            browser.post(path, data=form | {"csrfmiddlewaretoken": browser.cookies["csrftoken"]})
             return Account(self.url, browser.get("/api/current-user/token").json()["token"])
 
     def new_project(self, tasks=(), config=CONFIG, **settings):

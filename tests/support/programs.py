@@ -1,5 +1,6 @@
 """Running Dissent and Label Studio as real processes."""
 
+import itertools
 import json
 import os
 import signal
@@ -19,6 +20,7 @@ from tests.support.accounts import PASSWORD, Account
 
 ROOT = Path(__file__).parents[2]
 DISSENT = str(Path(sys.executable).with_name("dissent"))
+_runs = itertools.count()
 
 
 def wait_for(condition, seconds=90, pause=0.3):
@@ -31,9 +33,9 @@ def wait_for(condition, seconds=90, pause=0.3):
 
 
 @contextmanager
-def throwaway_studio(program, folder):
+def throwaway_studio(program, folder, port=None, **variables):
     login = local.Login("owner@example.com", PASSWORD, "0123456789abcdef0123")
-    with local.running(program, folder, local.free_port(), login) as url:
+    with local.running(program, folder, port or local.free_port(), login, variables) as url:
         yield Account(url, login.token)
 
 
@@ -76,7 +78,7 @@ class Dissent:
     @contextmanager
     def started(self, *arguments):
         """Run a command until the block ends, then press Ctrl-C and see that nothing is left."""
-        log = self.home.with_name(f"{self.home.name}-{arguments[0]}.log")
+        log = self.home.with_name(f"{self.home.name}-{arguments[0]}-{next(_runs)}.log")
         with log.open("w") as output:
             process = psutil.Popen(
                 [DISSENT, *map(str, arguments)],
@@ -96,9 +98,9 @@ class Dissent:
         assert "Traceback" not in log.read_text()
 
     @contextmanager
-    def serving(self, port=None):
+    def serving(self, port=None, *options):
         port = port or local.free_port()
-        with self.started("serve", "--port", port) as process:
+        with self.started("serve", "--port", port, *options) as process:
             process.port, process.url = port, f"http://127.0.0.1:{port}"
 
             def is_up():

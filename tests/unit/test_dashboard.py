@@ -23,8 +23,10 @@ from dissent.reports.board.summary import stored_summary
 from dissent.settings import load_settings
 from dissent.store.home import Home
 from dissent.store.tables import Task
+from dissent.training.profiles import current_findings, refit_profiles
 from dissent.training.projects import encode_tasks, retrain
 from dissent.web.app import create_app
+from dissent.web.protocol import Answers
 from tests.support import stored
 from tests.support.programs import ROOT, run_here, wait_for
 from tests.support.simulated import crowd, votes_of
@@ -59,7 +61,7 @@ def corpus_of(table, scale=SCALE, texts=None):
 class Visitor:
     def __init__(self, home):
         self.home = home
-        self.app = create_app(home, lambda *_, **__: None, lambda *_: [])
+        self.app = create_app(Answers(home, lambda *_, **__: None, lambda *_: []))
         self.client = self.app.test_client()
 
     def token(self, path="/login"):
@@ -75,6 +77,11 @@ class Visitor:
 
     def json(self, path="", **query):
         return self.client.get(f"/api/projects/1{path}", query_string=query).json
+
+
+@pytest.fixture
+def home(any_home):
+    return any_home
 
 
 @pytest.fixture
@@ -190,7 +197,7 @@ def test_tasks_are_ranked_searched_and_filtered(visit):
     )
     assert (found(q="cafe\u0301"), found(q="#3"), found(q="' OR 1=1 --")) == ([4], [3], [])
     assert (found(flag="contested"), found(flag="none"), found(page=2)) == ([2], [3], [])
-    assert "flag" in member.json("/tasks", flag="purple")["error"]
+    assert "'none'" in member.json("/tasks", flag="purple")["error"]
     assert member.client.get("/api/projects/1/tasks/99").status_code == 404
     assert member.client.get("/projects/9999999999").status_code == 404
     task = member.json("/tasks/2")
@@ -300,6 +307,12 @@ def test_the_model_page_charts_a_model_and_rolls_back(
     assert low["observed"]["value"] < high["observed"]["value"]
     assert sum(found["histogram"]["predicted"]) == len(found["simulation"]["tasks"]) == 360
     assert member.client.get("/projects/1/model").text.count('<svg class="chart"') == 4
+    rows = "id,camp\n" + "".join(f"{n},{'low' if n < 4 else 'high'}\n" for n in range(7))
+    member.post("/profiles", file=(io.BytesIO(rows.encode()), "p.csv"))
+    refit_profiles(trainer, 1)
+    [camp], [tested] = member.json("/annotators")["pool"], current_findings(trainer, 1)
+    assert (len(camp["groups"]), camp["used"]) == (2, tested.used)
+    assert member.json("/model")["simulation"]["attributes"] == ["camp"] * tested.used
     assert "Version 1 is serving" in member.post("/rollback", version="1").text
     assert "has no model v9" in member.post("/rollback", version="9").text
     member.post("/retrain")

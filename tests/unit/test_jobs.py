@@ -7,8 +7,13 @@ from dissent.jobs.scheduler import Scheduler
 from dissent.schedule import next_time
 from dissent.settings import load_settings
 from dissent.store import jobs
-from dissent.store.jobs import Kind
+from dissent.store.jobs import Kind, Work
 from dissent.store.tables import Job, Project
+
+
+@pytest.fixture
+def home(any_home):
+    return any_home
 
 
 def test_a_burst_of_events_is_one_request_and_the_timer_makes_another(home):
@@ -28,16 +33,16 @@ def test_a_burst_of_events_is_one_request_and_the_timer_makes_another(home):
         scheduler.tick()
         requested.append(jobs.find(home, Kind.SYNC, 1).requested)
     assert requested == [1, 2, 2, 3]
-    assert jobs.pending(home) == [(Kind.SYNC, 1)]
+    assert jobs.pending(home) == [Work(Kind.SYNC, 1)]
 
 
 def test_a_request_made_during_a_run_is_served_by_the_next(home):
     jobs.request(home, Kind.TRAIN, 1)
-    with jobs.running(home, Kind.TRAIN, 1, "test"):
+    with jobs.running(home, Work(Kind.TRAIN, 1), "test"):
         jobs.request(home, Kind.TRAIN, 1)
         jobs.request(home, Kind.TRAIN, 1)
-    assert jobs.pending(home) == [(Kind.TRAIN, 1)]
-    with jobs.running(home, Kind.TRAIN, 1, "test"):
+    assert jobs.pending(home) == [Work(Kind.TRAIN, 1)]
+    with jobs.running(home, Work(Kind.TRAIN, 1), "test"):
         pass
     assert jobs.pending(home) == []
 
@@ -45,7 +50,7 @@ def test_a_request_made_during_a_run_is_served_by_the_next(home):
 def test_a_job_that_is_killed_again_and_again_gives_up_and_says_so(home):
     with home.database.begin() as db:
         db.put([Job(project_id=1, kind="train", requested=1, attempts=3)])
-    with pytest.raises(DissentError), jobs.running(home, Kind.TRAIN, 1, "test"):
+    with pytest.raises(DissentError), jobs.running(home, Work(Kind.TRAIN, 1), "test"):
         pass
     assert jobs.pending(home) == []
     assert "killed 3 times" in jobs.find(home, Kind.TRAIN, 1).error

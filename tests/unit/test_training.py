@@ -90,7 +90,7 @@ def test_promotion_rollback_and_a_damaged_folder(home, sample, monkeypatch):
 
     assert registry.roll_back(home, 1) == 2
     assert registry.roll_back(home, 1, 3) == 3
-    with pytest.raises(DissentError, match="versions are 1 to 4"):
+    with pytest.raises(DissentError, match="It has: 1, 2, 3, 4"):
         registry.roll_back(home, 1, 9)
     (registry.folder(home, 1, 3) / "weights.safetensors").write_bytes(b"broken")
     serving = registry.serving(home, home.project(1))

@@ -7,7 +7,7 @@ from dissent.files.label_configs import ready_config
 from dissent.store.tables import Project
 from dissent.studio.label_config import read_question
 from dissent.web.app import create_app
-from dissent.web.protocol import MOST_ANSWERED
+from dissent.web.protocol import MOST_ANSWERED, Answers
 
 
 @pytest.fixture
@@ -28,10 +28,12 @@ def client(home, woken):
     with home.database.begin() as db:
         db.put([Project(id=1, **common), Project(id=2, serving_version=4, **common)])
 
-    def score(project_id, version, tasks):
+    def score(project_id, tasks):
         return [None if text == "slow" else len(text) / 10 for (text,) in tasks]
 
-    return create_app(home, lambda p, train=False: woken.append((p, train)), score).test_client()
+    return create_app(
+        Answers(home, lambda p, train=False: woken.append((p, train)), score)
+    ).test_client()
 
 
 def predict(client, project, *tasks):

@@ -52,8 +52,7 @@ def demo(
     if running_service(home):
         raise DissentError(f"The demo in {home.settings.home} is already running.")
     login = project.demo_login(home)
-    processes.start_logging()
-    processes.stop_on_signals()
+    processes.become_service(home.settings)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         with console.showing_progress() as progress:
             folder = home.settings.folder()
@@ -66,7 +65,7 @@ def demo(
                 "LABEL_STUDIO_URL": url,
                 "LABEL_STUDIO_API_KEY": login.token,
             }
-            os.environ.update(variables | {"DISSENT_DATABASE_URL": ""})  # The workers read these.
+            os.environ.update(variables | dict.fromkeys(project.UNSET, ""))  # For the workers.
             home = Home(load_settings())
             studio = Studio.from_settings(home.settings)
             project_id = project.demo_project(home, studio, title, data, progress)

@@ -1,6 +1,7 @@
 """The entry point. Commands import what they need when they run, so that each starts quickly."""
 
 import io
+import os
 import sys
 
 import typer
@@ -10,13 +11,14 @@ from dissent.cli import (
     console,
     demo,
     models,
+    operations,
     profiles,
     projects,
     scoring,
     service,
     spending,
 )
-from dissent.errors import DissentError
+from dissent.errors import DissentError, explained
 
 app = typer.Typer(
     help="Predict which tasks annotators will disagree on, and spend votes there.",
@@ -36,6 +38,10 @@ for command in (
     projects.status,
     projects.rollback,
     projects.configs,
+    operations.doctor,
+    operations.backup,
+    operations.restore,
+    operations.prune,
     analysis.agreement,
     analysis.annotators,
     analysis.export,
@@ -51,14 +57,18 @@ for command in (
     app.command()(command)
 app.command("round")(analysis.guideline_round)
 app.add_typer(profiles.app, name="profiles")
+_ONLY_WRITE_THE_HOME = ("serve", "worker", "demo", "connect", "sync", "restore", "prune")
+"""Their files are private. Others write what the user asked for, with the user's own modes."""
 
 
 def main() -> None:
     """Run a command. An expected failure is one message and exit status 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For a terminal that lacks a character.
+    if sys.argv[1:2] and sys.argv[1] in _ONLY_WRITE_THE_HOME:
+        os.umask(0o077)
     try:
         app()
-    except DissentError as error:
-        console.note([f"Error: {error}"])
+    except (DissentError, OSError) as error:
+        console.note([f"Error: {explained(error)}"])
         sys.exit(2)

@@ -148,7 +148,7 @@ def status(
     ids = [project_id] if project_id else home.connected_ids()
     projects = [project_status(home, each) for each in ids]
     if as_json:
-        about = {"service": asdict(service) if service else None}
+        about = {"service": asdict(service) if service else None, "disk": home.shortage()}
         console.say_json(about | (projects[0] if project_id else {"projects": projects}))
         return
     if service:
@@ -157,6 +157,8 @@ def status(
         )
     else:
         console.say("`dissent serve` is not running, so nothing is being synced.")
+    if shortage := home.shortage():
+        console.say(shortage)
     for project in projects:
         console.say("", *status_lines(project))
     if not projects:

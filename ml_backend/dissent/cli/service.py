@@ -1,9 +1,13 @@
 """Commands that keep running: serve, worker; and the dashboard's password."""
 
+from __future__ import annotations
+
+import logging
+import socket
 import sys
 import time
 from contextlib import suppress
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,38 +16,78 @@ from dissent.cli.arguments import Port, open_home
 from dissent.errors import DissentError
 from dissent.settings import DEFAULT_PORT
 
+if TYPE_CHECKING:
+    from dissent.store.home import Home
+
+log = logging.getLogger(__name__)
+
+
+Host = Annotated[
+    str, typer.Option(help="The address to listen on. All but loopback need a secret.")
+]
+
 
 def serve(
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    host: Host = "127.0.0.1",
     port: Port = DEFAULT_PORT,
+    workers: Annotated[
+        bool, typer.Option("--workers/--no-workers", help="Or leave jobs to `dissent worker`.")
+    ] = True,
+    label_studio_ml: Annotated[
+        bool, typer.Option("--label-studio-ml", help="Answer through that package's server.")
+    ] = False,
 ) -> None:
     """Run the ML backend, the dashboard, the workers and the schedule."""
     from dissent.jobs import processes
-    from dissent.web.service import serving
+    from dissent.web.service import Wrap, serving
 
+    wrap: Wrap | None = None
+    if label_studio_ml:
+        try:
+            from dissent.web.label_studio_ml import in_front_of as wrap
+        except ModuleNotFoundError as error:
+            raise DissentError(
+                f"{error}. Run: pip install label-studio-tools colorama attrs && "
+                "pip install --no-deps label-studio-ml==1.0.9"
+            ) from None
     home = open_home()
-    processes.start_logging()
-    processes.stop_on_signals()
-    with suppress(KeyboardInterrupt), serving(home, host, port) as backend:
+    processes.become_service(home.settings)
+    with (
+        suppress(KeyboardInterrupt),
+        serving(home, host, port, own_workers=workers, wrap=wrap) as backend,
+    ):
         service = backend.service
-        console.say(f"Dissent is serving at {service.url}", f"Jobs run in {service.runner}.")
         # Only a terminal gets the password. Other output tends to end up in a log.
         shown = home.password() if sys.stdout.isatty() else "printed by `dissent password`"
-        console.say(f"Open that address for the dashboard. Its password is {shown}")
-        if host not in ("127.0.0.1", "localhost", "::1"):
-            console.note(["The backend has no login: let only Label Studio reach this port."])
+        _tell(
+            home,
+            f"Dissent is serving at {service.url}",
+            f"Jobs run in {service.runner}.",
+            f"Open that address for the dashboard. Its password is {shown}",
+        )
         try:
             home.settings.studio_login()
         except DissentError as error:
-            console.note([f"No project can be synced until a restart: {error}"])
+            log.warning("No project can be synced until a restart: %s", error)
         backend.run()
 
 
-def worker() -> None:
+def _tell(home: Home, *lines: str) -> None:
+    if home.settings.log_format == "text" or sys.stdout.isatty():
+        console.say(*lines)
+    else:
+        log.info(" ".join(lines))
+
+
+def worker(
+    check: Annotated[
+        bool, typer.Option("--check", help="Only see that workers run here and Redis answers.")
+    ] = False,
+) -> None:
     """Run one more pair of RQ workers, for the jobs that `dissent serve` queues."""
     from dissent.jobs import processes, redis_server
     from dissent.jobs.workers import Workers
-    from dissent.store.service import running_service
+    from dissent.store.service import check_shared, machines_at_work, running_service
 
     home = open_home()
     configured = home.settings.redis_url
@@ -51,10 +95,14 @@ def worker() -> None:
         raise DissentError("A worker needs a Redis: set REDIS_URL, or start `dissent serve` first.")
     url = configured.get_secret_value() if configured else redis_server.private_url(home.settings)
     redis_server.connect(url).close()
-    processes.start_logging()
-    processes.stop_on_signals()
-    workers = Workers(url)
-    console.say("Waiting for jobs.")
+    if check:
+        if socket.gethostname() not in machines_at_work(home):
+            raise DissentError("No worker is running on this machine.")
+        return
+    processes.become_service(home.settings)
+    check_shared(home)
+    workers = Workers(home, url)
+    _tell(home, "Waiting for jobs.")
     try:
         with suppress(KeyboardInterrupt):
             while True:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from dissent.core.limits import DEEPEST
 from dissent.core.question import Question
 from dissent.core.scale import members, set_label
 from dissent.core.texts import Texts
@@ -63,13 +64,13 @@ def _look_up(data: Mapping[str, Any], name: str) -> Any:
     return value
 
 
-def _as_text(value: Any) -> str:
-    if value is None or isinstance(value, str):
-        return value or ""
+def _as_text(value: Any, depth: int = 0) -> str:
+    if value is None or isinstance(value, str) or depth > DEEPEST:
+        return value if isinstance(value, str) else ""
     if isinstance(value, list):
-        return "\n".join(_as_text(item) for item in value)
+        return "\n".join(_as_text(item, depth + 1) for item in value)
     if isinstance(value, dict):  # A turn of a dialogue.
-        return ": ".join(_as_text(item) for item in value.values())
+        return ": ".join(_as_text(item, depth + 1) for item in value.values())
     return json.dumps(value)
 
 

@@ -3,3 +3,12 @@
 LARGEST_ID = 2**31 - 1
 MOST_VOTES = 100
 """For one task."""
+MOST_LABELS = 20_000
+"""In a label config's control."""
+LONGEST_TEXT = 2_000_000
+"""Characters in one field of a task."""
+DEEPEST = 100
+"""Levels of a JSON body, a task's data or a label config."""
+FORM_BYTES = 2**16
+BODY_BYTES = {"predict": 2**28, "webhook": 2**26, "setup": 2**24, "profiles": 2**24}
+"""By a route's last word. Any other route takes `FORM_BYTES`."""

@@ -126,6 +126,12 @@ class Scale:
         given = {v: label for label in set(labels) if (v := self.value(label)) is not None}
         return given if self.multiple else given | {v: label for label, v in self._values.items()}
 
+    def is_fine(self) -> bool:
+        """Say whether it is ordered, and can have too many points for a majority without bins."""
+        if self.labels:
+            return self.level is not Level.NOMINAL and len(self.labels) > MAX_UNBINNED
+        return self.low is None or self.high is None or self.high - self.low >= MAX_UNBINNED
+
     def classes(self, observed: Floats) -> Classes:
         """Return the classes among which a majority is taken.
 

@@ -16,6 +16,9 @@ from dissent.studio.client import Studio
 from dissent.studio.local import Login
 from dissent.training.datasets import scoring_tasks
 
+UNSET = ("DISSENT_DATABASE_URL", "DISSENT_BACKEND_URL", "DISSENT_LABEL_STUDIO_LINK")
+"""Settings of a real installation, which must not reach the demo."""
+
 
 def demo_login(home: Home) -> Login:
     """Return the login, made up on first use."""
@@ -30,7 +33,7 @@ def write_environment(home: Home, variables: dict[str, str]) -> Path:
     """Write a file that points a shell at the demo, and return its path."""
     path = home.settings.folder() / "env"
     lines = [f"export {name}={shlex.quote(value)}\n" for name, value in variables.items()]
-    _write_private(path, "".join([*lines, "unset DISSENT_DATABASE_URL\n"]))
+    _write_private(path, "".join([*lines, f"unset {' '.join(UNSET)}\n"]))
     return path
 
 

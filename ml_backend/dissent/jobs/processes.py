@@ -1,6 +1,5 @@
 """Child processes that never outlive their parent."""
 
-import logging
 import multiprocessing
 import os
 import signal
@@ -9,15 +8,11 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing.process import BaseProcess
 
+from dissent.jobs.logs import start_logging
+from dissent.settings import Settings, load_settings
+
 _SPAWN = multiprocessing.get_context("spawn")  # Forking after threads have run can hang.
 BACKGROUND_NICENESS = 10
-
-
-def start_logging() -> None:
-    """Log Dissent's own notices, and only the warnings of libraries, to standard error."""
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
-    logging.getLogger("dissent").setLevel(logging.INFO)
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
 
 
 def _become_child(niceness: int = 0) -> None:
@@ -30,7 +25,7 @@ def _become_child(niceness: int = 0) -> None:
     os.setsid()  # Ctrl-C goes to the parent alone, which then stops its children.
     os.nice(niceness)
     threading.Thread(target=exit_with_parent, daemon=True).start()
-    start_logging()
+    start_logging(load_settings())
 
 
 def _run(target: Callable[..., None], arguments: tuple[object, ...]) -> None:
@@ -57,8 +52,9 @@ def kill_children() -> None:
         child.join()
 
 
-def stop_on_signals() -> None:
-    """Make a request to terminate, or a closed terminal, act like Ctrl-C."""
+def become_service(settings: Settings) -> None:
+    """Start logging, and make a request to terminate, or a closed terminal, act like Ctrl-C."""
+    start_logging(settings)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from redis import Redis, RedisError
@@ -14,11 +15,11 @@ from dissent.errors import DissentError
 from dissent.jobs import redis_server, work
 from dissent.store import jobs
 from dissent.store.home import Home
-from dissent.store.jobs import Kind
+from dissent.store.jobs import Work
 
 log = logging.getLogger(__name__)
 JOB_SECONDS = 24 * 3600
-ABANDONED_SECONDS = 20
+ABANDONED_SECONDS = 8
 """A job that RQ calls started, but whose lock nobody has held for this long, lost its worker."""
 POLL_SECONDS = 0.3
 
@@ -29,7 +30,7 @@ def _queue(home: Home, redis: Redis, lane: str) -> Queue:
 
 
 class RedisQueues:
-    """Puts pending work on RQ's queues. A project has at most one job of each kind there."""
+    """Puts pending work on RQ's queues. Each piece of it is there at most once."""
 
     def __init__(self, home: Home, url: str) -> None:
         self._home, self._redis = home, redis_server.connect(url)
@@ -38,18 +39,19 @@ class RedisQueues:
     def deliver(self) -> None:
         """Queue what is pending and not there already."""
         try:
-            for kind, project_id in jobs.pending(self._home):
-                self._enqueue(kind, project_id)
+            self._redis.ping()
+            for pending in jobs.pending(self._home):
+                self._enqueue(pending)
         except RedisError as error:
             raise DissentError(f"Cannot reach Redis, so work waits: {error}") from None
 
-    def _enqueue(self, kind: Kind, project_id: int) -> None:
-        queue = self._queues[kind]
-        job_id = f"{queue.name}-{kind}-{project_id}"
+    def _enqueue(self, pending: Work) -> None:
+        queue, lock = self._queues[pending.kind], jobs.lock_name(*pending)
+        job_id = f"{queue.name}-{lock}"
         try:
             queue.enqueue(
                 work.run_job,
-                args=(str(kind), project_id, "RQ worker"),
+                args=(str(pending.kind), pending.project_id, "RQ worker", pending.part),
                 job_id=job_id,
                 unique=True,
                 job_timeout=JOB_SECONDS,
@@ -59,7 +61,7 @@ class RedisQueues:
         except DuplicateJobError:
             try:
                 job = Job.fetch(job_id, self._redis, JSONSerializer)
-                if self._is_abandoned(job, queue, jobs.lock_name(kind, project_id)):
+                if self._is_abandoned(job, queue, lock):
                     job.delete()
             except (NoSuchJobError, InvalidJobOperation):
                 # A worker that outlives a restart of Redis leaves a stub, which blocks the id.
@@ -82,21 +84,23 @@ def _without_redis_trace(record: logging.LogRecord) -> bool:
 
 def work_from_redis(url: str, lane: str) -> None:
     """Be one lane's RQ worker until stopped."""
-    home = work.process_home()
-    queue = _queue(home, Redis.from_url(url), lane)
-    worker = SimpleWorker([queue], connection=queue.connection, serializer=JSONSerializer)
-    worker.log.addFilter(_without_redis_trace)
     try:
+        # Only connecting has a time limit, since an idle worker waits on a read.
+        redis = Redis.from_url(url, socket_connect_timeout=5, socket_keepalive=True)
+        queue = _queue(work.process_home(), redis, lane)
+        worker = SimpleWorker([queue], connection=redis, serializer=JSONSerializer)
+        worker.log.addFilter(_without_redis_trace)
         worker.work(logging_level="WARNING")
-    except RedisError as error:
-        log.warning("The %s worker lost Redis, and will start again: %s", lane, error)
+    except (RedisError, DissentError) as error:
+        log.warning("The %s worker lost Redis or the store, and will start again: %s", lane, error)
 
 
 def work_from_store(lane: str) -> None:
     """Be one lane's worker until stopped, taking work straight from the store."""
     home = work.process_home()
     while True:
-        for kind, project_id in jobs.pending(home):
-            if work.LANES[kind] == lane:
-                work.run_job(kind, project_id, "child process")
+        with suppress(DissentError):  # The service says that the store is away.
+            for kind, project_id, part in jobs.pending(home):
+                if work.LANES[kind] == lane:
+                    work.run_job(kind, project_id, "child process", part)
         time.sleep(POLL_SECONDS)

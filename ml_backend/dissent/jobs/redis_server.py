@@ -66,10 +66,12 @@ class PrivateRedis:
         self._command += ["--unixsocket", str(_socket(settings)), "--unixsocketperm", "600"]
         self._process: subprocess.Popen[bytes] | None = None
 
-    def ensure_running(self) -> None:
-        """Start it, or start it again if it has died."""
-        if self._process and self._process.poll() is None:
-            return
+    def has_died(self) -> bool:
+        """Say whether it was started, and is no longer running."""
+        return self._process is not None and self._process.poll() is not None
+
+    def start(self) -> None:
+        """Start it, or start it again."""
         with suppress(DissentError, RedisError):  # One left behind by a service that was killed.
             connect(self.url).shutdown(nosave=True)
         with self._log.open("wb") as log:
@@ -91,16 +93,21 @@ class PrivateRedis:
             self._process.wait()
 
 
+def find_program() -> str | None:
+    """Return the server on PATH, if there is one."""
+    return shutil.which("redis-server") or shutil.which("valkey-server")
+
+
 @contextmanager
 def private_redis(settings: Settings) -> Iterator[PrivateRedis | None]:
     """Run a private Redis, unless one is configured or none is installed."""
-    program = shutil.which("redis-server") or shutil.which("valkey-server")
+    program = find_program()
     if settings.redis_url or program is None:
         yield None
         return
     server = PrivateRedis(settings, program)
     try:
-        server.ensure_running()
+        server.start()
         yield server
     finally:
         server.stop()

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from dissent.store import jobs
+from dissent.store import incidents, jobs
 from dissent.store.home import Home
 from dissent.store.jobs import Kind
 
@@ -29,6 +29,7 @@ class Scheduler:
         self._guard = threading.Lock()
         self._bursts: dict[int, _Burst] = {}
         self._asked: dict[int, float] = {}
+        self._unwoken: dict[int, int] = {}
 
     def wake(self, project_id: int, *, train: bool = False) -> None:
         """Note that something changed in a project, or that someone pressed "Start training"."""
@@ -51,8 +52,29 @@ class Scheduler:
             self._bursts = {p: burst for p, burst in self._bursts.items() if p not in ready}
         for project_id, kind in kinds.items():
             burst, asked = ready.get(project_id), self._asked.get(project_id)
-            if burst and burst.train:
-                self._home.update_project(project_id, training_asked=True)
             if burst or asked is None or now - asked >= self._home.settings.sync_seconds:
-                jobs.request(self._home, kind, project_id)
+                if kind is Kind.SYNC:
+                    self._notice_lost_webhooks(project_id, woken=bool(burst) or asked is None)
+                    request_sync(self._home, project_id, train=bool(burst and burst.train))
+                else:
+                    jobs.request(self._home, kind, project_id)
                 self._asked[project_id] = now
+
+    def _notice_lost_webhooks(self, project_id: int, *, woken: bool) -> None:
+        """Record it when votes changed between two turns of the timer, with no event near."""
+        before = self._unwoken.pop(project_id, None)
+        project = self._home.find_project(project_id)
+        if woken or project is None or not project.report.get("up_to_date"):
+            return
+        if before is not None and project.vote_changes > before and project_id not in self._bursts:
+            what = "Votes came without a webhook, and the timer found them. See `dissent doctor`."
+            incidents.record(self._home, project_id, what)
+        self._unwoken[project_id] = project.vote_changes
+
+
+def request_sync(home: Home, project_id: int, *, train: bool = False) -> None:
+    """Ask for a sync of a project if it is connected, and for its training too if told to."""
+    if project_id in home.connected_ids():
+        if train:
+            home.update_project(project_id, training_asked=True)
+        jobs.request(home, Kind.SYNC, project_id)

@@ -27,15 +27,13 @@ EXPLAINING_SAMPLES, EXPLAINING_WAIT_SECONDS = 60, 5
 Answer = TypeVar("Answer")
 
 
-def _score(
-    project_id: int, version: int, tasks: list[Texts], deadline: float
-) -> list[float | None]:
+def _score(project_id: int, tasks: list[Texts], deadline: float) -> list[float | None]:
     from dissent.training import fast, registry
     from dissent.training.embeddings import Embedder
 
     home = work.process_home()
     serving = registry.serving(home, home.project(project_id))
-    if serving.version != version or serving.model is None or not serving.model.card.signal:
+    if serving.model is None or not serving.model.card.signal:
         return [None] * len(tasks)
     embedder = Embedder(home, serving.model.card.encoding)
     embedder.fill(tasks, deadline=deadline)
@@ -75,10 +73,10 @@ class Scorer:
         finally:
             self._places.release()
 
-    def __call__(self, project_id: int, version: int, tasks: list[Texts]) -> list[float | None]:
-        """Return each task's predicted disagreement by one version, or None where there is none."""
+    def __call__(self, project_id: int, tasks: list[Texts]) -> list[float | None]:
+        """Return each task's predicted disagreement, or None where there is none."""
         try:
-            return self._call(_score, project_id, version, tasks, time.time() + ENCODE_SECONDS)
+            return self._call(_score, project_id, tasks, time.time() + ENCODE_SECONDS)
         except DissentError as error:
             log.warning("Project %d: /predict has no scores. %s", project_id, error)
             return [None] * len(tasks)

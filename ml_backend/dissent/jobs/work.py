@@ -9,13 +9,13 @@ from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
-from dissent.errors import DissentError
+from dissent.errors import DissentError, explained
 from dissent.jobs import processes
 from dissent.progress import Progress, silent
 from dissent.settings import Settings, load_settings
 from dissent.store import jobs
 from dissent.store.home import Home
-from dissent.store.jobs import MODEL_WORK, Kind
+from dissent.store.jobs import MODEL_WORK, Kind, Work
 
 if TYPE_CHECKING:
     from dissent.studio.client import Studio
@@ -25,38 +25,34 @@ LANES = {kind: "sync" if kind in (Kind.SYNC, Kind.SURVEY) else "model" for kind 
 """Each lane has its own worker, so a sync never waits behind training."""
 ENCODE_SECONDS = 120
 """After this long, encoding lets its results be published and other jobs take a turn."""
+STORE_AWAY_SECONDS = 5
 
 
 def perform(
-    home: Home,
-    kind: Kind,
-    project_id: int,
-    runner: str,
-    show: Progress = silent,
-    *,
-    thorough: bool = False,
+    home: Home, work: Work, runner: str, show: Progress = silent, *, thorough: bool = False
 ) -> None:
-    """Do one kind of work on one project, unless another process has done it meanwhile."""
-    lock = jobs.lock_name(kind, project_id)
+    """Do some work, unless another process has done it meanwhile."""
+    lock = jobs.lock_name(*work)
     if home.is_locked(lock):
-        show(f"Waiting for the {kind} job that is running", 0, 0)
+        show(f"Waiting for the {work.kind} job that is running", 0, 0)
     with home.lock(lock):
-        if not thorough and not jobs.is_pending(jobs.find(home, kind, project_id)):
+        if not thorough and not jobs.is_pending(jobs.find(home, *work)):
             return
         try:
-            with jobs.running(home, kind, project_id, runner) as record:
+            with jobs.running(home, work, runner) as record:
 
                 def progress(stage: str, done: int, total: int) -> None:
                     record(stage, done, total)
                     show(stage, done, total)
 
-                _work(home, kind, project_id, progress, thorough)
+                _work(home, work, progress, thorough)
         finally:
-            if kind is not Kind.SYNC and project_id in home.connected_ids():
-                jobs.request(home, Kind.SYNC, project_id)
+            if work.kind is not Kind.SYNC and work.project_id in home.connected_ids():
+                jobs.request(home, Kind.SYNC, work.project_id)
 
 
-def _work(home: Home, kind: Kind, project_id: int, progress: Progress, thorough: bool) -> None:
+def _work(home: Home, work: Work, progress: Progress, thorough: bool) -> None:
+    kind, project_id, _ = work
     # Imported here, so that the process which trains does not also hold the SDK.
     if kind is Kind.SYNC:
         from dissent.sync.link import Link
@@ -91,11 +87,15 @@ def _work(home: Home, kind: Kind, project_id: int, progress: Progress, thorough:
         progress("Testing the profiles", 0, 0)
         refit_profiles(home, project_id)
     elif kind is Kind.ENCODE:
-        encode_tasks(home, project_id, progress, time.time() + ENCODE_SECONDS)
+        if encode_tasks(home, project_id, progress, time.time() + ENCODE_SECONDS):
+            jobs.drop_waiting(home, kind, project_id)
+        else:
+            jobs.request(home, *work)
     else:
         run = retrain(home, project_id, progress)
         outcome = "serving" if run.promoted else "not promoted"
-        log.info("Project %d: model v%d is %s: %s", project_id, run.version, outcome, run.decision)
+        said = project_id, run.version, outcome, run.decision
+        log.info("Project %d: model v%d is %s: %s", *said, extra=_about(work))
 
 
 @cache
@@ -111,32 +111,45 @@ def process_home() -> Home:
     return Home(load_settings())
 
 
-def run_job(kind_name: str, project_id: int, runner: str) -> None:
+def _about(work: Work) -> dict[str, object]:
+    return {"project": work.project_id, "job": work.kind}
+
+
+def run_job(kind_name: str, project_id: int, runner: str, part: int = 0) -> None:
     """Run a queued job. Its outcome goes to the store and the log, never to the queue.
 
     Model work gets a process of its own, whose memory is returned when it ends.
     """
-    kind = Kind(kind_name)
-    if LANES[kind] == "sync":
-        _perform_and_log(kind, project_id, runner)
-        return
+    work = Work(Kind(kind_name), project_id, part)
     try:
-        with processes.helper(processes.BACKGROUND_NICENESS) as child:
-            child.submit(_perform_and_log, kind, project_id, runner).result()
+        if LANES[work.kind] == "sync":
+            _perform_and_log(work, runner)
+        elif jobs.is_pending(jobs.find(process_home(), *work)):
+            with processes.helper(processes.BACKGROUND_NICENESS) as child:
+                child.submit(_perform_and_log, work, runner).result()
     except BrokenProcessPool:
-        log.warning("Project %d: the %s job was killed. It will run again.", project_id, kind)
+        said = "Project %d: the %s job was killed. It will run again."
+        log.warning(said, project_id, work.kind, extra=_about(work))
+    except (DissentError, OSError) as error:
+        log.warning("The store cannot be used, so work waits. %s", explained(error))
+        time.sleep(STORE_AWAY_SECONDS)
 
 
-def _perform_and_log(kind: Kind, project_id: int, runner: str) -> None:
-    home = process_home()
-    before = jobs.find(home, kind, project_id).error
+def _perform_and_log(work: Work, runner: str) -> None:
+    home, began = process_home(), time.monotonic()
+    before, said = jobs.find(home, *work), (work.project_id, work.kind)
     try:
-        perform(home, kind, project_id, runner)
-    except DissentError as error:
-        if str(error) != before:  # A timer repeats a failing sync; say it once.
-            log.warning("Project %d: %s failed. %s", project_id, kind, error)
+        perform(home, work, runner)
+    except (DissentError, OSError) as error:
+        if jobs.find(home, *work).runs == before.runs:
+            raise  # Not even the failure could be recorded, so the job is still pending.
+        if (cause := explained(error)) != before.error:  # A timer repeats a sync; say it once.
+            log.warning("Project %d: %s failed. %s", *said, cause, extra=_about(work))
     except Exception:
-        log.exception("Project %d: %s failed.", project_id, kind)
+        log.exception("Project %d: %s failed.", *said, extra=_about(work))
+    else:
+        seconds = {"seconds": round(time.monotonic() - began, 3)}
+        log.debug("Project %d: %s is done.", *said, extra=_about(work) | seconds)
 
 
 def sync_now(home: Home, project_id: int, show: Progress) -> None:
@@ -145,20 +158,20 @@ def sync_now(home: Home, project_id: int, show: Progress) -> None:
     home.project(project_id)
     if survey:
         with suppress(DissentError):  # It must not hold up the project, and `status` reports it.
-            perform(home, Kind.SURVEY, survey.project_id, runner, show, thorough=True)
-    perform(home, Kind.SYNC, project_id, runner, show, thorough=True)
+            perform(home, Work(Kind.SURVEY, survey.project_id), runner, show, thorough=True)
+    perform(home, Work(Kind.SYNC, project_id), runner, show, thorough=True)
     while True:
         # Model work first: publishing what it is about to replace would be wasted.
-        due = [k for k, project in jobs.pending(home) if project == project_id and k in MODEL_WORK]
+        due = [w for w in jobs.pending(home) if w.project_id == project_id and w.kind in MODEL_WORK]
         if not due and home.project(project_id).report.get("up_to_date"):
             break
-        for kind in due:
+        for work in due:
             try:
-                perform(home, kind, project_id, runner, show)
+                perform(home, work, runner, show)
             except DissentError as error:
                 failure = error  # Flags do not need the model, so finish publishing them.
         jobs.request(home, Kind.SYNC, project_id)
-        perform(home, Kind.SYNC, project_id, runner, show)
+        perform(home, Work(Kind.SYNC, project_id), runner, show)
         if error_text := jobs.find(home, Kind.SYNC, project_id).error:  # Of a worker's pass.
             raise DissentError(error_text)
     if failure:

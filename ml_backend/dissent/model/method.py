@@ -29,6 +29,21 @@ def encoder_name(given: str) -> str:
     return str(folder.resolve()) if folder.is_dir() else given
 
 
+def where_is(given: str) -> Path | None:
+    """Return the folder that holds an encoder, if it is on this machine. Nothing is downloaded."""
+    from huggingface_hub import try_to_load_from_cache
+
+    if (folder := Path(given).expanduser()).is_dir():
+        if not (folder / "config.json").is_file():
+            raise DissentError(f"DISSENT_ENCODER: {folder} holds no config.json.")
+        return folder
+    try:
+        found = try_to_load_from_cache(given, "config.json")
+    except ValueError:
+        raise DissentError(f"DISSENT_ENCODER: {given!r} is no folder, and no hub name.") from None
+    return Path(found).parent if isinstance(found, str) else None
+
+
 def tuning_of(name: str) -> dict[str, Any]:
     """Return the `id`, `base` and `layers` of a fine-tuned encoder, or nothing for any other."""
     path = Path(name) / TUNING

@@ -13,7 +13,7 @@ from dissent.reports.agreement import audit_agreement
 from dissent.reports.annotators import qualities
 from dissent.reports.routing import routing_status
 from dissent.reports.source import Source, from_project
-from dissent.store import jobs
+from dissent.store import incidents, jobs
 from dissent.store.home import Home
 from dissent.store.jobs import Kind
 from dissent.store.mirror import audit_of, full_panel
@@ -69,6 +69,7 @@ def project_status(home: Home, project_id: int) -> dict[str, Any]:
         "synced_at": project.synced_at,
         "up_to_date": bool(report.get("up_to_date")),
         "jobs": work,
+        "incidents": incidents.recent(home, project_id),
     }
 
 
@@ -123,7 +124,7 @@ def job_states(home: Home, project_id: int) -> dict[str, dict[str, Any]]:
 
 def _job(home: Home, kind: Kind, project_id: int) -> dict[str, Any]:
     job, state = jobs.find(home, kind, project_id), "idle"
-    if job.attempts and home.is_locked(jobs.lock_name(kind, project_id)):
+    if job.attempts and home.is_locked(jobs.lock_name(kind, project_id, job.part)):
         state = "running"
     elif jobs.is_pending(job):
         state = "waiting"

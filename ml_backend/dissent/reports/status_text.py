@@ -138,3 +138,8 @@ def _job_rows(status: dict[str, Any]) -> Iterator[Row]:
             yield f"Job {kind}", ", ".join(filter(None, (job["state"], job["progress"])))
         if job["error"]:
             yield f"Job {kind}", f"failed at {when(job['ended_at'])}. {job['error']}"
+    failing = [job["error"][:100] for job in status["jobs"].values() if job["error"]]
+    past = [each for each in status["incidents"] if not any(e in each["what"] for e in failing)]
+    for place, each in enumerate(past):
+        times = f" ({each['times']:,} times)" * (each["times"] > 1)
+        yield "" if place else "Lately", f"{when(each['last_at'])}{times}: {each['what']}"

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from filelock import FileLock
 from sqlalchemy import (
+    URL,
     Engine,
     Select,
     create_engine,
@@ -18,6 +18,7 @@ from sqlalchemy import (
     exc,
     func,
     inspect,
+    make_url,
     select,
     text,
     update,
@@ -27,10 +28,12 @@ from sqlalchemy.orm import Session
 
 from dissent.errors import DissentError
 from dissent.settings import Settings
+from dissent.store.locks import FileLocks, PostgresLocks
 from dissent.store.tables import REVISION, Base, Installation
 
 Row = TypeVar("Row", bound=Base)
-KEYS_PER_QUERY = 900
+KEYS_PER_QUERY, ROWS_PER_COPY = 900, 2000
+SQLITE_FILE = "dissent.sqlite"
 
 
 class Transaction:
@@ -130,8 +133,12 @@ class Database:
         self._name = "DISSENT_DATABASE_URL" if settings.database_url else str(settings.home)
         with self._errors():
             self._engine = _engine(settings)
+            self.kind = "SQLite" if self._engine.dialect.name == "sqlite" else "PostgreSQL"
+            self.locks: FileLocks | PostgresLocks = FileLocks(settings)
+            if self.kind != "SQLite":
+                self.locks = PostgresLocks(self._engine, self._explain)
             if _revision(self._engine) != REVISION:
-                with FileLock(settings.folder("locks") / "migrate"):
+                with self.locks.hold("migrate"):
                     self._migrate()
 
     @contextmanager
@@ -147,19 +154,45 @@ class Database:
 
     def wipe_deleted(self) -> None:
         """Leave no trace of deleted rows in SQLite's log. Its pages are zeroed as rows go."""
-        if self._engine.dialect.name == "sqlite":
+        if self.kind == "SQLite":
             with self._errors(), self._engine.connect() as connection:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def replace_with(self, other: Database) -> None:
+        """Replace every row but the installation's with those of one moment in another database."""
+        snapshot = {} if other.kind == "SQLite" else {"isolation_level": "REPEATABLE READ"}
+        with (
+            self._errors(),
+            other._engine.connect().execution_options(**snapshot) as source,
+            self._engine.begin() as target,
+        ):
+            if other.kind == "SQLite":
+                source.exec_driver_sql("BEGIN")
+            for table in Base.metadata.tables.values():
+                if table is not Installation.__table__:
+                    target.execute(delete(table))
+                    found = source.execute(select(table).execution_options(yield_per=ROWS_PER_COPY))
+                    for rows in found.mappings().partitions():
+                        target.execute(table.insert(), [dict(row) for row in rows])
+        self.wipe_deleted()
+
+    def close(self) -> None:
+        """Close its connections, which leaves SQLite in one file."""
+        self._engine.dispose()
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
         try:
             yield
-        except (exc.IntegrityError, exc.ProgrammingError):
+        except exc.IntegrityError:
             raise
-        except (exc.DatabaseError, exc.ArgumentError) as error:
-            cause = str(getattr(error, "orig", error)).splitlines()[0]
-            raise DissentError(f"The database at {self._name} cannot be used: {cause}") from None
+        except (exc.DBAPIError, exc.TimeoutError) as error:
+            raise self._explain(error) from None
+
+    def _explain(self, error: Exception) -> DissentError:
+        cause = str(getattr(error, "orig", error)).splitlines()[0]
+        advice = ". Is the disk full?" * ("I/O error" in cause)
+        return DissentError(f"The database at {self._name} cannot be used: {cause}{advice}")
 
     def _migrate(self) -> None:
         from alembic import command, config, util  # Slow to import, and seldom needed.
@@ -183,12 +216,15 @@ class Database:
 
 
 def _engine(settings: Settings) -> Engine:
-    default = f"sqlite:///{settings.folder() / 'dissent.sqlite'}"
-    url = settings.database_url.get_secret_value() if settings.database_url else default
-    try:
-        engine = create_engine(url, pool_pre_ping=not url.startswith("sqlite"))
-    except ImportError as error:
-        raise DissentError(f"DISSENT_DATABASE_URL needs its driver installed: {error}.") from None
+    if settings.database_url is None:
+        path = settings.folder() / SQLITE_FILE
+        with suppress(OSError):  # Made here to be private. SQLite's other files follow its mode.
+            path.touch(mode=0o600, exist_ok=False)
+        url = URL.create("sqlite", database=str(path))
+    else:
+        url = _checked(settings.database_url.get_secret_value())
+    # Parameters are hidden, since an error that is logged could else hold a profile.
+    engine = create_engine(url, pool_pre_ping=url.drivername != "sqlite", hide_parameters=True)
     if engine.dialect.name == "sqlite":
 
         @event.listens_for(engine, "connect")
@@ -198,6 +234,17 @@ def _engine(settings: Settings) -> Engine:
             connection.execute("PRAGMA secure_delete = ON")
 
     return engine
+
+
+def _checked(given: str) -> URL:
+    with suppress(exc.ArgumentError, ValueError):
+        url = make_url(given)
+        if url.get_backend_name() in ("postgres", "postgresql"):
+            waits = {"connect_timeout": "10", "keepalives_idle": "30"} | dict(url.query)
+            return url.set(drivername="postgresql+psycopg", query=waits)
+        if url.drivername == "sqlite":
+            return url
+    raise DissentError("DISSENT_DATABASE_URL must look like postgresql://user:password@host/name.")
 
 
 def _revision(engine: Engine) -> str | None:

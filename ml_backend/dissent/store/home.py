@@ -1,16 +1,19 @@
 """Everything that one installation keeps: its settings, database, folders and locks."""
 
+import math
 import secrets
-
-from filelock import BaseFileLock, FileLock, Timeout
+import shutil
+from contextlib import AbstractContextManager
 
 from dissent.errors import DissentError, UnknownError
 from dissent.settings import Settings
 from dissent.store.database import Database
+from dissent.store.locks import FileLocks
 from dissent.store.tables import Project, Survey
 
 CONNECTED, LEAVING, DISCONNECTED = "connected", "leaving", "disconnected"
 PSEUDONYM_KEY, PASSWORD_FILE = "pseudonym.key", "dashboard.password"
+FULL_BELOW_BYTES = 20 * 10**6
 
 
 class Home:
@@ -53,7 +56,7 @@ class Home:
         """Return the secret in a private file of the home, made of random bytes on first use."""
         path = self.settings.folder() / name
         try:
-            with FileLock(self.settings.folder("locks") / "secrets"):
+            with FileLocks(self.settings).hold("secrets"):
                 if renew or not path.exists() or not path.stat().st_size:
                     path.touch(mode=0o600)
                     path.write_text(secrets.token_hex(length), encoding="ascii")
@@ -71,14 +74,16 @@ class Home:
             return given.get_secret_value()
         return self.secret(PASSWORD_FILE, 10, renew=renew)
 
-    def lock(self, name: str) -> BaseFileLock:
-        """Return a lock between processes. The system frees it if its holder dies."""
-        return FileLock(self.settings.folder("locks") / name)
+    def lock(self, name: str, wait: float = math.inf) -> AbstractContextManager[None]:
+        """Hold a lock between processes, or raise `BusyError` after waiting for some seconds."""
+        return self.database.locks.hold(name, wait)
 
     def is_locked(self, name: str) -> bool:
         """Say whether a living process holds the lock."""
-        try:
-            with self.lock(name).acquire(blocking=False):
-                return False
-        except Timeout:
-            return True
+        return self.database.locks.is_held(name)
+
+    def shortage(self) -> str | None:
+        """Say so if the home's disk is full, which the store then cannot record."""
+        if shutil.disk_usage(self.settings.folder()).free >= FULL_BELOW_BYTES:
+            return None
+        return f"The disk that holds {self.settings.home} is full. Work goes on once there is room."

@@ -5,7 +5,6 @@ from typing import Any, Literal
 
 from sqlalchemy import Select, and_, func, select
 
-from dissent.core.flags import Flag
 from dissent.core.texts import searchable
 from dissent.store.home import Home
 from dissent.store.tables import Forecast, OfTask, Standing, Task
@@ -30,7 +29,7 @@ class Search:
     """
 
     q: str = ""
-    flag: Flag | Literal["none", ""] = ""
+    flag: str = ""
     order: Order = "expected"
     page: int = 1
 
@@ -44,7 +43,7 @@ def find_tasks(home: Home, project_id: int, search: Search, size: int) -> tuple[
     """Return the ids on one page, and how many tasks match in all."""
     query = select(Forecast.task_id).where(Forecast.project_id == project_id)
     if search.flag:
-        flag = None if search.flag == "none" else str(search.flag)
+        flag = None if search.flag == "none" else search.flag
         query = _joined(query, Standing).where(Standing.flag == flag)
     if words := searchable([search.q]).split():
         match = and_(*(Task.search.contains(word, autoescape=True) for word in words))

@@ -74,17 +74,23 @@ def forget(home: Home, user_id: int) -> bool:
     """Erase a profile and all that was worked out from it, and say whether there was one."""
     with changing(home):
         row = stored_profiles(home).get(user_id)
-        users = forgotten(home) | {user_id: max(time.time(), row.stored_at if row else 0)}
-        path = home.settings.folder() / FORGOTTEN
-        draft = path.with_suffix(".new")
-        try:
-            draft.write_text(json.dumps({"format": FORMAT, "users": users}), encoding="ascii")
-            draft.replace(path)
-        except OSError as error:
-            raise DissentError(f"Cannot write {path}: {error.strerror}.") from None
+        remember_forgotten(home, {user_id: max(time.time(), row.stored_at if row else 0)})
         if row:
             _erase(home, [user_id])
     return row is not None
+
+
+def remember_forgotten(home: Home, added: Mapping[int, float]) -> None:
+    """Add people to the list, keeping each one's latest time."""
+    users, path = forgotten(home), home.settings.folder() / FORGOTTEN
+    users |= {user: max(moment, users.get(user, 0)) for user, moment in added.items()}
+    draft = path.with_suffix(".new")
+    try:
+        draft.touch(mode=0o600)
+        draft.write_text(json.dumps({"format": FORMAT, "users": users}), encoding="ascii")
+        draft.replace(path)
+    except OSError as error:
+        raise DissentError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def _erase(home: Home, users: list[int]) -> None:

@@ -13,7 +13,7 @@ def mark_round(home: Home, project_id: int, name: str, starts_at: float, *, move
     with home.database.begin() as db:
         if not move and db.count(Round, project_id=project_id, name=name):
             raise DissentError(
-                f"The round {name!r} exists. Choose another name, or move it with --at."
+                f"The round {name!r} exists. Choose another name. `dissent round --at` moves one."
             )
         db.put([Round(project_id=project_id, name=name, starts_at=starts_at)])
 

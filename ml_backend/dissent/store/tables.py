@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from sqlalchemy import JSON, BigInteger, Double, LargeBinary, Text
 from sqlalchemy.orm import DeclarativeBase, Mapped, MappedAsDataclass, mapped_column
 
-REVISION = "0004"
+REVISION = "0005"
 """The newest migration."""
 
 
@@ -23,10 +23,16 @@ class Base(MappedAsDataclass, DeclarativeBase, kw_only=True):
 
 
 class Installation(Base):
-    """One row, whose id keeps this installation's queues apart from others on a shared Redis."""
+    """One row.
+
+    Attributes:
+        id: Keeps this installation's queues apart from others on a shared Redis.
+        marked: Whether a service has left a file of that name in its model folder.
+    """
 
     __tablename__ = "installation"
     id: Mapped[str] = mapped_column(primary_key=True)
+    marked: Mapped[bool] = mapped_column(default=False)
 
 
 class Project(Base):
@@ -303,6 +309,7 @@ class Job(Base):
     __tablename__ = "jobs"
     project_id: Mapped[int] = mapped_column(primary_key=True)
     kind: Mapped[str] = mapped_column(primary_key=True)
+    part: Mapped[int] = mapped_column(primary_key=True, default=0)
     requested: Mapped[int] = mapped_column(default=0)
     served: Mapped[int] = mapped_column(default=0)
     attempts: Mapped[int] = mapped_column(default=0)
@@ -311,6 +318,16 @@ class Job(Base):
     progress: Mapped[str | None] = mapped_column(default=None)
     ended_at: Mapped[float | None] = mapped_column(default=None)
     error: Mapped[str | None] = mapped_column(default=None)
+
+
+class Incident(Base):
+    """Something that went wrong: how often, and when last."""
+
+    __tablename__ = "incidents"
+    project_id: Mapped[int] = mapped_column(primary_key=True)
+    what: Mapped[str] = mapped_column(primary_key=True)
+    last_at: Mapped[float] = mapped_column(default=0.0)
+    times: Mapped[int] = mapped_column(default=0)
 
 
 class Embedding(Base):

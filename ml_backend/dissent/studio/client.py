@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
@@ -35,13 +35,14 @@ class Member:
 class Studio:
     """One server and one token, legacy or personal."""
 
-    def __init__(self, url: str, token: str) -> None:
+    def __init__(self, url: str, token: str, timeout: float = 300) -> None:
         self.url = url
+        self.before_write: Callable[[], None] = lambda: None
         self._clock_offset = 0.0
         self._http = httpx.Client(
-            timeout=httpx.Timeout(300, connect=10),
+            timeout=httpx.Timeout(timeout, connect=min(timeout, 10)),
             follow_redirects=True,
-            event_hooks={"response": [self._read_clock]},
+            event_hooks={"request": [self._check_write], "response": [self._read_clock]},
         )
         with self.calling("check the token"):
             self.sdk = LabelStudio(base_url=self.url, api_key=token, httpx_client=self._http)
@@ -49,7 +50,11 @@ class Studio:
     @classmethod
     def from_settings(cls, settings: Settings) -> Studio:
         """Connect as the environment says."""
-        return cls(*settings.studio_login())
+        return cls(*settings.studio_login(), settings.timeout_seconds)
+
+    def _check_write(self, request: httpx.Request) -> None:
+        if request.method != "GET":
+            self.before_write()
 
     def _read_clock(self, response: httpx.Response) -> None:
         if date := response.headers.get("date"):
@@ -64,6 +69,11 @@ class Studio:
         """Turn the failures of calls made for a purpose ("read the tasks") into our errors."""
         try:
             yield
+        except httpx.ReadTimeout:
+            raise StudioError(
+                f"Label Studio at {self.url} took too long to {purpose}. If it is just slow, "
+                "raise DISSENT_TIMEOUT_SECONDS."
+            ) from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise StudioError(
                 f"Cannot reach Label Studio at {self.url} to {purpose}: "

@@ -11,6 +11,7 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from dissent.core.answers import BADGE_CONTROL, PATH_MARK, VALUE_KEYS
 from dissent.core.level import Level
+from dissent.core.limits import DEEPEST, MOST_LABELS
 from dissent.core.names import COLUMNS
 from dissent.core.question import Question
 from dissent.core.scale import Scale, as_number
@@ -37,6 +38,11 @@ def read_question(config: str, control: str | None = None, level: Level | None =
         root = fromstring(config.strip())
     except ParseError as error:
         raise DissentError(f"The label config is not valid XML: {error}.") from None
+    level_nodes = [root]
+    for _ in range(DEEPEST):
+        level_nodes = [child for node in level_nodes for child in node]
+    if level_nodes:
+        raise DissentError(f"The label config is nested more than {DEEPEST} deep.")
     for node in root.iter():  # Label Studio ignores the case of tags and attributes.
         node.tag = node.tag.lower()
         node.attrib = {name.lower(): value for name, value in node.attrib.items()}
@@ -110,6 +116,8 @@ def _obstacle(node: Element) -> str | None:
             return "takes its choices from the task or a URL"
         if len(labels) < 2:
             return "has fewer than two choices"
+    if max(len(_choices(node)), as_number(node.get("maxrating", "")) or 0) > MOST_LABELS:
+        return f"has more than {MOST_LABELS:,} labels"
     return None
 
 

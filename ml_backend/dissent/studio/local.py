@@ -67,12 +67,19 @@ def free_port(preferred: int = 0) -> int:
         return int(probe.getsockname()[1])
 
 
-@contextmanager
-def running(program: Path, data: Path, port: int, login: Login) -> Iterator[str]:
-    """Run Label Studio with analytics off, and yield its address once it answers."""
-    url, log = f"http://127.0.0.1:{port}", data / "server.log"
+def isolating(data: Path) -> dict[str, str]:
+    """Return the variables that keep a Label Studio away from any Redis on this machine."""
     (data / "settings").mkdir(parents=True, exist_ok=True)
     (data / "settings" / "throwaway.py").write_text(_SETTINGS, encoding="utf-8")
+    return {"PYTHONPATH": str(data / "settings"), "DJANGO_SETTINGS_MODULE": "throwaway"}
+
+
+@contextmanager
+def running(
+    program: Path, data: Path, port: int, login: Login, variables: dict[str, str] | None = None
+) -> Iterator[str]:
+    """Run Label Studio with analytics off, and yield its address once it answers."""
+    url, log = f"http://127.0.0.1:{port}", data / "server.log"
     # Only a few variables pass, so that it cannot pick up a real server's database or storage.
     environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ} | {
         "COLLECT_ANALYTICS": "false",
@@ -85,8 +92,8 @@ def running(program: Path, data: Path, port: int, login: Login) -> Iterator[str]
         "LABEL_STUDIO_USERNAME": login.email,
         "LABEL_STUDIO_PASSWORD": login.password,
         "LABEL_STUDIO_USER_TOKEN": login.token,
-        "PYTHONPATH": str(data / "settings"),
-        "DJANGO_SETTINGS_MODULE": "throwaway",
+        **isolating(data),
+        **(variables or {}),
     }
     command = [str(program.absolute()), "start", "--no-browser", "--enable-legacy-api-token"]
     command += ["--internal-host", "127.0.0.1", "--port", str(port), "--host", url]

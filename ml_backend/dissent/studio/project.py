@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from dissent.core.names import BACKEND_TITLE
@@ -30,11 +30,13 @@ class StudioProject:
 
 @dataclass(frozen=True)
 class Backend:
-    """A connected ML backend."""
+    """A connected ML backend. It `answers` if Label Studio's last calls to it succeeded."""
 
     id: int
     title: str
     url: str
+    has_secret: bool = field(compare=False)
+    answers: bool = field(compare=False)
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Webhook:
     id: int
     url: str
     complete: bool
+    authorization: str | None
 
 
 @dataclass(frozen=True)
@@ -90,7 +93,8 @@ class ProjectApi:
         except NotFoundError:
             raise NotFoundError(
                 f"Label Studio at {self._studio.url} has no project {self._id} for this token. "
-                "Check LABEL_STUDIO_URL and the id, which follows /projects/ in its address."
+                "Check LABEL_STUDIO_URL and the id, which follows /projects/ in its address. If "
+                f"it was deleted, export its votes first, and run `dissent disconnect {self._id}`."
             ) from None
 
     def update(self, **settings: str) -> None:
@@ -107,18 +111,33 @@ class ProjectApi:
         """Return the ML backends. Label Studio calls each one's `/health` to list them."""
         with self._studio.calling("list the ML backends"):
             listed = self._sdk.ml.list(project=self._id)
-        return [Backend(item.id, item.title or "", item.url) for item in listed]
+        return [
+            Backend(b.id, b.title or "", b.url, b.auth_method == "BASIC_AUTH", b.state == "CO")
+            for b in listed
+        ]
 
-    def add_backend(self, url: str) -> int:
+    def add_backend(self, url: str, secret: str | None) -> int:
         """Connect a backend and return its id. Label Studio adds a webhook for it."""
         try:
             with self._studio.calling("connect the backend"):
                 made = self._sdk.ml.create(
-                    project=self._id, url=url, title=BACKEND_TITLE, request_options=ONCE
+                    project=self._id,
+                    url=url,
+                    title=BACKEND_TITLE,
+                    request_options=ONCE,
+                    **_login(secret),
                 )
         except StudioError as error:
             raise _with_advice(error, url) from None
         return int(made.id)
+
+    def set_secret(self, backend: Backend, secret: str | None) -> None:
+        """Change what Label Studio sends to a backend. It never shows that to anyone."""
+        try:
+            with self._studio.calling("give the backend its secret"):
+                self._sdk.ml.update(backend.id, project=self._id, url=backend.url, **_login(secret))
+        except StudioError as error:
+            raise _with_advice(error, backend.url) from None
 
     def delete_backend(self, backend_id: int) -> None:
         """Remove a backend. Its webhook stays."""
@@ -130,18 +149,24 @@ class ProjectApi:
         with self._studio.calling("list the webhooks"):
             listed = self._sdk.webhooks.list(project=self._id)
         return [
-            Webhook(w.id, w.url, bool(w.is_active and w.send_for_all_actions and w.send_payload))
+            Webhook(
+                w.id,
+                w.url,
+                bool(w.is_active and w.send_for_all_actions and w.send_payload),
+                (w.headers or {}).get("Authorization"),
+            )
             for w in listed
             if w.project == self._id
         ]
 
-    def add_webhook(self, url: str) -> None:
+    def add_webhook(self, url: str, authorization: str | None) -> None:
         """Send every action to a URL."""
         try:
             with self._studio.calling("add the webhook"):
                 self._sdk.webhooks.create(
                     url=url,
                     project=self._id,
+                    headers={"Authorization": authorization} if authorization else {},
                     send_payload=True,
                     send_for_all_actions=True,
                     request_options=ONCE,
@@ -174,6 +199,33 @@ class ProjectApi:
             self._sdk.views.delete(str(tab_id))
 
 
+def _login(secret: str | None) -> dict[str, str]:
+    if secret is None:
+        return {"auth_method": "NONE"}
+    return {"auth_method": "BASIC_AUTH", "basic_auth_user": "dissent", "basic_auth_pass": secret}
+
+
+def blocked_by(studio: Studio, url: str) -> list[str]:
+    """Return those of Label Studio's settings that forbid it to call an address.
+
+    Each probe is invalid in another way too, so nothing is made and the address is not called.
+    """
+    probes = {
+        "ML_BLOCK_LOCAL_IP": ("/api/ml/", {"url": url}),
+        "SSRF_PROTECTION_ENABLED": ("/api/webhooks/", {"url": url, "is_active": "invalid"}),
+    }
+    blocking = []
+    for setting, (path, body) in probes.items():
+        try:
+            with studio.calling(f"check the address {url}"):
+                studio.request("POST", path, body)
+        except StudioError as error:
+            if error.status not in (400, 403):
+                raise
+            blocking += [setting] * (error.status == 403)
+    return blocking
+
+
 def _with_advice(error: StudioError, url: str) -> StudioError:
     if error.status == 403:
         return StudioError(
@@ -183,6 +235,7 @@ def _with_advice(error: StudioError, url: str) -> StudioError:
     if error.status == 400:
         return StudioError(
             f"Label Studio cannot reach Dissent at {url}. Start `dissent serve` first, or pass "
-            "--backend-url with the address at which Label Studio can reach it."
+            "--backend-url with the address at which Label Studio can reach it. If it has a "
+            "DISSENT_SECRET, this command needs the same."
         )
     return error

@@ -1,6 +1,7 @@
 """Setting a project up. Each step is skipped if it is done already, so this is safe to repeat."""
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
@@ -13,7 +14,7 @@ from dissent.store.home import CONNECTED, DISCONNECTED, LEAVING
 from dissent.store.jobs import Kind
 from dissent.store.tables import Project
 from dissent.studio.label_config import read_question
-from dissent.studio.project import UNCERTAINTY_SAMPLING, StudioProject
+from dissent.studio.project import UNCERTAINTY_SAMPLING, Backend, StudioProject, Webhook
 from dissent.sync import queue, tabs
 from dissent.sync.link import Link
 from dissent.sync.steering import check_options
@@ -53,7 +54,7 @@ def connect(
         choices: The `Options` to change. Others keep their values from earlier runs.
         dry_run: Only list the changes.
     """
-    with link.home.lock(jobs.lock_name(Kind.SYNC, link.id)):
+    with nullcontext() if dry_run else link.home.lock(jobs.lock_name(Kind.SYNC, link.id)):
         stored = link.home.find_project(link.id)
         remote = link.read_project(stored)
         if (survey := link.home.survey()) and survey.project_id == link.id:
@@ -94,7 +95,9 @@ class _Setup:
 
     def __init__(self, link: Link, project: Project, remote: StudioProject, url: str) -> None:
         self._link, self._project, self._remote, self._url = link, project, remote, url
-        self._api = link.project
+        self._api, settings = link.project, link.home.settings
+        self._secret = settings.secret.get_secret_value() if settings.secret else None
+        self._header = settings.webhook_header()
         self._backends = self._api.backends()
         self._ours = [
             backend
@@ -110,6 +113,11 @@ class _Setup:
         if self.rival is None:
             if current is None:
                 yield f"Add the ML backend at {self._url}", self._add_backend
+            elif (current.has_secret, self._project.undo.get("header")) != (
+                bool(self._secret),
+                self._header,
+            ):
+                yield "Update the backend's secret", partial(self._set_secret, current)
             for old in self._ours:
                 if old is not current:
                     remove = partial(self._api.delete_backend, old.id)
@@ -123,7 +131,7 @@ class _Setup:
         hook = f"{self._url}/webhook"
         earlier = {f"{url}/webhook" for url in self._earlier_urls()} - {hook}
         webhooks = self._api.webhooks()
-        if [w.complete for w in webhooks if w.url == hook] != [True]:
+        if [self._is_right(w) for w in webhooks if w.url == hook] != [True]:
             yield f"Add a webhook to {hook}", partial(self._add_webhook, hook)
         for webhook in webhooks:
             if webhook.url in earlier:
@@ -162,7 +170,9 @@ class _Setup:
 
     def _add_backend(self) -> None:
         try:
-            self._record(backend=self._api.add_backend(self._url))
+            self._record(
+                backend=self._api.add_backend(self._url, self._secret), header=self._header
+            )
         except StudioError:
             # With one of its two loopback settings missing, it refuses but keeps the backend.
             for backend in self._api.backends():
@@ -173,13 +183,18 @@ class _Setup:
         if not self._remote.model_version:
             self._api.update(model_version="")
 
+    def _set_secret(self, backend: Backend) -> None:
+        self._api.set_secret(backend, self._secret)
+        self._record(header=self._header)  # It stands for the secret, which cannot be read back.
+
+    def _is_right(self, webhook: Webhook) -> bool:
+        return webhook.complete and webhook.authorization == self._header
+
     def _add_webhook(self, url: str) -> None:
         # Adding a backend adds its webhook, so look again.
-        matching = sorted(
-            (w for w in self._api.webhooks() if w.url == url), key=lambda w: w.complete
-        )
-        if not matching or not matching[-1].complete:
-            self._api.add_webhook(url)
+        matching = sorted((w for w in self._api.webhooks() if w.url == url), key=self._is_right)
+        if not matching or not self._is_right(matching[-1]):
+            self._api.add_webhook(url, self._header)
         else:
             matching.pop()
         self._record()

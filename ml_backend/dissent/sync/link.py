@@ -14,14 +14,20 @@ from dissent.studio.tasks import TasksApi
 
 @dataclass
 class Link:
-    """What every step of the loop is handed."""
+    """What every step of the loop is handed.
+
+    Attributes:
+        people_are_voting: If so, a backlog of writes is spread out, so that nobody waits for it.
+    """
 
     home: Home
     studio: Studio
     id: int
     progress: Progress = silent
+    people_are_voting: bool = False
 
     def __post_init__(self) -> None:
+        self.studio.before_write = self.home.database.locks.check
         self.project = ProjectApi(self.studio, self.id)
         self.tasks = TasksApi(self.studio, self.id)
         self.predictions = PredictionsApi(self.studio, self.id)

@@ -16,7 +16,7 @@ from dissent.core.names import (
 )
 from dissent.core.question import Options, Question
 from dissent.schedule import seconds_in
-from dissent.store import jobs
+from dissent.store import incidents, jobs
 from dissent.store.jobs import MODEL_WORK, Kind
 from dissent.store.mirror import audit_of, load_corpus
 from dissent.store.tables import Decision, Forecast, Job, Project, Request, Standing, Task
@@ -30,8 +30,12 @@ from dissent.sync.priorities import publish_predictions
 from dissent.sync.publish import publish_column, publish_overlaps
 from dissent.sync.pull import pull
 from dissent.training import profiles, registry, triggers
+from dissent.training.embeddings import SHARED_FROM
 from dissent.training.fast import MIN_TASKS
 from dissent.training.knowledge import Knowledge
+
+MOST_PARTS = 16
+"""So many workers can encode one project's texts at once."""
 
 
 def run_pass(link: Link, *, thorough: bool = False) -> bool:
@@ -53,14 +57,20 @@ def run_pass(link: Link, *, thorough: bool = False) -> bool:
     last = {kind: jobs.find(home, kind, link.id) for kind in (*MODEL_WORK, Kind.FINETUNE)}
     busy = {kind for kind in MODEL_WORK if jobs.is_pending(last[kind])}
 
-    def ask(kind: Kind) -> None:
-        jobs.request(home, kind, link.id)
+    def ask(kind: Kind, texts: int = 0) -> None:
+        for part in range(min(max(texts // SHARED_FROM, 1), MOST_PARTS)):
+            jobs.request(home, kind, link.id, part)
         busy.add(kind)
 
     project = replace(home.project(link.id), training_asked=asked)
     corpus, serving = load_corpus(home, project), registry.serving(home, project)
+    voted = int((corpus.votes.per_task() > 0).sum())
     if _training_wanted(link, project, corpus, serving, last[Kind.TRAIN], retry=thorough):
         ask(Kind.TRAIN)
+        if serving.model is None and voted >= 2 * SHARED_FROM:
+            ask(Kind.ENCODE, voted)
+    if serving.problem:
+        incidents.record(home, link.id, serving.problem)
     if asked:
         home.update_project(link.id, training_asked=False)
 
@@ -68,12 +78,13 @@ def run_pass(link: Link, *, thorough: bool = False) -> bool:
     forecast = forecasts.refresh(home, link.id, corpus, served, panel, options.goal)
     reads_text = serving.model is not None and serving.model.card.signal
     unread = sum(row.predicted is None for row in forecast.values()) if reads_text else 0
-    for kind, due in ((Kind.ENCODE, unread > 0), (Kind.PROFILES, served.stale)):
-        if due and _may_ask(last[kind], retry=thorough):
-            ask(kind)
+    if unread and _may_ask(last[Kind.ENCODE], retry=thorough):
+        ask(Kind.ENCODE, unread)
+    if served.stale and _may_ask(last[Kind.PROFILES], retry=thorough):
+        ask(Kind.PROFILES)
 
     # It takes too long to wait for, so it never makes the project `busy`.
-    voted, tuning = int((corpus.votes.per_task() > 0).sum()), last[Kind.FINETUNE]
+    tuning = last[Kind.FINETUNE]
     due = triggers.finetuning_is_due(project, tuning, voted, time.time())
     if due and serving.model and _may_ask(tuning, retry=thorough):
         jobs.request(home, Kind.FINETUNE, link.id)
@@ -92,8 +103,11 @@ def run_pass(link: Link, *, thorough: bool = False) -> bool:
         decisions=decisions,
     )
     plan, requests = _decide(link, corpus, knowledge, forecast, given)
-    finished = _publish(link, project, remote, plan, requests, members, serving.version, thorough)
+    finished, label = _publish(
+        link, project, remote, plan, requests, members, serving.version, thorough
+    )
     report = _account(plan, given, corpus) | {
+        "label": label,
         "unread": unread,
         "basis": served.basis,
         "up_to_date": finished and not busy,
@@ -136,7 +150,8 @@ def _publish(
     members: list[Member],
     version: int,
     thorough: bool,
-) -> bool:
+) -> tuple[bool, str | None]:
+    """Return whether all is written, and the version that the predictions stand under."""
     newly_asked = {
         p.standing.person
         for p in plan.tasks
@@ -146,13 +161,14 @@ def _publish(
     finished = [publish_overlaps(link, plan.tasks, requests)]
     finished += [publish_column(link, plan.tasks, name) for name in (FLAG_COLUMN, FOR_COLUMN)]
     counts, question = link.predictions.counts(), Question.read(project.question)
-    project = link.home.project(link.id)
+    project, label = link.home.project(link.id), None
     if queue.still_in_charge(link, project, remote, counts):
         name = version_name(version)
-        finished.append(publish_predictions(link, plan.tasks, remote, question, name, counts))
+        done, label = publish_predictions(link, plan.tasks, remote, question, name, counts)
+        finished.append(done)
     for column in (REASON_COLUMN, DISAGREEMENT_COLUMN, VOTES_COLUMN):
         finished.append(publish_column(link, plan.tasks, column))
-    return all(finished)
+    return all(finished), label
 
 
 def _account(plan: Plan, given: Circumstances, corpus: Corpus) -> dict[str, object]:

@@ -2,27 +2,35 @@
 
 The project points at a stored version, not at the backend, so the next task never waits for us.
 Each task holds at most one of our predictions. A finished task keeps the one that it had.
+
+Label Studio ranks by one version, so a new name means rewriting every open task. The name therefore
+follows the model only when most scores must be rewritten anyway.
 """
 
 from collections import Counter
 from contextlib import suppress
 from typing import Any
 
-from dissent.core.flags import LAST_PLACE
+from dissent.core.flags import LAST_PLACE, REOPENED_BELOW
 from dissent.core.names import is_ours
 from dissent.core.preannotation import badge_value, preannotation
 from dissent.core.question import Question
 from dissent.errors import NotFoundError
+from dissent.store import jobs
 from dissent.store.tables import Prediction
+from dissent.studio.predictions import CLEARED_AT_ONCE
 from dissent.studio.project import StudioProject
 from dissent.sync.link import Link
 from dissent.sync.plan import TaskPlan
-from dissent.sync.publish import Slice
+from dissent.sync.publish import TOLERANCE, Slice
 
-TOLERANCE = 0.005
+URGENT_TOLERANCE = 0.005
+"""For the scores of reopened tasks, which all lie in a narrow range."""
 TASKS_PER_SINGLE_WRITE = 300
 """An import recounts the whole project: for each this many tasks, it costs one single write."""
 REPLACED_AT_ONCE, ADDED_AT_ONCE = 2000, 10_000
+WHILE_VOTING = 20
+"""While votes are coming in, batches are this many times smaller."""
 
 
 def publish_predictions(
@@ -32,8 +40,8 @@ def publish_predictions(
     question: Question,
     version: str,
     counts: dict[str, int],
-) -> bool:
-    """Write the predictions that changed, and say whether that is finished.
+) -> tuple[bool, str]:
+    """Write the predictions that changed. Return whether that is finished, and their version.
 
     Args:
         link: The project.
@@ -44,11 +52,16 @@ def publish_predictions(
         counts: How many predictions Label Studio has of each version.
     """
     published = _published(link, counts)
-    changed = [
-        new
-        for plan in plans
-        if (new := _update(link.id, plan, published.get(plan.task.task_id), question, version))
-    ]
+
+    def changes(name: str) -> list[Prediction]:
+        pairs = ((plan, published.get(plan.task.task_id)) for plan in plans)
+        return [new for plan, old in pairs if (new := _update(plan, old, question, name))]
+
+    changed = changes(version)
+    if remote.model_version != version and is_ours(remote.model_version):
+        as_it_stands = changes(remote.model_version)
+        if 2 * len(as_it_stands) < len(changed) or not changed:
+            changed, version = as_it_stands, remote.model_version
 
     def wire(row: Prediction) -> dict[str, Any]:
         return preannotation(question, row.version, row.score, row.badge)
@@ -62,13 +75,10 @@ def publish_predictions(
                 db.put([row])
         finished = work.finished
     else:
-        batch = changed[: REPLACED_AT_ONCE if published else ADDED_AT_ONCE]
+        most = REPLACED_AT_ONCE if published else ADDED_AT_ONCE
+        batch = changed[: most // WHILE_VOTING if link.people_are_voting else most]
         link.progress("Writing priorities", 0, len(changed))
-        replaced = [row.task_id for row in batch if row.task_id in published]
-        # Forgotten first: if a step below fails, the counts differ and the next pass looks again.
-        with link.home.database.begin() as db:
-            db.delete(Prediction, project_id=link.id, task_id=replaced)
-        link.predictions.clear(replaced)
+        _remove(link, [row.task_id for row in batch if row.task_id in published])
         link.predictions.add_all({row.task_id: wire(row) for row in batch})
         with link.home.database.begin() as db:
             db.put(batch)
@@ -78,28 +88,51 @@ def publish_predictions(
     # Label Studio accepts only a version that has predictions.
     if remote.model_version != version and version in link.predictions.counts():
         link.project.update(model_version=version)
-    return finished
+    return finished, version
+
+
+def _remove(link: Link, task_ids: list[int]) -> None:
+    # Forgotten first: if a later step fails, the counts differ and the next pass looks again.
+    with link.home.database.begin() as db:
+        db.delete(Prediction, project_id=link.id, task_id=task_ids)
+    link.predictions.clear(task_ids)
 
 
 def _update(
-    project_id: int, plan: TaskPlan, old: Prediction | None, question: Question, version: str
+    plan: TaskPlan, old: Prediction | None, question: Question, version: str
 ) -> Prediction | None:
     """Return the prediction that a task should get, or None if what it has will do."""
-    if plan.provisional or (old is None and plan.score is None):
+    if plan.provisional or (plan.is_labeled if old else plan.score is None):
         return None
-    new = Prediction(
-        project_id=project_id,
-        task_id=plan.task.task_id,
-        version=version,
-        score=LAST_PLACE if plan.score is None else plan.score,
-        badge=badge_value(question, plan.shown),
-    )
-    if old is None:
-        return new
-    same = (old.version, old.badge) == (version, new.badge) and abs(
-        old.score - new.score
-    ) < TOLERANCE
-    return None if same or plan.is_labeled else new
+    score = LAST_PLACE if plan.score is None else plan.score
+    badge = badge_value(question, plan.shown)
+    if old and old.version == version and (old.badge is None) == (badge is None):
+        urgent = min(score, old.score) < REOPENED_BELOW or LAST_PLACE in (score, old.score)
+        near = abs(old.score - score) < (URGENT_TOLERANCE if urgent else TOLERANCE)
+        if near and abs((old.badge or 0) - (badge or 0)) < TOLERANCE:
+            return None
+    task = {"project_id": plan.task.project_id, "task_id": plan.task.task_id}
+    return Prediction(version=version, score=score, badge=badge, **task)
+
+
+def prune_predictions(link: Link) -> int:
+    """Remove the predictions of versions that are out of use, and return how many.
+
+    They are on finished tasks. The next sync gives those a current one.
+    """
+    removed = 0
+    while True:  # The lock is let go between batches, so that votes are still followed.
+        with link.home.lock(jobs.lock_name(jobs.Kind.SYNC, link.id)):
+            current = link.read_project(link.home.project(link.id)).model_version
+            published = _published(link, link.predictions.counts()).values()
+            old = [row.task_id for row in published if is_ours(current) and row.version != current]
+            batch = old[: 5 * CLEARED_AT_ONCE]
+            _remove(link, batch)
+        jobs.request(link.home, jobs.Kind.SYNC, link.id)
+        removed += len(batch)
+        if len(batch) == len(old):
+            return removed
+        link.progress("Removing old predictions", removed, removed + len(old) - len(batch))
 
 
 def _published(link: Link, counts: dict[str, int]) -> dict[int, Prediction]:

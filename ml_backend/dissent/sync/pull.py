@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from dissent.core.answers import read_answers, read_texts
+from dissent.core.limits import LONGEST_TEXT
 from dissent.core.names import COLUMNS
 from dissent.core.question import Question
 from dissent.core.texts import searchable
+from dissent.store import incidents
 from dissent.store.tables import (
     Decision,
     Forecast,
@@ -54,6 +56,13 @@ def pull(
     # Deleting a user clears the author of their annotations, and marks no task as changed.
     someone_left = not set(known.pop("members", [])) <= {member.id for member in members}
 
+    if someone_left:
+        what = "A user was deleted in Label Studio. Their annotations no longer count as votes."
+        incidents.record(link.home, link.id, what)
+    if known.get("question", mirror["question"]) != mirror["question"]:
+        what = "The label config or control changed, so every task was read again."
+        incidents.record(link.home, link.id, what)
+
     copier = _Copier(link, remote, question)
     changes: dict[str, object] = {"checked_at": began}
     if project.pulled_until is None or known != mirror or someone_left:
@@ -77,11 +86,11 @@ def pull(
 def as_row(task: StudioTask, remote: StudioProject, question: Question) -> tuple[Task, list[Vote]]:
     """Return a task and its votes as the store keeps them."""
     answers, ignored = read_answers(task.annotations, question)
-    texts = read_texts(task.data, question.fields)
+    texts = [text[:LONGEST_TEXT] for text in read_texts(task.data, question.fields)]
     row = Task(
         project_id=remote.id,
         task_id=task.id,
-        texts=list(texts),
+        texts=texts,
         stamp=task.stamp,
         overlap=task.overlap,
         is_labeled=task.is_labeled,
@@ -140,6 +149,9 @@ class _Copier:
             for table in (Forecast, Prediction, OriginalColumns, Standing, Decision):
                 db.delete(table, project_id=self._link.id, task_id=gone)
         self._replace(gone, [])
+        if gone:
+            what = "Tasks were deleted in Label Studio, and so here too, with their votes."
+            incidents.record(self._link.home, self._link.id, what)
 
     def check(self) -> None:
         """Compare every task without its annotations, and copy those that differ."""

@@ -81,9 +81,10 @@ def set_up(
             f"{_PURPOSE} {_WHO_SEES[survey.keep_answers]}"
         )
         project = ProjectApi(studio, survey.project_id)
-        old = project.webhooks()
-        if not old or (url and f"{url}/webhook" not in [webhook.url for webhook in old]):
-            project.add_webhook(f"{url or default_url}/webhook")
+        old, header = project.webhooks(), home.settings.webhook_header()
+        hook = old[0].url if old and not url else f"{url or default_url}/webhook"
+        if (hook, header) not in [(webhook.url, webhook.authorization) for webhook in old]:
+            project.add_webhook(hook, header)
             for webhook in old:  # Each would go on being sent the answers.
                 project.delete_webhook(webhook.id)
     return survey

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import time
+from collections import defaultdict, deque
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,6 +14,7 @@ import numpy as np
 from dissent.core.arrays import Bools, Floats, Ints
 from dissent.core.encoding import Encoding
 from dissent.core.texts import Texts
+from dissent.errors import BusyError
 from dissent.model.method import fingerprint, tuned_on, tuning_of, usual_encoding
 from dissent.progress import Progress, silent
 from dissent.store.home import Home
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
 MAX_PARTS = 3
 """Each field is encoded apart, up to this many. Further fields are joined to the last."""
 TEXTS_PER_STEP = 256
+LOTS, SHARED_FROM = 64, 500
 
 
 def parts_of(texts: Texts) -> Texts:
@@ -56,36 +60,62 @@ class Embedder:
         data = text.encode(errors="replace")
         return hashlib.blake2b(data, key=self._fingerprint, digest_size=16).digest()
 
-    def _missing(self, tasks: Sequence[Texts]) -> set[str]:
-        texts = {self._key(text): text for task in tasks for text in parts_of(task)}
+    def keys(self, tasks: Sequence[Texts]) -> dict[bytes, str]:
+        """Return the tasks' texts, under the keys of their embeddings."""
+        return {self._key(text): text for task in tasks for text in parts_of(task)}
+
+    def _missing(self, texts: dict[bytes, str]) -> dict[bytes, str]:
         with self._database.begin() as db:
             found = {row.key for row in db.values(Embedding, "key", key=texts.keys())}
-        return {text for key, text in texts.items() if key not in found}
+        return {key: text for key, text in texts.items() if key not in found}
 
     def is_cached(self, tasks: Sequence[Texts]) -> Bools:
         """Return which tasks can be read without encoding anything."""
-        missing = self._missing(tasks)
+        missing = set(self._missing(self.keys(tasks)).values())
         return np.array([missing.isdisjoint(parts_of(task)) for task in tasks], dtype=bool)
 
     def fill(
         self, tasks: Sequence[Texts], progress: Progress = silent, deadline: float = float("inf")
-    ) -> None:
-        """Encode what is not cached, stopping early at a Unix time."""
-        missing = sorted(self._missing(tasks), key=lambda text: (len(text), text))
+    ) -> bool:
+        """Encode what is not cached, and say whether that was done before a Unix time.
+
+        Many texts are taken a lot at a time, each under a lock. So any number of processes that
+        want the same texts share the work.
+        """
+        missing = self._missing(self.keys(tasks))
         if not missing:
-            return
+            return True
         name = tuning_of(self.encoding.name).get("base", self.encoding.name)
         progress(f"Loading {name} (downloaded and converted on first use)", 0, 0)
-        encoder = self._encoder()
-        for start in range(0, len(missing), TEXTS_PER_STEP):
-            if time.time() > deadline:
-                return
-            texts = missing[start : start + TEXTS_PER_STEP]
-            pairs = zip(texts, encoder.encode(texts), strict=True)
-            rows = [Embedding(key=self._key(text), vector=row.tobytes()) for text, row in pairs]
-            with self._database.begin() as db:
-                db.put(rows, replace=False)
-            progress("Encoding texts", start + len(texts), len(missing))
+        encoder, done, shared = self._encoder(), 0, len(missing) >= SHARED_FROM
+        lots: dict[int, dict[bytes, str]] = defaultdict(dict)
+        for key, text in missing.items():
+            lots[key[0] % LOTS if shared else 0][key] = text
+        waiting = deque(lots)
+        while waiting:
+            lot = waiting.popleft()
+            lock = f"encode-{self._fingerprint[:4].hex()}-{lot}"
+            try:
+                with self._home.lock(lock, wait=0.02) if shared else nullcontext():
+                    left = sorted(self._missing(lots[lot]).values(), key=lambda t: (len(t), t))
+                    done += len(lots[lot]) - len(left)
+                    for start in range(0, len(left), TEXTS_PER_STEP):
+                        if time.time() > deadline:
+                            return False
+                        done += self._store(encoder, left[start : start + TEXTS_PER_STEP])
+                        progress("Encoding texts", done, len(missing))
+            except BusyError:
+                if time.time() > deadline:
+                    return False
+                waiting.append(lot)
+        return True
+
+    def _store(self, encoder: Encoder, texts: list[str]) -> int:
+        pairs = zip(texts, encoder.encode(texts), strict=True)
+        rows = [Embedding(key=self._key(text), vector=row.tobytes()) for text, row in pairs]
+        with self._database.begin() as db:
+            db.put(rows, replace=False)
+        return len(rows)
 
     def read(self, tasks: Sequence[Texts]) -> Floats:
         """Return one row for each of one or more cached tasks: its fields side by side."""

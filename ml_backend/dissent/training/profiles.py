@@ -42,6 +42,17 @@ def _suits(model: TrainedModel) -> str:
     return repr((model.judged.classes, model.card.encoding, model.card.fields))
 
 
+def _findings(fit: ProfileFit | None) -> list[Finding]:
+    return TypeAdapter(list[Finding]).validate_python(fit.findings if fit else [])
+
+
+def used_attributes(home: Home, project_id: int) -> set[str]:
+    """Return the attributes that helped at the last fit."""
+    with home.database.begin() as db:
+        fit = db.one(ProfileFit, project_id=project_id)
+    return {found.attribute for found in _findings(fit) if found.used}
+
+
 def served(home: Home, project_id: int, serving: Serving, corpus: Corpus) -> Served:
     """Return the serving model with its profiles. Until these are refitted, the last fit stands."""
     trained, profiles = serving.model, stored.load_profiles(home)
@@ -57,7 +68,7 @@ def served(home: Home, project_id: int, serving: Serving, corpus: Corpus) -> Ser
     return Served(
         Knowledge(classes, trained, embedder, profiles, by_profile),
         f"{basis} {fit.basis}" if fit and matters else str(serving.version),
-        TypeAdapter(list[Finding]).validate_python(fit.findings if fit else []),
+        _findings(fit),
         stale=fit.basis != basis if fit else bool(profiles),
     )
 

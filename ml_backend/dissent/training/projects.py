@@ -9,7 +9,7 @@ from dissent.progress import Progress, silent
 from dissent.store.home import Home
 from dissent.store.mirror import audit_of, full_panel, load_corpus
 from dissent.store.tables import ModelVersion
-from dissent.training import fast, registry
+from dissent.training import fast, pruning, registry
 from dissent.training.embeddings import Embedder
 
 
@@ -35,6 +35,7 @@ def retrain(
     promote, why = _decide(home, candidate, registry.serving(home, project), corpus)
     run = registry.add(home, project_id, candidate, promote, why)
     home.update_project(project_id, trained_changes=project.vote_changes)
+    pruning.tidy(home, project_id)
     return run
 
 
@@ -66,10 +67,15 @@ def _decide(
     return True, f"{earned}, and is no worse than {figures}"
 
 
-def encode_tasks(home: Home, project_id: int, progress: Progress, deadline: float) -> None:
-    """Encode the tasks that the serving model cannot read yet. The next sync asks for any left."""
+def encode_tasks(home: Home, project_id: int, progress: Progress, deadline: float) -> bool:
+    """Encode until a Unix time, and say whether all is done. Other workers may share the work.
+
+    Before there is a model, the texts are the voted ones, which its training waits for.
+    """
     project = home.project(project_id)
-    model = registry.serving(home, project).model
-    if model is not None and model.card.signal:
-        embedder = Embedder(home, model.card.encoding)
-        embedder.fill(load_corpus(home, project).texts, progress, deadline)
+    model, corpus = registry.serving(home, project).model, load_corpus(home, project)
+    if model is None:
+        voted = corpus.of_tasks(corpus.votes.per_task() > 0)
+        return Embedder(home).fill(voted.texts, progress, deadline)
+    embedder = Embedder(home, model.card.encoding)
+    return not model.card.signal or embedder.fill(corpus.texts, progress, deadline)

@@ -46,7 +46,7 @@ def serving(home: Home, project: Project) -> Serving:
     chosen, problem = project.serving_version, None
     if chosen is None:
         return Serving()
-    for version in [chosen, *_promoted_before(home, project.id, chosen)]:
+    for version in [chosen, *promoted_before(home, project.id, chosen)]:
         try:
             return Serving(version, _load(home, project, version), problem)
         except DissentError as error:
@@ -54,7 +54,8 @@ def serving(home: Home, project: Project) -> Serving:
     return Serving(problem=problem)
 
 
-def _promoted_before(home: Home, project_id: int, version: int) -> list[int]:
+def promoted_before(home: Home, project_id: int, version: int) -> list[int]:
+    """Return the versions that were promoted before one, the latest first."""
     runs = reversed(versions(home, project_id))
     return [run.version for run in runs if run.promoted and run.version < version]
 
@@ -83,13 +84,13 @@ def roll_back(home: Home, project_id: int, version: int | None = None) -> int:
     """Serve the given version, or else the one promoted before the serving one, and return it."""
     project = home.project(project_id)
     if version is None:
-        earlier = _promoted_before(home, project_id, serving(home, project).version)
+        earlier = promoted_before(home, project_id, serving(home, project).version)
         if not earlier:
             raise DissentError(f"Project {project_id} has no earlier model to go back to.")
         version = earlier[0]
     known = [run.version for run in versions(home, project_id)]
     if version not in known:
-        has = f"Its versions are 1 to {known[-1]}." if known else "It has no model yet."
+        has = f"It has: {', '.join(map(str, known))}." if known else "It has no model yet."
         raise DissentError(f"Project {project_id} has no model v{version}. {has}")
     _load(home, project, version)
     home.update_project(project_id, serving_version=version)

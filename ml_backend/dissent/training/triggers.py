@@ -35,7 +35,7 @@ def is_due(
 ) -> bool:
     """Say whether a project that has enough votes should be trained without being asked."""
     options = Options.read(project.options)
-    if serving.model is None or serving.model.card.panel != full_panel(project):
+    if serving.problem or serving.model is None or serving.model.card.panel != full_panel(project):
         return True
     new_votes = project.vote_changes - project.trained_changes
     if new_votes >= votes_per_retrain(settings, options, votes):

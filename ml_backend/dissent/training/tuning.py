@@ -48,8 +48,7 @@ def finetune_project(home: Home, project_id: int, progress: Progress) -> bool:
         return False
     # Encoding comes first, as ordinary retrains wait while the lock is held.
     embedder = Embedder(home, str(tuned))
-    embedder.fill(corpus.texts, progress, pause_at)
-    if not embedder.is_cached(corpus.texts).all():
+    if not embedder.fill(corpus.texts, progress, pause_at):
         return False
     with home.lock(jobs.lock_name(jobs.Kind.TRAIN, project_id)):
         retrain(home, project_id, progress, str(tuned))

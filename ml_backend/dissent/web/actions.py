@@ -126,6 +126,7 @@ def upload_profiles(home: Home, project_id: int) -> str:
         people.refresh_users(home, Studio.from_settings(home.settings))
     done = people.import_profiles(home, table)
     passed = f" Passed over {len(done.forgotten)} whose profile was erased." * bool(done.forgotten)
+    passed += " They can answer the survey again." * bool(done.forgotten)
     return f"Stored {count(done.people, 'profile')} with: {', '.join(done.attributes)}.{passed}"
 
 

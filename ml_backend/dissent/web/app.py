@@ -8,12 +8,11 @@ from dissent.core.limits import LARGEST_ID
 from dissent.errors import DissentError, UnknownError
 from dissent.jobs.errands import Summaries
 from dissent.reports.pages.render import STATIC
-from dissent.store.home import Home
-from dissent.web import actions, connecting, login, pages, site
-from dissent.web.protocol import Score, Wake, protocol_routes
+from dissent.web import actions, connecting, guard, login, pages, site
+from dissent.web.metrics import Metrics
+from dissent.web.protocol import Answers, protocol_routes
 from dissent.web.sessions import SESSION_SECONDS
 
-MAX_BODY_BYTES = 512 * 2**20
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'",
@@ -22,11 +21,10 @@ _HEADERS = {
 }
 
 
-def create_app(home: Home, wake: Wake, score: Score, helpers: site.Helpers | None = None) -> Flask:
+def create_app(answers: Answers, helpers: site.Helpers | None = None) -> Flask:
     """Return the app."""
-    app = Flask(__name__, static_folder=STATIC)
+    app, home = Flask(__name__, static_folder=STATIC), answers.home
     app.config.update(
-        MAX_CONTENT_LENGTH=MAX_BODY_BYTES,
         SECRET_KEY=home.secret("session.key"),
         # Cookies ignore ports, so one name would be shared by every Dissent on a host.
         SESSION_COOKIE_NAME=f"dissent-{home.database.installation_id()}",
@@ -38,7 +36,10 @@ def create_app(home: Home, wake: Wake, score: Score, helpers: site.Helpers | Non
     )
     app.url_map.converters["id"] = site.id_converter(LARGEST_ID)
     app.extensions["dissent"] = site.Site(home, helpers or site.Helpers(Summaries(home)))
-    protocol = protocol_routes(home, wake, score)
+    protocol, metrics = protocol_routes(answers), Metrics(home)
+    protocol.add_url_rule("/metrics", "metrics", metrics.page)
+    metrics.watch(app)
+    app.before_request(guard.limit_size)
     app.before_request(login.require_login)
     CSRFProtect(app).exempt(protocol)
     for routes in (protocol, login.routes, pages.routes, actions.routes, connecting.routes):

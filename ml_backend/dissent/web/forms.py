@@ -5,7 +5,6 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
-from dissent.core.flags import Flag
 from dissent.core.goal import Goal
 from dissent.core.level import Level
 from dissent.core.limits import LARGEST_ID, MOST_VOTES
@@ -17,6 +16,7 @@ from dissent.sync.steering import Ruling
 Model = TypeVar("Model", bound=BaseModel)
 Id = Annotated[int, Field(ge=1, le=LARGEST_ID)]
 Short = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
+_CAUSES = {"missing": "It cannot be blank", "int_parsing": "It must be a whole number"}
 
 
 class Spending(BaseModel):
@@ -50,7 +50,7 @@ class Searching(BaseModel):
     """See `Search`."""
 
     q: Short = ""
-    flag: Flag | Literal["none", ""] = ""
+    flag: Literal["needs_more", "needs_different", "contested", "settled", "none", ""] = ""
     order: Order = "expected"
     page: Id = 1
 
@@ -89,4 +89,6 @@ def read(model: type[Model], given: Mapping[str, str]) -> Model:
     except ValidationError as error:
         problem = error.errors()[0]
         name = str(problem["loc"][0])
-        raise DissentError(f"{model.model_fields[name].title or name}: {problem['msg']}.") from None
+        cause = _CAUSES.get(problem["type"], problem["msg"])
+        title = model.model_fields[name].title or name.capitalize()
+        raise DissentError(f"{title}: {cause}.") from None

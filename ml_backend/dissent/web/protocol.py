@@ -6,13 +6,15 @@ the host and token that `/setup` carries are never read.
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 from flask import Blueprint, request
-from werkzeug.exceptions import BadRequest
+from werkzeug.exceptions import BadRequest, UnprocessableEntity
 
 from dissent.core.answers import read_texts
 from dissent.core.flags import Verdict, priority
+from dissent.core.limits import LONGEST_TEXT
 from dissent.core.names import is_ours, version_name
 from dissent.core.preannotation import badge_value, preannotation
 from dissent.core.question import Question
@@ -20,11 +22,12 @@ from dissent.core.texts import Texts
 from dissent.store.home import CONNECTED, Home
 from dissent.store.mirror import audit_of
 from dissent.store.tables import Project
+from dissent.web import guard
 
 MOST_ANSWERED = 500
 """Label Studio saves about 8 replies a second. The sync publishes the rest far faster."""
 
-Score = Callable[[int, int, list[Texts]], list[float | None]]
+Score = Callable[[int, list[Texts]], list[float | None]]
 
 
 class Wake(Protocol):
@@ -34,16 +37,100 @@ class Wake(Protocol):
         """Ask."""
 
 
-def protocol_routes(home: Home, wake: Wake, score: Score) -> Blueprint:
-    """Return the routes that Label Studio calls."""
-    app = Blueprint("protocol", __name__)
+def project_id_in(given: object) -> int | None:
+    """Read `3`, `"3.1798191145"` or `{"id": 3}`: Label Studio sends all three."""
+    given = given.get("id") if isinstance(given, dict) else given
+    match = re.fullmatch(r"([0-9]{1,15})(\.[0-9]+)?", str(given))
+    return int(match[1]) if match else None
 
-    def connected(body: dict[str, Any]) -> Project | None:
-        project_id = _project_id(body)
-        if project_id is None:
-            raise BadRequest('"project" must hold a project id.')
-        project = home.find_project(project_id)
+
+def checked_body() -> dict[str, Any]:
+    """Return the body of a request to `/setup`, `/predict` or `/webhook`, if it is well formed."""
+    body = guard.json_body()
+    if request.path == "/webhook":
+        if not isinstance(body.get("action"), str):
+            raise BadRequest('"action" must be a string.')
+        return body
+    tasks = body.get("tasks") if request.path == "/predict" else []
+    if not isinstance(tasks, list) or not all(
+        isinstance(task, dict) and isinstance(task.get("data"), dict) for task in tasks
+    ):
+        raise BadRequest('"tasks" must be a list of objects, each with a "data" object.')
+    if project_id_in(body.get("project")) is None:
+        raise BadRequest('"project" must hold a project id.')
+    return body
+
+
+def _label(project: Project) -> str:
+    """Return the version under which the project's predictions stand in Label Studio."""
+    return project.report.get("label") or version_name(project.serving_version)
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What the backend says, whichever server carries it."""
+
+    home: Home
+    wake: Wake
+    score: Score
+
+    def _connected(self, given: object) -> Project | None:
+        project_id = project_id_in(given)
+        project = None if project_id is None else self.home.find_project(project_id)
         return project if project and project.state == CONNECTED else None
+
+    def version(self, given: object) -> str:
+        """Return a project's `model_version`."""
+        project = self._connected(given)
+        return _label(project) if project else version_name(None)
+
+    def event(self, action: str, given: object, *, trusted: bool) -> None:
+        """Wake a project's sync. Only a `trusted` sender can start training too."""
+        if (project_id := project_id_in(given)) is not None:
+            self.wake(project_id, train=trusted and action == "START_TRAINING")
+
+    def predictions(self, given: object, tasks: list[dict[str, Any]]) -> list[Any]:
+        """Return a prediction for each task. An empty list makes Label Studio store nothing."""
+        project = self._connected(given)
+        answers = self._answer(project, tasks) if project else {}
+        if project:
+            self.wake(project.id)
+        return [answers.get(place, []) for place in range(len(tasks))]
+
+    def _answer(self, project: Project, tasks: list[dict[str, Any]]) -> dict[int, Any]:
+        if project.serving_version is None or project.undo.get("rival"):
+            return {}
+        question, version = Question.read(project.question), _label(project)
+        places = [i for i, task in enumerate(tasks) if not _holds_ours(task)][:MOST_ANSWERED]
+        texts = [read_texts(tasks[place]["data"], question.fields) for place in places]
+        if not texts:
+            return {}
+        if any(len(text) > LONGEST_TEXT for fields in texts for text in fields):
+            raise UnprocessableEntity(f"A text must have at most {LONGEST_TEXT:,} characters.")
+        scores, answers = self.score(project.id, texts), {}
+        audit, marks = audit_of(self.home, project), project.report.get("score_marks")
+        for place, predicted in zip(places, scores, strict=True):
+            task_id, rank = tasks[place].get("id"), priority(Verdict(None), predicted)
+            if task_id is not None and audit.has(task_id):
+                rank, predicted = audit.place(task_id, marks) if marks else None, None
+            if rank is not None:
+                badge = badge_value(question, predicted)
+                answers[place] = preannotation(question, version, rank, badge)
+        return answers
+
+
+def _holds_ours(task: dict[str, Any]) -> bool:
+    """The sync keeps a prediction of ours up to date. A reply would be stored beside it."""
+    held = task.get("predictions")
+    return isinstance(held, list) and any(
+        isinstance(each, dict) and is_ours(each.get("model_version")) for each in held
+    )
+
+
+def protocol_routes(answers: Answers) -> Blueprint:
+    """Return the routes that Label Studio calls."""
+    app, home = Blueprint("protocol", __name__), answers.home
+    app.before_request(lambda: guard.require_secret(home.settings))
 
     @app.get("/health")
     def health() -> dict[str, Any]:
@@ -51,88 +138,21 @@ def protocol_routes(home: Home, wake: Wake, score: Score) -> Blueprint:
 
     @app.post("/setup")
     def setup() -> dict[str, Any]:
-        project = connected(_body())
-        return {"model_version": version_name(project.serving_version if project else None)}
+        return {"model_version": answers.version(checked_body()["project"])}
 
     @app.get("/versions")
     def versions() -> dict[str, Any]:
-        projects = filter(None, map(home.find_project, home.connected_ids()))
-        return {"versions": sorted({version_name(p.serving_version) for p in projects})}
+        return {"versions": sorted(set(map(answers.version, home.connected_ids())))}
 
     @app.post("/webhook")
     def webhook() -> dict[str, Any]:
-        body = _body()
-        if not isinstance(body.get("action"), str):
-            raise BadRequest('"action" must be a string.')
-        if (project_id := _project_id(body)) is not None:
-            wake(project_id, train=body["action"] == "START_TRAINING")
+        body = checked_body()
+        answers.event(body["action"], body.get("project"), trusted=guard.is_trusted(home.settings))
         return {"status": "ok"}
 
     @app.post("/predict")
     def predict() -> dict[str, Any]:
-        body = _body()
-        tasks = body.get("tasks")
-        if not isinstance(tasks, list) or not all(
-            isinstance(task, dict) and isinstance(task.get("data"), dict) for task in tasks
-        ):
-            raise BadRequest('"tasks" must be a list of objects, each with a "data" object.')
-        project = connected(body)
-        answers = _answer(home, project, tasks, score) if project else {}
-        if project:
-            wake(project.id)
-        # An empty list makes Label Studio store nothing for that task.
-        return {"results": [answers.get(place, []) for place in range(len(tasks))]}
+        body = checked_body()
+        return {"results": answers.predictions(body["project"], body["tasks"])}
 
     return app
-
-
-def _body() -> dict[str, Any]:
-    try:
-        body = request.get_json(force=True, silent=True)
-    except RecursionError:
-        body = None
-    if not isinstance(body, dict):
-        raise BadRequest("The body must be a JSON object.")
-    return body
-
-
-def _project_id(body: dict[str, Any]) -> int | None:
-    """Read `3`, `"3.1798191145"` or `{"id": 3}`: Label Studio sends all three."""
-    project = body.get("project")
-    given = project.get("id") if isinstance(project, dict) else project
-    match = re.fullmatch(r"([0-9]{1,15})(\.[0-9]+)?", str(given))
-    return int(match[1]) if match else None
-
-
-def _answer(
-    home: Home, project: Project, tasks: list[dict[str, Any]], score: Score
-) -> dict[int, Any]:
-    if project.serving_version is None or project.undo.get("rival"):
-        return {}
-    question, version = Question.read(project.question), version_name(project.serving_version)
-    places = [i for i, task in enumerate(tasks) if not _holds_older(task, version)][:MOST_ANSWERED]
-    texts = [read_texts(tasks[place]["data"], question.fields) for place in places]
-    if not texts:
-        return {}
-    scores = score(project.id, project.serving_version, texts)
-    answers, audit, marks = {}, audit_of(home, project), project.report.get("score_marks")
-    for place, predicted in zip(places, scores, strict=True):
-        task_id, rank = tasks[place].get("id"), priority(Verdict(None), predicted)
-        if task_id is not None and audit.has(task_id):
-            rank, predicted = audit.place(task_id, marks) if marks else None, None
-        if rank is not None:
-            answers[place] = preannotation(
-                question, version, rank, badge_value(question, predicted)
-            )
-    return answers
-
-
-def _holds_older(task: dict[str, Any], version: str) -> bool:
-    """The sync replaces an older prediction of ours. A reply would be stored beside it."""
-    held = task.get("predictions")
-    names = (
-        [p.get("model_version") for p in held if isinstance(p, dict)]
-        if isinstance(held, list)
-        else []
-    )
-    return any(is_ours(name) and name != version for name in names)

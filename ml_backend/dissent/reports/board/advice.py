@@ -47,6 +47,10 @@ def next_steps(overview: Document, summary: Document | None) -> list[Document]:
             steps.append(_step("Collect more votes", why, "needs_more"))
     else:
         steps.append(_step("Export the labels", "No task is open.", "exports"))
+    if recruit := overview["recruit"]:
+        who, tasks = recruit[0]["who"], count(recruit[0]["tasks"], "task")
+        why = f"A view is missing from {tasks}, and nobody who can be asked is one of the {who}."
+        steps.append(_step("Widen the pool", why, "annotators"))
     return steps
 
 
@@ -56,15 +60,15 @@ def _spending(overview: Document) -> Iterator[Document]:
             action, because, page = _WAITING[cause]
             why = f"Another vote is wanted on {count(tasks, 'task')}, but {because}."
             yield _step(action, why, page)
-    if recruit := overview["recruit"]:
-        who, tasks = recruit[0]["who"], count(recruit[0]["tasks"], "task")
-        yield _step("Recruit", f"The view of {who} is missing from {tasks}.", "annotators")
 
 
 def _quality(summary: Document) -> Iterator[Document]:
     if warned := sum(bool(person["warnings"]) for person in summary["annotators"]):
         why = f"There are signs of careless or drifting work by {count(warned, 'annotator')}."
         yield _step("Look at some annotators' votes", why, "annotators")
+    if summary["labels_used"] == 1:
+        why = "Every vote so far is the same label, so nothing here shows that people can differ."
+        yield _step("Check the votes", why, "agreement")
     alpha, confused = summary["headline"][ALPHA], summary["agreement"]["confusions"]
     if alpha["high"] is not None and band(alpha["value"]) == "poor" and confused:
         one, other = confused[0]["labels"]

@@ -11,8 +11,9 @@ from dissent.core.agreement.measures import ALPHA, Measures, in_words
 from dissent.core.arrays import Floats
 from dissent.core.corpus import Corpus
 from dissent.core.estimate import difference
-from dissent.core.flags import Flag
+from dissent.core.flags import Flag, Reason
 from dissent.core.level import Level
+from dissent.core.quality import IMPORTED_SECONDS_APART
 from dissent.core.scale import Scale
 from dissent.core.votes import Votes
 from dissent.reports import agreement
@@ -21,7 +22,7 @@ from dissent.reports.source import Source
 from dissent.reports.text import ADAPTIVE
 
 Document = dict[str, Any]
-MOST_BATCHES, SMALLEST_BATCH = 6, 15
+MOST_BATCHES, SMALLEST_BATCH = 6, 10
 MATRIX_PEOPLE, MATRIX_LABELS = 12, 10
 HISTOGRAM_STEP = 0.05
 
@@ -52,16 +53,18 @@ def summarise(source: Source, tasks: Sequence[Judged], panel: int) -> Document:
             ALPHA: asdict(alpha),
             "band": in_words(alpha),
             "on": "audit sample" if audit else "all votes",
+            "on_all_votes": asdict(found.coefficients[ALPHA]),
             "caveat": ADAPTIVE if source.adaptive and not audit else None,
             "trend": _trend(fair, corpus.scale),
         },
-        "savings": _savings(tasks, panel),
+        "savings": _savings(tasks, min(panel, len(corpus.votes.annotators))),
         "agreement": found.to_dict(),
         "matrix": _matrix(corpus),
         "confusion": {"labels": names, "shares": shares.round(4).tolist()},
         **as_document(qualities(source), None),
         "histogram": _histogram(tasks),
         "labels": corpus.label_names(),
+        "labels_used": len(np.unique(corpus.votes.value)),
     }
 
 
@@ -87,6 +90,7 @@ def _trend(votes: Votes, scale: Scale) -> Document:
         "batches": list(map(asdict, alphas(min(MOST_BATCHES, len(dated) // SMALLEST_BATCH)))),
         "change": asdict(change),
         "verdict": agreement.direction(change),
+        "imported": bool(np.ptp(first[dated]) < IMPORTED_SECONDS_APART * len(dated)),
         "reason": None,
     }
 
@@ -98,6 +102,7 @@ def _savings(tasks: Sequence[Judged], panel: int) -> Document:
     return {
         "tasks": len(done),
         "votes": votes,
+        "accepted": sum(task.reason == Reason.ACCEPTED for task in done),
         "overlap": panel,
         "saved": panel * len(done) - votes,
         "labels_in_doubt": round(sum(t.doubt for t in done if sum(t.counts) < panel), 1),

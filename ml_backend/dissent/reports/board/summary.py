@@ -4,6 +4,7 @@ import hashlib
 import json
 import time
 
+from dissent.core.flags import Reason
 from dissent.reports.board import model_figures
 from dissent.reports.board.figures import Judged, summarise
 from dissent.reports.source import from_project
@@ -15,7 +16,7 @@ from dissent.training import registry
 from dissent.training.profiles import served
 from dissent.training.running import text_notices
 
-FORMAT = 1
+FORMAT = 2
 """Raise it whenever the figures' keys change. Stored ones of another format are not shown."""
 _WATCHED = ("tasks", "votes", "flags", "bought", "unread", "basis")
 _FORECAST = ("task_id", "counts", "predicted", "expected", "observed", "doubt")
@@ -50,9 +51,14 @@ def refresh_summary(home: Home, project_id: int) -> Summary:
     corpus = load_corpus(home, project)
     source = from_project(home, project_id, corpus)
     with home.database.begin() as db:
-        flags = dict(db.values(Standing, "task_id", "flag", project_id=project_id))
+        standings = db.values(Standing, "task_id", "flag", "reason", project_id=project_id)
         forecasts = db.values(Forecast, *_FORECAST, project_id=project_id)
-    tasks = [Judged(**row._asdict(), flag=flags.get(row.task_id), reason=None) for row in forecasts]
+    flags = {row.task_id: (row.flag, row.reason and Reason[row.reason]) for row in standings}
+    tasks = [
+        Judged(**row._asdict(), flag=flag, reason=reason)
+        for row in forecasts
+        for flag, reason in [flags.get(row.task_id, (None, None))]
+    ]
     serving = registry.serving(home, project)
     knowledge = served(home, project_id, serving, corpus).knowledge
     figures = summarise(source, tasks, full_panel(project)) | {

@@ -8,14 +8,15 @@ from dissent.reports.board.figures import Document
 from dissent.reports.profiles import make_up
 from dissent.reports.routing import routing_status
 from dissent.reports.status import extra_votes, flag_counts, job_states, model_status
-from dissent.store import jobs
+from dissent.store import incidents, jobs
 from dissent.store.home import CONNECTED, LEAVING, Home
 from dissent.store.jobs import Kind
 from dissent.store.mirror import full_panel
 from dissent.store.profiles import load_profiles
 from dissent.store.service import running_service
-from dissent.store.tables import ProfileFit, Project, Summary
+from dissent.store.tables import Project, Summary
 from dissent.training import registry, triggers
+from dissent.training.profiles import used_attributes
 
 _PROGRESS = ("tasks", "voted_tasks", "open_tasks", "votes", "annotators")
 
@@ -27,7 +28,7 @@ def heading(home: Home, project: Project) -> Document:
         "id": project.id,
         "title": project.title,
         "scale": question.scale.describe(),
-        "labels": [] if question.scale.multiple else list(question.scale.labels),
+        "binned": question.scale.is_fine(),
         "label_texts": {alias: text for text, alias in question.aliases.items()},
         "max_votes": full_panel(project),
         "link": home.settings.studio_page(project.id),
@@ -89,7 +90,7 @@ class Views:
         """Return progress, agreement, cost, the model's worth, failures and what to do next."""
         work, service = job_states(self.home, self.project.id), running_service(self.home)
         model = self._model(work)
-        problems = (service and service.problem, model["problem"])
+        problems = (self.home.shortage(), service and service.problem, model["problem"])
         found = {
             "progress": _progress(self.project),
             "flags": flag_counts(self.project),
@@ -98,6 +99,7 @@ class Views:
             "recruit": self._routing()["recruit"],
             "model": {name: model[name] for name in ("version", "summary", "trust")},
             "jobs": work,
+            "incidents": incidents.recent(self.home, self.project.id),
             "failures": [*filter(None, problems), *_failures(work)],
         }
         figures = self.summary.figures if self.summary else None
@@ -111,9 +113,7 @@ class Views:
         """Return each annotator's quality, and the pool's make-up without its small groups."""
         voters, smallest = self._figures("voters")["voters"], self.home.settings.smallest_group
         profiles = load_profiles(self.home)
-        with self.home.database.begin() as db:
-            fits = db.values(ProfileFit, "findings", project_id=self.project.id)
-        used = {found["attribute"] for fit in fits for found in fit.findings if found["used"]}
+        used = used_attributes(self.home, self.project.id)
         heard = {pair for user in voters or () for pair in profiles.get(user, {}).items()}
         absent = [
             {"attribute": report.attribute, "value": group.value, "people": group.people}

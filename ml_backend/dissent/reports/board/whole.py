@@ -74,7 +74,7 @@ def of_file(source: Source, title: str, max_votes: int, smallest_group: int) -> 
         "project": {
             "title": title,
             "scale": scale.describe(),
-            "labels": [] if scale.multiple else list(scale.labels),
+            "binned": scale.is_fine() and len(figures["labels"]) < len(set(votes.value.tolist())),
             "label_texts": {},
             "max_votes": max_votes,
             "link": None,

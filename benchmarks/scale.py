@@ -1,0 +1,94 @@
+"""Small against large projects: the first sync, an idle one, and a retrain that changes little.
+
+The reviews are made up and their votes simulated: three each on a fifth of the tasks. A proxy in
+front of Label Studio counts the requests.
+
+Usage: python -m benchmarks.scale [TASKS...]
+"""
+
+import json
+import sys
+import time
+from contextlib import suppress
+
+import numpy as np
+import psutil
+
+from benchmarks.dashboard import large_corpus
+from benchmarks.setting import PATIENCE, Setting, label_studio
+from dissent.settings import Settings
+from dissent.store import jobs
+from dissent.store.home import Home
+from dissent.store.jobs import Kind
+from tests.support import servers
+from tests.support.programs import Dissent, wait_for
+
+NEW_VOTES = 25
+
+
+def written_tasks(requests: list[tuple[str, str, bytes]]) -> int:
+    """Return how many tasks some requests wrote to."""
+    tasks = set()
+    for method, path, body in requests:
+        sent = json.loads(body or "{}")
+        if isinstance(sent, list):
+            tasks |= {row["task"] for row in sent}
+        elif "selectedItems" in sent:
+            tasks |= set(sent["selectedItems"]["included"])
+        elif method != "GET":
+            tasks.add(path)
+    return len(tasks)
+
+
+def measure(setting: Setting, size: int) -> None:
+    """Print a row for one size."""
+    corpus = large_corpus(size)
+    project = setting.load(corpus, np.arange(size) >= size // 5)
+    with servers.proxy(setting.owner.url) as proxy:
+        quiet = {"LABEL_STUDIO_URL": proxy.url, "DISSENT_SYNC_SECONDS": "86400"}
+        dissent = Dissent(setting.folder / f"home-{size}", setting.owner, **quiet)
+        with dissent.serving() as service:
+            home, memory = Home(Settings(home=dissent.home)), [0]
+
+            def settle() -> tuple[float, list]:
+                def is_done() -> bool:
+                    with suppress(psutil.Error):
+                        family = [service, *service.children(recursive=True)]
+                        memory.append(sum(each.memory_full_info().pss for each in family))
+                    return home.project(project).report.get("up_to_date") and not jobs.pending(home)
+
+                began = time.monotonic()
+                wait_for(is_done, PATIENCE, 0.5)
+                seen, proxy.seen = proxy.seen, []
+                return time.monotonic() - began, seen
+
+            def sync() -> tuple[float, list]:
+                jobs.request(home, Kind.SYNC, project)
+                return settle()
+
+            dissent.run("connect", project)
+            first, peak = settle()[0], max(memory)
+            time.sleep(15)  # Until the tasks that were just written are no longer read again.
+            sync()
+            idle, requests = sync()
+            writes = sum(method != "GET" for method, _, _ in requests)
+
+            voter = setting.owner.sign_up(f"simulated-new-{size}@example.com")
+            for label in np.random.default_rng(0).choice(corpus.scale.labels, NEW_VOTES):
+                voter.vote(voter.next_task(project), str(label))
+            sync()
+            jobs.request(home, Kind.TRAIN, project)
+            retrain, written = settle()
+            assert home.project(project).serving_version == 2, "The retrain was not promoted."
+    print(
+        f"| {size:,} | {first:.0f} s | {peak / 1e9:.2f} GB | {idle:.1f} s, {len(requests)} "
+        f"requests, {writes} writes | {retrain:.0f} s, {written_tasks(written):,} tasks written |",
+        flush=True,
+    )
+
+
+if __name__ == "__main__":
+    print("| tasks | first sync | its peak PSS | idle sync | retrain |")
+    with label_studio() as running:
+        for tasks in map(int, sys.argv[1:] or (5000, 50_000)):
+            measure(running, tasks)

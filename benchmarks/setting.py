@@ -1,0 +1,47 @@
+"""A real Label Studio for benchmarks. It runs on PostgreSQL, as in production."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from dissent.core.arrays import Bools
+from dissent.core.corpus import Corpus
+from dissent.files.label_configs import ready_config
+from dissent.settings import Settings
+from dissent.studio import loading
+from dissent.studio.client import Studio
+from tests.support import servers
+from tests.support.accounts import Account
+from tests.support.programs import ROOT, throwaway_studio
+
+PATIENCE = 3600
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A scratch folder, Label Studio's owner, and its database."""
+
+    folder: Path
+    owner: Account
+    postgres: servers.Postgres
+    database: str
+
+    def load(self, corpus: Corpus, open_tasks: Bools) -> int:
+        """Make a project, and return its id."""
+        config = loading.label_config(corpus, ready_config("sentiment"))
+        studio = Studio(self.owner.url, self.owner.token)
+        project = loading.load_project(studio, "Benchmark", config, corpus, open_tasks)
+        self.postgres.run("ANALYZE", self.database)
+        return project
+
+
+@contextmanager
+def label_studio() -> Iterator[Setting]:
+    """Start both servers."""
+    program = Settings().label_studio_bin or ROOT / ".venv-label-studio/bin/label-studio"
+    with tempfile.TemporaryDirectory() as scratch, servers.postgres(servers.find_postgres()) as db:
+        variables = db.for_studio()
+        with throwaway_studio(program, Path(scratch) / "label-studio", **variables) as owner:
+            yield Setting(Path(scratch), owner, db, variables["POSTGRE_NAME"])

@@ -1,0 +1,149 @@
+"""Finding out what is misconfigured. Nothing here changes anything in Label Studio."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+from dissent.core.question import Options
+from dissent.errors import DissentError
+from dissent.jobs import redis_server
+from dissent.model.method import where_is
+from dissent.reports.status import job_states
+from dissent.settings import Settings
+from dissent.store.home import Home
+from dissent.store.service import (
+    NO_WORKER,
+    check_shared,
+    machines_at_work,
+    own_url,
+    running_service,
+)
+from dissent.studio.client import Studio
+from dissent.studio.project import blocked_by
+from dissent.sync import queue
+from dissent.sync.connect import connect
+from dissent.sync.link import Link
+from dissent.training import registry
+
+Outcome = Literal["ok", "note", "problem"]
+Found = Iterator[tuple[Outcome, str]]
+ROOMY_BYTES = 2 * 10**9
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What one check found, and if that is a problem, how to fix it."""
+
+    check: str
+    outcome: Outcome
+    text: str
+
+
+def examine(settings: Settings) -> list[Finding]:
+    """Run every check that the earlier ones leave possible."""
+    findings: list[Finding] = []
+
+    def run(check: str, look: Callable[[], Found]) -> bool:
+        try:
+            findings.extend(Finding(check, *each) for each in look())
+        except DissentError as error:
+            findings.append(Finding(check, "problem", str(error)))
+            return False
+        return True
+
+    stored = run("Store", partial(_store, settings))
+    run("Encoder", partial(_encoder, settings))
+    reached = run("Label Studio", partial(_studio, settings))
+    if not stored:
+        return findings
+    home = Home(settings)
+    run("Service", partial(_service, home))
+    run("Jobs", partial(_jobs, home))
+    if reached:
+        studio = Studio.from_settings(settings)
+        run("Calls to Dissent", partial(_calls, home, studio))
+        for project_id in home.connected_ids():
+            run(f"Project {project_id}", partial(_project, Link(home, studio, project_id)))
+    return findings
+
+
+def _store(settings: Settings) -> Found:
+    home = Home(settings)
+    check_shared(home)
+    yield "ok", f"{home.database.kind}, with files in {settings.home}."
+    if settings.home.stat().st_mode & 0o077:
+        yield "note", f"Other users can look into the home. Run: chmod 700 {settings.home}"
+    if shortage := home.shortage():
+        yield "problem", shortage
+    elif (free := shutil.disk_usage(settings.home).free) < ROOMY_BYTES:
+        yield "note", f"Only {free / 1e9:.1f} GB is free. `dissent prune` makes room."
+
+
+def _encoder(settings: Settings) -> Found:
+    if place := where_is(settings.encoder):
+        yield "ok", f"{settings.encoder} is in {place}."
+    else:
+        yield "note", f"{settings.encoder} is not on this machine. The first training downloads it."
+
+
+def _studio(settings: Settings) -> Found:
+    studio = Studio.from_settings(settings)
+    studio.members()
+    yield "ok", f"{studio.url} accepts the token."
+
+
+def _service(home: Home) -> Found:
+    service = running_service(home)
+    if service is None:
+        yield "problem", "It is not running, so nothing is synced. Start `dissent serve`."
+    elif service.problem:
+        yield "problem", service.problem
+    else:
+        yield "ok", f"Serving at {service.url}."
+
+
+def _jobs(home: Home) -> Found:
+    url = home.settings.redis_url
+    if url is None:
+        program = redis_server.find_program()
+        yield "ok", "They run in RQ on a private Redis." if program else "They run without Redis."
+        return
+    redis_server.connect(url.get_secret_value()).close()
+    if machines := machines_at_work(home):
+        yield "ok", f"REDIS_URL answers, and workers run on: {', '.join(machines)}."
+    else:
+        yield "problem", NO_WORKER
+
+
+def _calls(home: Home, studio: Studio) -> Found:
+    urls = {home.project(i).undo["backend_url"] for i in home.connected_ids()} or {own_url(home)}
+    for url in sorted(urls):
+        if missing := blocked_by(studio, url):
+            settings = " and ".join(f"{name}=false" for name in missing)
+            yield "problem", f"Label Studio refuses to call {url}. Start it with {settings}."
+        else:
+            yield "ok", f"Label Studio is allowed to call {url}."
+
+
+def _project(link: Link) -> Found:
+    home, project = link.home, link.home.project(link.id)
+    known_url = project.undo["backend_url"]
+    problems = [
+        f"Run `dissent connect {link.id}`, which will: {change}."
+        for change in connect(link, known_url, known_url, {}, dry_run=True).changes
+    ]
+    problems += [
+        f"Label Studio gets no good answer from {backend.url}. Check that address, and that "
+        "`dissent serve` has the same DISSENT_SECRET."
+        for backend in link.project.backends()
+        if queue.is_our_backend(backend, project) and not backend.answers
+    ]
+    work = job_states(home, link.id).items()
+    problems += [f"The {kind} job failed. {job['error']}" for kind, job in work if job["error"]]
+    problems += filter(None, [registry.serving(home, project).problem])
+    yield from (("problem", text) for text in problems)
+    if not problems:
+        advising = Options.read(project.options).advise_only
+        yield "ok", f"{project.title!r} is set up{', and only advises' * advising}."

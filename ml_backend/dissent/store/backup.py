@@ -1,0 +1,118 @@
+"""Backups: one tar file with the database as SQLite, the models, and the home's few other files.
+
+So a backup from SQLite can be restored into PostgreSQL, and the other way round.
+"""
+
+import json
+import shutil
+import tarfile
+import tempfile
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from dissent.errors import DissentError
+from dissent.store import incidents, profiles
+from dissent.store.database import SQLITE_FILE
+from dissent.store.home import PSEUDONYM_KEY, Home
+from dissent.store.service import running_service
+from dissent.store.tables import Job, Project, StoredProfile
+
+FORMAT, MANIFEST = 1, "backup.json"
+MODELS_LOCK = "models"
+"""Held while model folders are copied, replaced or deleted."""
+_FOLDERS = ("models", "encoders")
+
+
+@contextmanager
+def _scratch_home(home: Home) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(dir=home.settings.folder("run")) as folder:
+        yield Path(folder)
+
+
+def _opened(home: Home, folder: Path) -> Home:
+    return Home(home.settings.model_copy(update={"home": folder, "database_url": None}))
+
+
+def _is_finished(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
+    name = Path(entry.name).name
+    return None if name.startswith(".") or name.endswith(".work") else entry
+
+
+def write_backup(home: Home, path: Path) -> None:
+    """Write a backup of one moment. The service can go on running."""
+    with _scratch_home(home) as scratch, home.lock(MODELS_LOCK):
+        copy = _opened(home, scratch).database
+        copy.replace_with(home.database)
+        copy.close()
+        manifest = {"format": FORMAT, "made_at": time.time()}
+        (scratch / MANIFEST).write_text(json.dumps(manifest), encoding="ascii")
+        path.touch(mode=0o600)
+        with tarfile.open(path, "w:gz", compresslevel=1, dereference=True) as archive:
+            for name in (MANIFEST, SQLITE_FILE):
+                archive.add(scratch / name, name)
+            for name in (*_FOLDERS, PSEUDONYM_KEY, profiles.FORGOTTEN):
+                if (home.settings.home / name).exists():
+                    archive.add(home.settings.home / name, name, filter=_is_finished)
+
+
+def _unpack(path: Path, scratch: Path) -> float:
+    """Return when the backup was made. Only plain files are unpacked, and only into the folder."""
+    try:
+        with tarfile.open(path, "r:gz") as archive:
+            for entry in archive:
+                target = (scratch / entry.name).resolve()
+                if entry.isfile() and target.is_relative_to(scratch.resolve()):
+                    target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                    archive.makefile(entry, str(target))
+                    target.chmod(0o600)
+            while archive.fileobj.read(2**20):  # The checksum comes last.
+                pass
+        manifest = json.loads((scratch / MANIFEST).read_bytes())
+        if manifest["format"] > FORMAT:
+            raise DissentError(f"{path} was written by a newer Dissent. Upgrade Dissent.")
+        (scratch / SQLITE_FILE).stat()
+        return float(manifest["made_at"])
+    except (
+        OSError,
+        EOFError,
+        zlib.error,
+        tarfile.TarError,
+        ValueError,
+        KeyError,
+        TypeError,
+    ) as error:
+        raise DissentError(f"Cannot restore from {path}: {error}. Nothing was changed.") from None
+
+
+def restore_backup(home: Home, path: Path, *, replace: bool) -> float:
+    """Put a backup in place of the store, and return when it was made.
+
+    Whoever was forgotten, before the backup or since, stays forgotten.
+    """
+    if running_service(home):
+        raise DissentError("Stop `dissent serve` and every worker before you restore.")
+    with home.database.begin() as db:
+        if not replace and (db.count(Project) or db.count(StoredProfile)):
+            raise DissentError("The store holds projects or profiles. Add --replace to lose them.")
+    with _scratch_home(home) as scratch, home.lock(MODELS_LOCK):
+        made_at = _unpack(path, scratch)
+        saved = _opened(home, scratch)
+        profiles.remember_forgotten(home, profiles.forgotten(saved))
+        profiles.remember_forgotten(saved, profiles.forgotten(home))
+        profiles.stored_profiles(saved)  # Erases theirs, before anything is copied.
+        with saved.database.begin() as db:
+            db.update(Project, {"pulled_until": None})
+            db.update(Job, {"attempts": 0})
+        # Files first, and none is deleted: if this is cut off, the old store still has its models.
+        for name in _FOLDERS:
+            if (scratch / name).is_dir():
+                shutil.copytree(scratch / name, home.settings.folder(name), dirs_exist_ok=True)
+        if (scratch / PSEUDONYM_KEY).exists():
+            shutil.copy(scratch / PSEUDONYM_KEY, home.settings.home)
+        home.database.replace_with(saved.database)
+        saved.database.close()
+    incidents.record(home, incidents.SERVICE, "The store was restored from a backup.")
+    return made_at

@@ -1,0 +1,79 @@
+"""Deleting what months of retraining leave behind."""
+
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from dissent.core.encoding import Encoding
+from dissent.errors import BusyError, DissentError
+from dissent.files.model_folder import load_model
+from dissent.model.method import encoder_name, fingerprint, usual_encoding
+from dissent.store.backup import MODELS_LOCK
+from dissent.store.home import Home
+from dissent.store.tables import Embedding, ModelVersion, Task
+from dissent.training import registry
+from dissent.training.embeddings import Embedder
+
+SPARED_SECONDS = 86400
+"""A tuned encoder this young may be about to get its model."""
+
+
+def prune_versions(home: Home, project_id: int, keep: int) -> int:
+    """Delete all but the newest versions, the serving one and its stand-in. Return how many."""
+    project, runs = home.find_project(project_id), registry.versions(home, project_id)
+    serving = project.serving_version or 0 if project else 0
+    kept = {serving, *registry.promoted_before(home, project_id, serving)[:1]}
+    old = [run.version for run in runs[:-keep] if run.version not in kept]
+    with home.database.begin() as db:
+        db.delete(ModelVersion, project_id=project_id, version=old)
+    for version in old:
+        shutil.rmtree(registry.folder(home, project_id, version), ignore_errors=True)
+    return len(old)
+
+
+def _encodings_in_use(home: Home) -> set[Encoding]:
+    with home.database.begin() as db:
+        runs = db.values(ModelVersion, "project_id", "version")
+    found = set()
+    for run in runs:
+        with suppress(DissentError):  # A damaged model uses nothing.
+            found.add(load_model(registry.folder(home, *run)).card.encoding)
+    return found
+
+
+def prune_encoders(home: Home) -> int:
+    """Delete the tuned encoders that no kept version uses, with their exports. Return how many."""
+    folder = home.settings.folder("encoders")
+    if any((folder / f"project-{i}.json").exists() for i in home.connected_ids()):
+        return 0  # A fine-tuning is under way.
+    before = time.time() - SPARED_SECONDS
+    old = [path for path in folder.iterdir() if path.is_dir() and path.stat().st_mtime < before]
+    used = {Path(e.name) for e in _encodings_in_use(home)} if old else set()
+    used.add(Path(encoder_name(home.settings.encoder)))
+    unused = [p for p in old if p.resolve() not in used and not home.is_locked(p.stem)]
+    for path in unused:
+        with suppress(DissentError):
+            export = fingerprint(usual_encoding(str(path), "int8")).hex()
+            shutil.rmtree(home.settings.folder("onnx") / export, ignore_errors=True)
+        shutil.rmtree(path, ignore_errors=True)
+    return len(unused)
+
+
+def prune_embeddings(home: Home) -> int:
+    """Keep only the embeddings of projects' texts by encoders in use. Return how many went."""
+    with home.database.begin() as db:
+        stored = {row.key for row in db.values(Embedding, "key")}
+        texts = [tuple(row.texts) for row in db.values(Task, "texts")]
+    for encoding in (None, *_encodings_in_use(home)):
+        stored -= Embedder(home, encoding).keys(texts).keys()
+    with home.database.begin() as db:
+        db.delete(Embedding, key=stored)
+    return len(stored)
+
+
+def tidy(home: Home, project_id: int) -> None:
+    """Prune after a retrain, unless a backup is being made."""
+    with suppress(BusyError), home.lock(MODELS_LOCK, wait=0):
+        prune_versions(home, project_id, home.settings.keep_models)
+        prune_encoders(home)
