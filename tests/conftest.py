@@ -12,7 +12,9 @@ from tests.support import servers
 from tests.support.encoders import save_tiny_encoder
 from tests.support.programs import ROOT, throwaway_studio
 
-hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=int(os.environ.get("TEST_EXAMPLES", 60))
+)
 hypothesis_settings.load_profile("seeded")
 
 STUDIO_PROGRAM = Path(

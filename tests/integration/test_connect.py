@@ -1,9 +1,12 @@
 """`connect` and `disconnect` against a real Label Studio."""
 
 import pytest
+from pydantic import SecretStr
 
 from dissent.errors import DissentError, StudioError
+from dissent.store.home import Home
 from dissent.studio.local import free_port
+from dissent.studio.project import blocked_by
 from dissent.studio.tasks import TasksApi
 from dissent.sync.connect import connect
 from tests.support.accounts import choice
@@ -155,3 +158,23 @@ def test_a_personal_token_works_and_each_mistake_gets_one_message(admin, people,
         ("localhost:8080", "Set it like http://"),
     ):
         assert cause in dissent.error("connect", project, LABEL_STUDIO_URL=url)
+
+
+def test_a_new_secret_reaches_the_backend_and_the_webhook(admin, manager):
+    project, _ = admin.new_project(["one"])
+    manager.connect(project)
+    plain, headers = manager.home, []
+    for secret in ("a-first-secret-for-tests", "a-second-secret-for-tests", None):
+        manager.home = Home(
+            plain.settings.model_copy(update={"secret": secret and SecretStr(secret)})
+        )
+        assert "Update the backend's secret" in manager.connect(project).changes
+        assert manager.connect(project).changes == []
+        [backend], [hook] = (
+            admin.get(f"/api/{kind}/", project=project) for kind in ("ml", "webhooks")
+        )
+        assert (backend["auth_method"] == "BASIC_AUTH") == bool(secret)
+        headers.append(hook["headers"].get("Authorization"))
+    assert (len(set(headers)), headers[-1]) == (3, None)
+    assert blocked_by(manager.studio, manager.url) == []
+    assert len(admin.get("/api/webhooks/", project=project)) == 1

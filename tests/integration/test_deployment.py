@@ -46,20 +46,19 @@ class Watched:
 
     def __init__(self, stack, project=None, *options):
         self.stack, self.owner, self.store = stack, stack.owner, stack.store
-        vote = {
-            "completed_by": stack.people[0].id,
-            "result": choice("Negative"),
-            "ground_truth": False,
-        }
+        votes = [
+            {"completed_by": stack.people[0].id, "result": choice(label), "ground_truth": False}
+            for label in ("Negative", "Positive")
+        ]
         tasks = [
-            {"data": {"text": f"text {n}", "own": n}, "annotations": [vote] * (n > 3)}
+            {"data": {"text": f"text {n}", "own": n}, "annotations": [votes[n % 2]] * (n > 3)}
             for n in range(TASKS)
         ]
         self.id = project or self.owner.new_project(tasks)[0]
         self.own = {
             i: (t["data"], len(t["annotations"])) for i, t in self.owner.tasks(self.id).items()
         }
-        stack.dissent.run("connect", self.id, *(options or ("--budget", 2)))
+        stack.dissent.run("connect", self.id, *(options or ("--budget", 2, "--min-votes", 2)))
         self.heals()
 
     def vote(self, place=0, label="Positive"):

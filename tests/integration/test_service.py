@@ -172,7 +172,14 @@ def test_new_tasks_are_scored_on_request_and_a_retry_adds_no_duplicates(
         trained(store, project, 1)
         settled(store, project)
         body = {"project": f"{project}.1", "tasks": [{"data": {"text": "The soup was new."}}]}
-        [answer] = httpx.post(f"{service.url}/predict", json=body, timeout=100).json()["results"]
+        before = set(service.children())
+        httpx.post(f"{service.url}/setup", json=body).raise_for_status()
+        assert set(service.children()) == before  # It has loaded no model.
+        for _ in range(2):
+            [answer] = httpx.post(f"{service.url}/predict", json=body, timeout=100).json()[
+                "results"
+            ]
+        assert len(set(service.children()) - before) == 1  # One process keeps it loaded.
         assert (answer["result"], answer["model_version"]) == ([], "dissent-v1")
         assert 0.5 < answer["score"] < 1
         assert not any(
@@ -200,3 +207,36 @@ def test_an_unreachable_redis_or_a_busy_port_gets_one_message(admin, dissent):
         assert "Cannot reach Redis at 127.0.0.1" in message
         assert "secret" not in message
     assert "Cannot listen" in dissent.error("serve", "--port", httpx.URL(admin.url).port)
+
+
+def test_on_a_full_disk_status_says_so_and_no_vote_is_lost(
+    admin, people, dissent, store, small_project
+):
+    project, task_ids = small_project
+    dissent.variables["DISSENT_SYNC_SECONDS"] = "1"
+    with dissent.serving() as service:
+        dissent.run("connect", project, "--advise-only")
+        trained(store, project, 1)
+        settled(store, project)
+        family = [service, *service.children(recursive=True)]
+        for process in family:  # No file can grow, or be written beyond its first block.
+            process.rlimit(psutil.RLIMIT_FSIZE, (4096, psutil.RLIM_INFINITY))
+        people[1].vote(task_ids[0], "Positive")
+        wait_for(lambda: "Is the disk full?" in dissent.run("status").stdout)
+        setup = httpx.post(f"{service.url}/setup", json={"project": project})
+        assert (setup.json(), project_status(store, project)["votes"]) == (
+            {"model_version": "dissent-v1"},
+            12,
+        )
+        for process in family:
+            process.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY,) * 2)
+        wait_for(lambda: admin.task(project, task_ids[0])["data"]["dissent_flag"] == "needs_more")
+        wait_for(lambda: "disk full" in str(project_status(store, project)["incidents"]))
+        assert project_status(store, project)["votes"] == 13
+        assert [str(path) for path in dissent.home.rglob("*") if path.stat().st_mode & 0o077] == []
+
+
+def test_listening_beyond_loopback_needs_a_secret(dissent):
+    for host in ("0.0.0.0", "::", "*", ""):
+        assert "needs a secret" in dissent.error("serve", "--host", host, "--port", 0)
+    assert "DISSENT_SECRET" in dissent.error("serve", DISSENT_SECRET="short")

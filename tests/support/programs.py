@@ -50,7 +50,7 @@ class Dissent:
     """The command, with its own home and settings."""
 
     def __init__(self, home, account=None, **variables):
-        self.home = Path(home)
+        self.home, self.program = Path(home), DISSENT
         self.variables = {"DISSENT_HOME": str(home), **variables}
         if account:
             login = {"LABEL_STUDIO_URL": account.url, "LABEL_STUDIO_API_KEY": account.token}
@@ -58,7 +58,7 @@ class Dissent:
 
     def run(self, *arguments, status=0, **variables):
         command, environment = (
-            [DISSENT, *map(str, arguments)],
+            [self.program, *map(str, arguments)],
             os.environ | self.variables | variables,
         )
         done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=900)
@@ -81,7 +81,7 @@ class Dissent:
         log = self.home.with_name(f"{self.home.name}-{arguments[0]}-{next(_runs)}.log")
         with log.open("w") as output:
             process = psutil.Popen(
-                [DISSENT, *map(str, arguments)],
+                [self.program, *map(str, arguments)],
                 env=os.environ | self.variables,
                 stdout=output,
                 stderr=output,
@@ -105,11 +105,15 @@ class Dissent:
 
             def is_up():
                 assert process.poll() is None, process.log.read_text()
-                with suppress(httpx.HTTPError):
-                    return httpx.get(f"{process.url}/health").is_success
+                return answers(f"{process.url}/health")
 
             wait_for(is_up)
             yield process
+
+
+def answers(url):
+    with suppress(httpx.HTTPError):
+        return httpx.get(url).is_success
 
 
 def is_alive(process):

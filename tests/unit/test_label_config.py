@@ -111,3 +111,10 @@ def test_only_each_annotators_latest_valid_answer_is_a_vote():
         "unknown_label": 1,
         "deleted_author": 1,
     }
+
+
+def test_words_are_ordered_by_the_label_config():
+    words = ("Never", "Sometimes", "Always")
+    choices = "".join(f'<Choice value="{word}"/>' for word in words)
+    config = f'<View><Text name="t" value="$text"/><Choices name="c" toName="t">{choices}</Choices></View>'
+    assert list(map(read_question(config, level=Level.ORDINAL).scale.value, words)) == [0, 1, 2]

@@ -10,7 +10,7 @@ import pytest
 
 import dissent
 from dissent.core.scale import set_label
-from tests.support.programs import Dissent
+from tests.support.programs import Dissent, run_here
 from tests.support.simulated import crowd
 
 WORDS = ["low", "mid", "high"]
@@ -179,3 +179,23 @@ def test_train_and_predict_from_a_frame(home, sample, tiny_encoder, tmp_path, mu
         assert set(pd.read_csv(tmp_path / "out.csv").consensus) <= {
             set_label(["Food", x]) for x in labels
         }
+
+
+def test_fleiss_takes_tasks_of_different_sizes():
+    cast = {"one": "aa", "two": "aab", "three": "bbbba"}
+    rows = [(task, n, label) for task, labels in cast.items() for n, label in enumerate(labels)]
+    found = dissent.agreement(pd.DataFrame(rows, columns=["task_id", "annotator", "label"]))
+    observed, share = (1 + 1 / 3 + 6 / 10) / 3, (1 + 2 / 3 + 1 / 5) / 3
+    chance = share**2 + (1 - share) ** 2
+    expected = (observed - chance) / (1 - chance)
+    assert found.coefficients["fleiss_kappa"].value == pytest.approx(expected)
+
+
+def test_a_declared_label_that_nobody_used_stays_in_the_soft_labels(home, tmp_path):
+    (tmp_path / "votes.csv").write_text("task_id,annotator,label\n1,a,no\n1,b,yes\n2,a,no\n")
+    run_here(
+        "export", tmp_path / "votes.csv", "--labels", "no,maybe,yes", "--out", tmp_path / "out.csv"
+    )
+    shares = pd.read_csv(tmp_path / "out.csv").filter(like="share_")
+    assert list(shares) == ["share_no", "share_maybe", "share_yes"]
+    assert shares.sum(axis=1).tolist() == pytest.approx([1, 1], abs=1e-4)

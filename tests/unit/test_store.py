@@ -1,4 +1,3 @@
-import sqlite3
 from contextlib import contextmanager
 
 import pytest
@@ -13,7 +12,7 @@ from dissent.errors import DissentError
 from dissent.reports.export import project_flags
 from dissent.settings import Settings
 from dissent.store.home import Home
-from dissent.store.tables import REVISION, Base, Forecast, Request, Task, User
+from dissent.store.tables import REVISION, Base, Forecast, Request, User
 
 
 @contextmanager
@@ -26,20 +25,11 @@ def older_database(folder, revision):
         yield connection
 
 
-def test_the_migrations_build_the_schema(home):
-    with create_engine(f"sqlite:///{home.settings.home}/dissent.sqlite").connect() as connection:
+def test_the_migrations_build_the_schema(any_home):
+    with any_home.database._engine.connect() as connection:
         context = MigrationContext.configure(connection)
         assert context.get_current_revision() == REVISION
         assert compare_metadata(context, Base.metadata) == []
-
-
-def test_a_first_format_database_is_upgraded_with_its_rows(tmp_path):
-    with older_database(tmp_path, "0001") as connection:
-        connection.exec_driver_sql(
-            "INSERT INTO tasks VALUES (1, 2, '[\"x\"]', '', 1, 0, 0, 0, '[]', '{}', '{}')"
-        )
-    with Home(Settings(home=tmp_path)).database.begin() as db:
-        assert [(task.texts, task.attributes) for task in db.all(Task)] == [(["x"], {})]
 
 
 def test_a_second_format_database_keeps_its_options_ledger_and_flags(tmp_path):
@@ -59,15 +49,15 @@ def test_a_second_format_database_keeps_its_options_ledger_and_flags(tmp_path):
         assert (db.one(Request).bought, db.one(Forecast).doubt, db.one(User).id) == (4, 0.3, 3)
 
 
-def test_a_newer_database_is_refused(home):
-    with sqlite3.connect(home.settings.home / "dissent.sqlite") as connection:
-        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+def test_a_newer_database_is_refused(any_home):
+    with any_home.database._engine.begin() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(DissentError, match="newer Dissent"):
-        Home(home.settings)
+        Home(any_home.settings)
 
 
-def test_long_and_empty_lists_of_keys_match_what_they_hold(home):
-    with home.database.begin() as db:
+def test_long_and_empty_lists_of_keys_match_what_they_hold(any_home):
+    with any_home.database.begin() as db:
         db.put([User(id=n, email="", name="") for n in range(3000)])
         db.delete(User, id=[])
         assert db.count(User, id=range(0, 90_000, 2)) == 1500

@@ -140,7 +140,10 @@ def _trained_model(described: Parts, arrays: Parts) -> TrainedModel:
 
 
 def _vote_model(name: str, described: Parts, arrays: Parts) -> VoteModel:
-    head = None
+    head, effects = None, arrays[f"{name}.effects"]
+    if described["format"] == 1:  # The earliest had no lapses.
+        never = np.zeros(len(effects)), np.full(effects.shape, 1 / effects.shape[1])
+        arrays = dict(zip((f"{name}.lapses", f"{name}.habits"), never, strict=True)) | arrays
     if described["signal"]:
         head = TextHead(**{part: arrays[f"{name}.head.{part}"] for part in _HEAD_ARRAYS})
     return VoteModel(

@@ -62,7 +62,8 @@ def _answers(annotation: Mapping[str, Any]) -> dict[str, Any]:
         item["from_name"]: item["value"]
         for item in annotation.get("result") or []
         if item.get("type") in VALUE_KEYS
-        and item.get("from_name") not in (None, BADGE_CONTROL)
+        and isinstance(item.get("from_name"), str)
+        and item["from_name"] != BADGE_CONTROL
         and isinstance(item.get("value"), dict)
     }
 

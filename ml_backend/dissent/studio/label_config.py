@@ -35,7 +35,7 @@ def read_question(config: str, control: str | None = None, level: Level | None =
         level: Overrides the level that the control implies.
     """
     try:
-        root = fromstring(config.strip())
+        root = fromstring(config.strip().encode(errors="replace").decode())
     except ParseError as error:
         raise DissentError(f"The label config is not valid XML: {error}.") from None
     level_nodes = [root]

@@ -96,7 +96,7 @@ class Embedder:
             lot = waiting.popleft()
             lock = f"encode-{self._fingerprint[:4].hex()}-{lot}"
             try:
-                with self._home.lock(lock, wait=0.02) if shared else nullcontext():
+                with self._home.lock(lock, wait=0) if shared else nullcontext():
                     left = sorted(self._missing(lots[lot]).values(), key=lambda t: (len(t), t))
                     done += len(lots[lot]) - len(left)
                     for start in range(0, len(left), TEXTS_PER_STEP):
@@ -108,6 +108,7 @@ class Embedder:
                 if time.time() > deadline:
                     return False
                 waiting.append(lot)
+                time.sleep(0.2 / len(waiting) ** 2)  # Long only when others have all that is left.
         return True
 
     def _store(self, encoder: Encoder, texts: list[str]) -> int:
