@@ -121,7 +121,7 @@ def show(phase: str, times: dict[str, list], peer: dict[str, list]) -> None:
     print(f"| {phase} | {len(times['submit'])} | {' | '.join(cells)} | {late} |", flush=True)
 
 
-def main(folder: Path, reading: float = 10, seconds: float = 180) -> None:
+def main(folder: Path, reading: float = 10, seconds: float = 150) -> None:
     """Measure without Dissent, with it, and with it retraining without a pause."""
     corpus = read_dataset(folder, ReadOptions()).corpus
     corpus = corpus.of_tasks(np.arange(len(corpus.texts)) < TASKS)

@@ -1,14 +1,20 @@
 from datetime import datetime
+from types import SimpleNamespace
+from typing import get_args
 
 import pytest
+from redis import Redis
 
 from dissent.errors import DissentError
+from dissent.jobs import queues
 from dissent.jobs.scheduler import Scheduler
 from dissent.schedule import next_time
 from dissent.settings import load_settings
 from dissent.store import jobs
 from dissent.store.jobs import Kind, Work
 from dissent.store.tables import Job, Project
+from dissent.sync.pace import Chore, Pace
+from tests.support import servers
 
 
 @pytest.fixture
@@ -75,3 +81,37 @@ def test_a_bad_setting_is_named(monkeypatch, name, value):
     monkeypatch.setenv(name, value)
     with pytest.raises(DissentError, match=name):
         load_settings()
+
+
+def test_a_job_is_given_up_only_after_its_lock_has_been_free_for_a_while(
+    home, redis_program, tmp_path, monkeypatch
+):
+    now = 0.0
+    monkeypatch.setattr(queues, "time", SimpleNamespace(monotonic=lambda: now))
+    jobs.request(home, Kind.TRAIN, 1)
+    with servers.redis(redis_program, tmp_path) as server:
+        delivery, redis = queues.RedisQueues(home, server.url), Redis.from_url(server.url)
+        delivery.deliver()
+        [key] = redis.keys("rq:job:*")
+        redis.hset(key, "status", "started")
+        with home.lock(jobs.lock_name(Kind.TRAIN, 1)):
+            now += 1000
+            delivery.deliver()
+        kept = []
+        for _ in range(2):
+            delivery.deliver()
+            kept.append(redis.exists(key))
+            now += queues.ABANDONED_SECONDS + 1
+    assert kept == [1, 0]
+
+
+def test_while_people_vote_every_chore_gets_its_turn_and_a_lull_or_an_hour_ends_that():
+    report = {"tasks": 100, "voted_at": 5000, "full_at": 4000}
+    paces = [Pace.after(report | {"turn": turn}, 5001) for turn in range(7)]
+    allowed = [[chore for chore in get_args(Chore) if pace.allows(chore)] for pace in paces]
+    assert {chore for [chore] in allowed} == set(get_args(Chore))
+    assert (Pace.after(report, 5010).gentle, Pace.after(report | {"tasks": 5000}, 5010).gentle) == (
+        False,
+        True,
+    )
+    assert not Pace.after(report | {"full_at": 1000}, 5001).gentle

@@ -72,7 +72,8 @@ def test_of_a_huge_request_the_rest_is_left_to_the_sync(client, woken):
 def test_any_action_wakes_the_sync(client, woken, action):
     assert client.post("/webhook", json={"action": action, "project": {"id": 2}}).status_code == 200
     assert client.post("/webhook", json={"action": action}).status_code == 200
-    assert woken == [(2, action == "START_TRAINING")]
+    client.post("/webhook", json={"action": action}, headers={"X-Dissent-Project": "1"})
+    assert woken == [(project, action == "START_TRAINING") for project in (2, 1)]
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,8 @@ VOTES_COLUMN = "dissent_recommended_votes"
 FOR_COLUMN = "dissent_for"
 COLUMNS = (DISAGREEMENT_COLUMN, FLAG_COLUMN, REASON_COLUMN, VOTES_COLUMN, FOR_COLUMN)
 BACKEND_TITLE = "Dissent"
+PROJECT_HEADER = "X-Dissent-Project"
+"""Names a webhook's project. A payload would too, but making one slows every submit."""
 
 
 def version_name(version: int | None) -> str:

@@ -6,13 +6,16 @@ import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 
 from dissent.jobs.logs import start_logging
 from dissent.settings import Settings, load_settings
 
 _SPAWN = multiprocessing.get_context("spawn")  # Forking after threads have run can hang.
-BACKGROUND_NICENESS = 10
+WORKER_NICENESS, BACKGROUND_NICENESS = 5, 14
+"""Added up, so that a Label Studio on the same cores comes first, and training last."""
 
 
 def _become_child(niceness: int = 0) -> None:
@@ -23,13 +26,15 @@ def _become_child(niceness: int = 0) -> None:
             os._exit(1)
 
     os.setsid()  # Ctrl-C goes to the parent alone, which then stops its children.
-    os.nice(niceness)
+    with suppress(OSError):
+        # Linux shares time among sessions first, where a process's own niceness counts for nothing.
+        Path("/proc/self/autogroup").write_text(str(os.nice(niceness)), encoding="ascii")
     threading.Thread(target=exit_with_parent, daemon=True).start()
     start_logging(load_settings())
 
 
 def _run(target: Callable[..., None], arguments: tuple[object, ...]) -> None:
-    _become_child()
+    _become_child(WORKER_NICENESS)
     target(*arguments)
 
 

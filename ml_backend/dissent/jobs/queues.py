@@ -3,7 +3,6 @@
 import logging
 import time
 from contextlib import suppress
-from datetime import UTC, datetime
 
 from redis import Redis, RedisError
 from rq import Queue, SimpleWorker
@@ -35,19 +34,22 @@ class RedisQueues:
     def __init__(self, home: Home, url: str) -> None:
         self._home, self._redis = home, redis_server.connect(url)
         self._queues = {kind: _queue(home, self._redis, lane) for kind, lane in work.LANES.items()}
+        self._unheld_since: dict[Work, float] = {}
 
     def deliver(self) -> None:
         """Queue what is pending and not there already."""
+        waiting = jobs.pending(self._home)
+        self._unheld_since = {w: t for w, t in self._unheld_since.items() if w in waiting}
         try:
             self._redis.ping()
-            for pending in jobs.pending(self._home):
+            for pending in waiting:
                 self._enqueue(pending)
         except RedisError as error:
             raise DissentError(f"Cannot reach Redis, so work waits: {error}") from None
 
     def _enqueue(self, pending: Work) -> None:
-        queue, lock = self._queues[pending.kind], jobs.lock_name(*pending)
-        job_id = f"{queue.name}-{lock}"
+        queue = self._queues[pending.kind]
+        job_id = f"{queue.name}-{jobs.lock_name(*pending)}"
         try:
             queue.enqueue(
                 work.run_job,
@@ -58,21 +60,24 @@ class RedisQueues:
                 result_ttl=0,  # A record that stayed would block the next job of this id.
                 failure_ttl=0,
             )
+            self._unheld_since.pop(pending, None)
         except DuplicateJobError:
             try:
                 job = Job.fetch(job_id, self._redis, JSONSerializer)
-                if self._is_abandoned(job, queue, lock):
+                if self._is_abandoned(job, queue, pending):
                     job.delete()
             except (NoSuchJobError, InvalidJobOperation):
                 # A worker that outlives a restart of Redis leaves a stub, which blocks the id.
                 self._redis.delete(Job.key_for(job_id))
 
-    def _is_abandoned(self, job: Job, queue: Queue, lock: str) -> bool:
-        since = job.started_at or job.enqueued_at
-        if since and (datetime.now(UTC) - since).total_seconds() < ABANDONED_SECONDS:
-            return False
+    def _is_abandoned(self, job: Job, queue: Queue, pending: Work) -> bool:
         waiting = job.get_status() == JobStatus.QUEUED and job.id in queue.get_job_ids()
-        return not waiting and not self._home.is_locked(lock)
+        if waiting or self._home.is_locked(jobs.lock_name(*pending)):
+            self._unheld_since.pop(pending, None)
+            return False
+        # A living worker, too, is without the lock for a moment before and after the work.
+        since = self._unheld_since.setdefault(pending, time.monotonic())
+        return time.monotonic() - since > ABANDONED_SECONDS
 
 
 def _without_redis_trace(record: logging.LogRecord) -> bool:
@@ -86,7 +91,8 @@ def work_from_redis(url: str, lane: str) -> None:
     """Be one lane's RQ worker until stopped."""
     try:
         # Only connecting has a time limit, since an idle worker waits on a read.
-        redis = Redis.from_url(url, socket_connect_timeout=5, socket_keepalive=True)
+        probing = {} if url.startswith("unix:") else {"socket_keepalive": True}
+        redis = Redis.from_url(url, socket_connect_timeout=5, **probing)
         queue = _queue(work.process_home(), redis, lane)
         worker = SimpleWorker([queue], connection=redis, serializer=JSONSerializer)
         worker.log.addFilter(_without_redis_trace)

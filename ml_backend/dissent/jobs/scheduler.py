@@ -8,10 +8,13 @@ from dataclasses import dataclass
 from dissent.store import incidents, jobs
 from dissent.store.home import Home
 from dissent.store.jobs import Kind
+from dissent.sync.pace import LULL_SECONDS
 
 QUIET_SECONDS = 0.4
 LONGEST_WAIT_SECONDS = 2.0
 """Events are gathered until they pause, but no longer than this, so that a burst is one job."""
+GAP_SECONDS = 2.8
+"""The least time between two syncs on events, so that each serves several votes."""
 
 
 @dataclass
@@ -29,6 +32,7 @@ class Scheduler:
         self._guard = threading.Lock()
         self._bursts: dict[int, _Burst] = {}
         self._asked: dict[int, float] = {}
+        self._woken: dict[int, float] = {}
         self._unwoken: dict[int, int] = {}
 
     def wake(self, project_id: int, *, train: bool = False) -> None:
@@ -47,18 +51,29 @@ class Scheduler:
             ready = {
                 project_id: burst
                 for project_id, burst in self._bursts.items()
-                if now - burst.last >= QUIET_SECONDS or now - burst.first >= LONGEST_WAIT_SECONDS
+                if (now - burst.last >= QUIET_SECONDS or now - burst.first >= LONGEST_WAIT_SECONDS)
+                and now - self._woken.get(project_id, -GAP_SECONDS) >= GAP_SECONDS
             }
             self._bursts = {p: burst for p, burst in self._bursts.items() if p not in ready}
         for project_id, kind in kinds.items():
             burst, asked = ready.get(project_id), self._asked.get(project_id)
-            if burst or asked is None or now - asked >= self._home.settings.sync_seconds:
+            if burst:
+                self._woken[project_id] = now
+            if burst or asked is None or now - asked >= self._patience(project_id, kind):
                 if kind is Kind.SYNC:
                     self._notice_lost_webhooks(project_id, woken=bool(burst) or asked is None)
                     request_sync(self._home, project_id, train=bool(burst and burst.train))
                 else:
                     jobs.request(self._home, kind, project_id)
                 self._asked[project_id] = now
+
+    def _patience(self, project_id: int, kind: Kind) -> float:
+        """Return the timer's interval. It is short while work is put off for a lull."""
+        usual = self._home.settings.sync_seconds
+        if kind is not Kind.SYNC or self._clock() - self._asked[project_id] < LULL_SECONDS:
+            return usual
+        project = self._home.find_project(project_id)
+        return min(usual, LULL_SECONDS) if project and project.report.get("put_off") else usual
 
     def _notice_lost_webhooks(self, project_id: int, *, woken: bool) -> None:
         """Record it when votes changed between two turns of the timer, with no event near."""

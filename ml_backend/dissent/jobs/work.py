@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import gc
 import logging
 import time
+from collections.abc import Iterator
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -26,6 +28,7 @@ LANES = {kind: "sync" if kind in (Kind.SYNC, Kind.SURVEY) else "model" for kind 
 ENCODE_SECONDS = 120
 """After this long, encoding lets its results be published and other jobs take a turn."""
 STORE_AWAY_SECONDS = 5
+IN_FOREGROUND = "dissent sync"
 
 
 def perform(
@@ -45,13 +48,13 @@ def perform(
                     record(stage, done, total)
                     show(stage, done, total)
 
-                _work(home, work, progress, thorough)
+                _work(home, work, progress, thorough, considerate=runner != IN_FOREGROUND)
         finally:
             if work.kind is not Kind.SYNC and work.project_id in home.connected_ids():
                 jobs.request(home, Kind.SYNC, work.project_id)
 
 
-def _work(home: Home, work: Work, progress: Progress, thorough: bool) -> None:
+def _work(home: Home, work: Work, progress: Progress, thorough: bool, *, considerate: bool) -> None:
     kind, project_id, _ = work
     # Imported here, so that the process which trains does not also hold the SDK.
     if kind is Kind.SYNC:
@@ -59,8 +62,9 @@ def _work(home: Home, work: Work, progress: Progress, thorough: bool) -> None:
         from dissent.sync.loop import run_pass
 
         link = Link(home, _studio(home.settings), project_id, progress)
-        if not run_pass(link, thorough=thorough):
-            jobs.request(home, Kind.SYNC, project_id)
+        with _uncollected():
+            if not run_pass(link, thorough=thorough, considerate=considerate):
+                jobs.request(home, Kind.SYNC, project_id)
         return
 
     if kind is Kind.SURVEY:
@@ -96,6 +100,17 @@ def _work(home: Home, work: Work, progress: Progress, thorough: bool) -> None:
         outcome = "serving" if run.promoted else "not promoted"
         said = project_id, run.version, outcome, run.decision
         log.info("Project %d: model v%d is %s: %s", *said, extra=_about(work))
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Collect garbage seldom. Else half of a large project's pass goes on walking its live rows."""
+    usual = gc.get_threshold()
+    gc.set_threshold(500_000, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 @cache
@@ -154,7 +169,7 @@ def _perform_and_log(work: Work, runner: str) -> None:
 
 def sync_now(home: Home, project_id: int, show: Progress) -> None:
     """Sync in this process, with any training and encoding that is due, until nothing is left."""
-    runner, failure, survey = "dissent sync", None, home.survey()
+    runner, failure, survey = IN_FOREGROUND, None, home.survey()
     home.project(project_id)
     if survey:
         with suppress(DissentError):  # It must not hold up the project, and `status` reports it.

@@ -5,11 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from dissent.core.names import BACKEND_TITLE
+from dissent.core.names import BACKEND_TITLE, PROJECT_HEADER
 from dissent.errors import NotFoundError, StudioError
 from dissent.studio.client import ONCE, Studio
 
 UNCERTAINTY_SAMPLING = "Uncertainty sampling"
+_FIELDS = (
+    "id,title,created_at,label_config,maximum_annotations,overlap_cohort_percentage,skip_queue,"
+    "sampling,model_version,task_number"
+)
+"""Without a list, Label Studio counts the project's annotations in several ways."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,7 @@ class Backend:
 
 @dataclass(frozen=True)
 class Webhook:
-    """A webhook. It is `complete` if it is active and sends every action with its payload."""
+    """A webhook. It is `complete` if it is active, and sends every action the way that we ask."""
 
     id: int
     url: str
@@ -75,7 +80,7 @@ class ProjectApi:
         try:
             with self._studio.calling(f"read project {self._id}"):
                 # The SDK's own `get` builds two models from the reply, and fails on a stranger's.
-                found = self._studio.request("GET", f"/api/projects/{self._id}/")
+                found = self._studio.request("GET", f"/api/projects/{self._id}/?include={_FIELDS}")
             return StudioProject(
                 id=found["id"],
                 title=found["title"] or "",
@@ -148,26 +153,23 @@ class ProjectApi:
         """Return the project's own webhooks."""
         with self._studio.calling("list the webhooks"):
             listed = self._sdk.webhooks.list(project=self._id)
-        return [
-            Webhook(
-                w.id,
-                w.url,
-                bool(w.is_active and w.send_for_all_actions and w.send_payload),
-                (w.headers or {}).get("Authorization"),
-            )
-            for w in listed
-            if w.project == self._id
-        ]
+        return [self._webhook(each) for each in listed if each.project == self._id]
+
+    def _webhook(self, found: Any) -> Webhook:
+        headers, sends = found.headers or {}, found.is_active and found.send_for_all_actions
+        complete = bool(sends) and headers.get(PROJECT_HEADER) == str(self._id)
+        return Webhook(found.id, found.url, complete, headers.get("Authorization"))
 
     def add_webhook(self, url: str, authorization: str | None) -> None:
-        """Send every action to a URL."""
+        """Send the name of every action to a URL."""
+        secret = {"Authorization": authorization} if authorization else {}
         try:
             with self._studio.calling("add the webhook"):
                 self._sdk.webhooks.create(
                     url=url,
                     project=self._id,
-                    headers={"Authorization": authorization} if authorization else {},
-                    send_payload=True,
+                    headers={PROJECT_HEADER: str(self._id)} | secret,
+                    send_payload=False,
                     send_for_all_actions=True,
                     request_options=ONCE,
                 )

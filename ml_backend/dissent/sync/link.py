@@ -1,6 +1,6 @@
 """One project, as the store and Label Studio each have it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from dissent.errors import DissentError
 from dissent.progress import Progress, silent
@@ -10,21 +10,18 @@ from dissent.studio.client import Studio
 from dissent.studio.predictions import PredictionsApi
 from dissent.studio.project import ProjectApi, StudioProject
 from dissent.studio.tasks import TasksApi
+from dissent.sync.pace import Pace
 
 
 @dataclass
 class Link:
-    """What every step of the loop is handed.
-
-    Attributes:
-        people_are_voting: If so, a backlog of writes is spread out, so that nobody waits for it.
-    """
+    """What every step of the loop is handed."""
 
     home: Home
     studio: Studio
     id: int
     progress: Progress = silent
-    people_are_voting: bool = False
+    pace: Pace = field(default_factory=Pace)
 
     def __post_init__(self) -> None:
         self.studio.before_write = self.home.database.locks.check

@@ -25,8 +25,9 @@ from dissent.studio.label_config import read_question
 from dissent.studio.project import StudioProject
 from dissent.sync import forecasts, ledger, queue, routes
 from dissent.sync.link import Link
+from dissent.sync.pace import Chore, Pace
 from dissent.sync.plan import Circumstances, Plan, make_plan
-from dissent.sync.priorities import publish_predictions
+from dissent.sync.priorities import publish_predictions, publish_reopened
 from dissent.sync.publish import publish_column, publish_overlaps
 from dissent.sync.pull import pull
 from dissent.training import profiles, registry, triggers
@@ -36,22 +37,30 @@ from dissent.training.knowledge import Knowledge
 
 MOST_PARTS = 16
 """So many workers can encode one project's texts at once."""
+_OTHER_COLUMNS: dict[Chore, str] = {
+    "reasons": REASON_COLUMN,
+    "disagreement": DISAGREEMENT_COLUMN,
+    "recommended": VOTES_COLUMN,
+}
 
 
-def run_pass(link: Link, *, thorough: bool = False) -> bool:
-    """Run one pass, and say whether Label Studio is up to date. The caller holds the sync lock.
+def run_pass(link: Link, *, thorough: bool = False, considerate: bool = False) -> bool:
+    """Run one pass, and say whether the next can wait. The caller holds the sync lock.
 
     Args:
         link: The project.
         thorough: Compare every task, and retry failed training at once.
+        considerate: While people vote, keep to a gentle `Pace`.
     """
     home = link.home
     project = home.project(link.id)
-    remote = link.read_project(project)
+    if considerate:
+        link.pace = Pace.after(project.report, time.time())
+    remote, before = link.read_project(project), project
     options = Options.read(project.options)
     question = read_question(remote.label_config, project.question["control"], options.level)
     asked = project.training_asked  # Only a request from before this pull is served by it.
-    members = pull(link, project, remote, question, check=thorough)
+    members = pull(link, project, remote, question, check=thorough, recent_members=considerate)
 
     # The jobs are read before the model, so that a run which ends now is not asked for again.
     last = {kind: jobs.find(home, kind, link.id) for kind in (*MODEL_WORK, Kind.FINETUNE)}
@@ -111,10 +120,17 @@ def run_pass(link: Link, *, thorough: bool = False) -> bool:
         "unread": unread,
         "basis": served.basis,
         "up_to_date": finished and not busy,
-        "drafts": link.tasks.count_with_drafts(),
+        "put_off": link.pace.gentle,
+        "turn": link.pace.turn or before.report.get("turn", 0),
     }
-    home.update_project(link.id, report=report, synced_at=time.time())
-    return finished
+    if not link.pace.gentle:
+        report["full_at"] = time.time()
+    if link.pace.allows("drafts"):
+        report["drafts"] = link.tasks.count_with_drafts()
+    if before.pulled_until and project.vote_changes > before.vote_changes:
+        report["voted_at"] = time.time()
+    home.update_project(link.id, report=before.report | report, synced_at=time.time())
+    return finished or link.pace.gentle
 
 
 def _decide(
@@ -136,8 +152,9 @@ def _decide(
     plan = make_plan(tasks, forecast, requests, standings, given)
     patience = seconds_in(given.options.reroute_after)
     plans = routes.assign(plan.tasks, corpus, knowledge, time.time(), patience)
+    pairs = ((p.standing, standings.get(p.task.task_id)) for p in plans)
     with link.home.database.begin() as db:
-        db.put([p.standing for p in plans if p.standing != standings.get(p.task.task_id)])
+        db.put([new for new, old in pairs if new is not old and new != old])
     return replace(plan, tasks=plans), requests
 
 
@@ -158,16 +175,20 @@ def _publish(
         if thorough or p.task.columns.get(FOR_COLUMN) != addressee(p.standing.person)
     }
     routes.give_tabs(link, [member for member in members if member.id in newly_asked])
-    finished = [publish_overlaps(link, plan.tasks, requests)]
-    finished += [publish_column(link, plan.tasks, name) for name in (FLAG_COLUMN, FOR_COLUMN)]
-    counts, question = link.predictions.counts(), Question.read(project.question)
-    project, label = link.home.project(link.id), None
-    if queue.still_in_charge(link, project, remote, counts):
-        name = version_name(version)
-        done, label = publish_predictions(link, plan.tasks, remote, question, name, counts)
-        finished.append(done)
-    for column in (REASON_COLUMN, DISAGREEMENT_COLUMN, VOTES_COLUMN):
-        finished.append(publish_column(link, plan.tasks, column))
+    finished = [publish_column(link, plan.tasks, FLAG_COLUMN)]
+    finished.append(publish_overlaps(link, plan.tasks, requests))
+    finished.append(publish_column(link, plan.tasks, FOR_COLUMN))
+    question, project = Question.read(project.question), link.home.project(link.id)
+    label = project.report.get("label")
+    if link.pace.gentle and label == remote.model_version and not project.undo.get("rival"):
+        publish_reopened(link, plan.tasks, question, remote.model_version)
+    if link.pace.allows("predictions"):
+        counts, name = link.predictions.counts(), version_name(version)
+        if queue.still_in_charge(link, project, remote, counts):
+            done, label = publish_predictions(link, plan.tasks, remote, question, name, counts)
+            finished.append(done)
+    for chore, column in _OTHER_COLUMNS.items():
+        finished.append(link.pace.allows(chore) and publish_column(link, plan.tasks, column))
     return all(finished), label
 
 

@@ -118,7 +118,7 @@ class _Case:
         self.own, self.held = ledger.own_overlap(request, task), ledger.open_votes(request, task)
         self.planned = max(0, self.own - task.taken)
         self.not_bought = task.taken - (request.bought if request else 0)
-        self.unseen = len(given.members) - sum(user in given.members for user in task.seen_by)
+        self.unseen = len(given.members) - sum(map(given.members.__contains__, task.seen_by))
         self.rules = given.rules(task.task_id, self.own, anyone_left=self.unseen > 0)
         old = standing or Standing(
             project_id=task.project_id,
@@ -144,7 +144,8 @@ class _Case:
             old = replace(old, voice=verdict.voice, person=None, passed=[])
         reason = verdict.reason and verdict.reason.name
         self.standing = old
-        if verdict.flag or old.flag:
+        unchanged = (old.basis, old.flag, old.reason) == (basis, verdict.flag, reason)
+        if (verdict.flag or old.flag) and not unchanged:
             self.standing = replace(old, basis=basis, flag=verdict.flag, reason=reason)
 
     def limits(self) -> dict[str, int]:

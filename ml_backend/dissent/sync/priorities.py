@@ -29,8 +29,6 @@ URGENT_TOLERANCE = 0.005
 TASKS_PER_SINGLE_WRITE = 300
 """An import recounts the whole project: for each this many tasks, it costs one single write."""
 REPLACED_AT_ONCE, ADDED_AT_ONCE = 2000, 10_000
-WHILE_VOTING = 20
-"""While votes are coming in, batches are this many times smaller."""
 
 
 def publish_predictions(
@@ -60,26 +58,18 @@ def publish_predictions(
     changed = changes(version)
     if remote.model_version != version and is_ours(remote.model_version):
         as_it_stands = changes(remote.model_version)
-        if 2 * len(as_it_stands) < len(changed) or not changed:
+        if 2 * len(as_it_stands) < len(changed) or not changed or link.pace.gentle:
             changed, version = as_it_stands, remote.model_version
 
-    def wire(row: Prediction) -> dict[str, Any]:
-        return preannotation(question, row.version, row.score, row.badge)
-
-    if len(changed) <= 2 + len(plans) // TASKS_PER_SINGLE_WRITE:
-        work = Slice(link, "Writing priorities", changed)
-        for row in work:
-            with suppress(NotFoundError):
-                link.predictions.put(row.task_id, wire(row))
-            with link.home.database.begin() as db:
-                db.put([row])
-        finished = work.finished
+    # An import takes seconds of Label Studio's time. While people vote, only new tasks get one.
+    bulk = [row for row in changed if not link.pace.gentle or row.task_id not in published]
+    if len(bulk) <= 2 + len(plans) // TASKS_PER_SINGLE_WRITE:
+        finished = _write_singly(link, changed, question, urgent=False)
     else:
-        most = REPLACED_AT_ONCE if published else ADDED_AT_ONCE
-        batch = changed[: most // WHILE_VOTING if link.people_are_voting else most]
+        batch = bulk[: REPLACED_AT_ONCE if published else ADDED_AT_ONCE]
         link.progress("Writing priorities", 0, len(changed))
         _remove(link, [row.task_id for row in batch if row.task_id in published])
-        link.predictions.add_all({row.task_id: wire(row) for row in batch})
+        link.predictions.add_all({row.task_id: _wire(row, question) for row in batch})
         with link.home.database.begin() as db:
             db.put(batch)
         link.progress("Writing priorities", len(batch), len(changed))
@@ -89,6 +79,35 @@ def publish_predictions(
     if remote.model_version != version and version in link.predictions.counts():
         link.project.update(model_version=version)
     return finished, version
+
+
+def publish_reopened(link: Link, plans: list[TaskPlan], question: Question, version: str) -> None:
+    """Write just the predictions that move a task to the front of the queue, or out of it."""
+    wanting = [plan for plan in plans if plan.verdict.wanted and not plan.is_labeled]
+    with link.home.database.begin() as db:
+        rows = db.all(Prediction, project_id=link.id, task_id=[p.task.task_id for p in wanting])
+    published, changed = {row.task_id: row for row in rows}, []
+    for plan in wanting:
+        old = published.get(plan.task.task_id)
+        new = _update(plan, old, question, version)
+        moves = new and old and (new.score < REOPENED_BELOW) != (old.score < REOPENED_BELOW)
+        if new and (old is None or moves or old.version != version):
+            changed.append(new)
+    _write_singly(link, changed, question, urgent=True)
+
+
+def _wire(row: Prediction, question: Question) -> dict[str, Any]:
+    return preannotation(question, row.version, row.score, row.badge)
+
+
+def _write_singly(link: Link, rows: list[Prediction], question: Question, *, urgent: bool) -> bool:
+    work = Slice(link, "Writing priorities", rows, urgent=urgent)
+    for row in work:
+        with suppress(NotFoundError):
+            link.predictions.put(row.task_id, _wire(row, question))
+        with link.home.database.begin() as db:
+            db.put([row])
+    return work.finished
 
 
 def _remove(link: Link, task_ids: list[int]) -> None:

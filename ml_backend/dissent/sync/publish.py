@@ -22,9 +22,9 @@ from dissent.sync.link import Link
 from dissent.sync.plan import TaskPlan
 
 Item = TypeVar("Item")
-SLICE_SECONDS = 8
-"""How long each kind of write may go on. The rest waits for the next pass, and a fresh pull."""
 TASKS_PER_ACTION = 1000
+BREATH_SECONDS = 0.1
+"""Between gentle writes, so that an annotator's request meets one of them at most."""
 TOLERANCE = 0.015
 """A published number is rewritten once it is this far out."""
 
@@ -32,18 +32,21 @@ TOLERANCE = 0.015
 class Slice(Generic[Item]):
     """Yields items until its time is up, and at least one."""
 
-    def __init__(self, link: Link, stage: str, items: Sequence[Item]) -> None:
+    def __init__(self, link: Link, stage: str, items: Sequence[Item], *, urgent: bool) -> None:
+        self._seconds = link.pace.seconds(urgent=urgent)
+        self._pause = BREATH_SECONDS if link.pace.gentle else 0
         self._link, self._stage, self._items = link, stage, items
         self.finished = not items
 
     def __iter__(self) -> Iterator[Item]:
-        deadline = time.monotonic() + SLICE_SECONDS
+        deadline = time.monotonic() + self._seconds
         for done, item in enumerate(self._items, 1):
             yield item
             self._link.progress(self._stage, done, len(self._items))
             self.finished = done == len(self._items)
             if time.monotonic() > deadline:
                 return
+            time.sleep(self._pause)
 
 
 def publish_overlaps(link: Link, plans: list[TaskPlan], requests: Mapping[int, Request]) -> bool:
@@ -51,7 +54,7 @@ def publish_overlaps(link: Link, plans: list[TaskPlan], requests: Mapping[int, R
     changed = [p for p in plans if (p.overlap, p.is_labeled) != (p.task.overlap, p.task.is_labeled)]
     # Withdrawals go first, so that the requests open at any moment stay within the budget.
     changed.sort(key=lambda plan: plan.overlap > plan.task.overlap)
-    work = Slice(link, "Reopening and closing tasks", changed)
+    work = Slice(link, "Reopening and closing tasks", changed, urgent=True)
     for plan in work:
         task = plan.task
         key = {"project_id": link.id, "task_id": task.task_id}
@@ -114,7 +117,10 @@ def publish_column(link: Link, plans: list[TaskPlan], column: str) -> bool:
         for value, task_ids in groups.items()
         for start in range(0, len(task_ids), TASKS_PER_ACTION)
     ]
-    work = Slice(link, f"Writing {column}", calls)
+    urgent = column in (FLAG_COLUMN, FOR_COLUMN)
+    if link.pace.gentle and not urgent:
+        calls.sort(key=lambda call: -len(call[1]))
+    work = Slice(link, f"Writing {column}", calls, urgent=urgent)
     for value, task_ids in work:
         with link.home.database.begin() as db:
             tasks = db.all(Task, project_id=link.id, task_id=task_ids)

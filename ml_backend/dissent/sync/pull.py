@@ -33,7 +33,13 @@ CHECK_SECONDS = 600
 
 
 def pull(
-    link: Link, project: Project, remote: StudioProject, question: Question, *, check: bool
+    link: Link,
+    project: Project,
+    remote: StudioProject,
+    question: Question,
+    *,
+    check: bool,
+    recent_members: bool = False,
 ) -> list[Member]:
     """Pull users, tasks and votes, and return the users.
 
@@ -43,8 +49,11 @@ def pull(
         remote: Its settings now.
         question: What counts as a vote.
         check: Compare every task now, even if that is not due.
+        recent_members: A list of users that was read a moment ago will do.
     """
-    members = refresh_users(link.home, link.studio)
+    members = link.studio.recent_members() if recent_members else []
+    if not members or not set(project.mirror.get("members", [])) <= {m.id for m in members}:
+        members = refresh_users(link.home, link.studio)
     began = link.studio.now()
     mirror = {
         "question": question.to_json(),
@@ -72,7 +81,8 @@ def pull(
         copier.copy(link.tasks.pages(since=project.pulled_until - CLOCK_MARGIN))
         with link.home.database.begin() as db:
             miscounted = db.count(Task, project_id=link.id) != remote.tasks
-        if check or miscounted or began - project.checked_at > CHECK_SECONDS:
+        due = began - project.checked_at > CHECK_SECONDS and not link.pace.gentle
+        if check or miscounted or due:
             copier.check()
         else:
             changes = {}

@@ -101,8 +101,8 @@ def in_front_of(own: Flask, answers: Answers) -> WSGIApplication:
         guard.limit_size()
         guard.require_secret(answers.home.settings)
         if request.method == "POST":
-            checked_body()
-            request.get_json(force=True).pop("params", None)  # They would become arguments.
+            checked, passed_on = checked_body(), request.get_json(force=True)
+            passed_on.update(checked, params=None)  # Those would become arguments.
 
     # These take the place of its own hooks, which log each request's headers and body.
     theirs.before_request_funcs[None] = [check]

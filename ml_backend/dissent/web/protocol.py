@@ -15,7 +15,7 @@ from werkzeug.exceptions import BadRequest, UnprocessableEntity
 from dissent.core.answers import read_texts
 from dissent.core.flags import Verdict, priority
 from dissent.core.limits import LONGEST_TEXT
-from dissent.core.names import is_ours, version_name
+from dissent.core.names import PROJECT_HEADER, is_ours, version_name
 from dissent.core.preannotation import badge_value, preannotation
 from dissent.core.question import Question
 from dissent.core.texts import Texts
@@ -50,7 +50,7 @@ def checked_body() -> dict[str, Any]:
     if request.path == "/webhook":
         if not isinstance(body.get("action"), str):
             raise BadRequest('"action" must be a string.')
-        return body
+        return {"project": request.headers.get(PROJECT_HEADER)} | body
     tasks = body.get("tasks") if request.path == "/predict" else []
     if not isinstance(tasks, list) or not all(
         isinstance(task, dict) and isinstance(task.get("data"), dict) for task in tasks
@@ -147,7 +147,7 @@ def protocol_routes(answers: Answers) -> Blueprint:
     @app.post("/webhook")
     def webhook() -> dict[str, Any]:
         body = checked_body()
-        answers.event(body["action"], body.get("project"), trusted=guard.is_trusted(home.settings))
+        answers.event(body["action"], body["project"], trusted=guard.is_trusted(home.settings))
         return {"status": "ok"}
 
     @app.post("/predict")
