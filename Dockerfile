@@ -10,6 +10,7 @@ RUN pip install --no-cache-dir /source \
     && install -d -m 700 -o dissent /data
 
 USER dissent
+WORKDIR /data
 ENV DISSENT_HOME=/data HF_HOME=/data/huggingface
 EXPOSE 9090
 CMD ["dissent", "serve", "--host", "0.0.0.0"]

@@ -129,6 +129,8 @@ def load_settings() -> Settings:
     try:
         return Settings()
     except ValidationError as error:
-        problem = error.errors()[0]
-        cause = problem["msg"].removeprefix("Value error, ")
-        raise DissentError(f"DISSENT_{str(problem['loc'][0]).upper()}: {cause}") from None
+        causes = (
+            f"DISSENT_{str(each['loc'][0]).upper()}: {each['msg'].removeprefix('Value error, ')}"
+            for each in error.errors()
+        )
+        raise DissentError("; ".join(causes)) from None

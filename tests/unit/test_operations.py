@@ -125,6 +125,19 @@ def test_a_damaged_or_hostile_backup_changes_nothing(home, backup, tmp_path):
     assert (home.connected_ids(), list(tmp_path.rglob("escaped"))) == ([], [])
 
 
+def test_an_empty_store_replaces_no_backup_and_a_corrupt_one_can_be_restored(home, backup):
+    whole = backup.path.read_bytes()
+    with pytest.raises(DissentError, match="is empty"):
+        run_here("backup", backup.path)
+    assert backup.path.read_bytes() == whole
+    home.database.close()
+    for path in home.settings.home.glob("dissent.sqlite*"):
+        path.write_bytes(b"junk" * 2000)
+    run_here("restore", backup.path, "--replace")
+    assert project_status(Home(home.settings), 1)["votes"] == 30
+    assert (home.settings.home / "damaged-dissent.sqlite").exists()
+
+
 def test_a_lock_has_one_holder(any_home):
     other = Home(any_home.settings)
     with any_home.lock("one"):
@@ -198,17 +211,23 @@ def test_logs_hide_every_secret(form):
     assert "[hidden]" in (json.loads(line)["trace"] if form == "json" else line)
 
 
-def test_doctor_names_each_thing_that_is_wrong(home):
-    wrong = {"encoder": "/no/such/folder", "redis_url": SecretStr("not a url")}
-    found = {
-        f.check: f.text
-        for f in examine(home.settings.model_copy(update=wrong))
-        if f.outcome == "problem"
-    }
+def test_doctor_names_each_thing_that_is_wrong(home, monkeypatch):
+    def problems(**variables):
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+        return {each.check: each.text for each in examine() if each.outcome == "problem"}
+
+    found = problems(DISSENT_ENCODER="/no/such/folder", REDIS_URL="not a url")
     assert set(found) == {"Encoder", "Label Studio", "Service", "Jobs"}
     assert ("LABEL_STUDIO_URL" in found["Label Studio"], "REDIS_URL" in found["Jobs"]) == (
         True,
         True,
     )
-    [store, *_] = examine(home.settings.model_copy(update={"database_url": SecretStr("mysql://x")}))
-    assert "must look like postgresql://" in store.text
+    typo = home.settings.home / "typo"
+    assert ("DISSENT_HOME" in problems(DISSENT_HOME=str(typo))["Store"], typo.exists()) == (
+        True,
+        False,
+    )
+    assert "must look like postgresql://" in problems(DISSENT_DATABASE_URL="mysql://x")["Store"]
+    both = problems(DISSENT_SECRET="short", DISSENT_SYNC_SECONDS="soon")["Settings"]
+    assert ("DISSENT_SECRET" in both, "DISSENT_SYNC_SECONDS" in both) == (True, True)

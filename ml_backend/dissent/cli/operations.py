@@ -15,29 +15,32 @@ def doctor(as_json: AsJson = False) -> None:
     """Say what is misconfigured, and how to fix it. Exits with 1 if anything is."""
     from dissent.jobs.doctor import examine
     from dissent.reports.text import table
-    from dissent.settings import load_settings
 
-    settings = load_settings()
-    findings = examine(settings)
+    findings = examine()
     healthy = all(each.outcome != "problem" for each in findings)
     if as_json:
         console.say_json({"healthy": healthy, "findings": list(map(asdict, findings))})
     else:
-        rows = [(str(f.outcome), settings.redact(f"{f.check}: {f.text}")) for f in findings]
-        console.say(*table(rows))
+        console.say(*table([(f.outcome, f"{f.check}: {f.text}") for f in findings]))
     raise typer.Exit(0 if healthy else 1)
 
 
 def backup(file: Annotated[Path, typer.Argument(help="The .tar.gz file to write.")]) -> None:
     """Save the store and the models in one file. The service can go on running."""
     from dissent.files.output import replacing
+    from dissent.reports.text import count
     from dissent.store.backup import write_backup
+    from dissent.training import registry
 
     if not file.name.endswith((".tar.gz", ".tgz")) or file.is_dir():
         raise DissentError(f"A backup's name must end in .tar.gz: {file}.")
+    home = open_home()
     with replacing(file) as draft:
-        write_backup(open_home(), draft)
-    console.say(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB). It holds votes and profiles.")
+        write_backup(home, draft)
+    projects = list(map(home.project, home.connected_ids()))
+    console.note(filter(None, (registry.serving(home, each).problem for each in projects)))
+    size = f"{count(len(projects), 'connected project')}, {file.stat().st_size / 1e6:,.1f} MB"
+    console.say(f"Wrote {file} ({size}). It holds votes and any profiles: keep it private.")
 
 
 def restore(
@@ -48,9 +51,10 @@ def restore(
 ) -> None:
     """Put a backup in place of the store. Erased profiles stay erased."""
     from dissent.reports.text import when
+    from dissent.settings import load_settings
     from dissent.store.backup import restore_backup
 
-    made_at = restore_backup(open_home(), file, replace=replace)
+    made_at = restore_backup(load_settings(), file, replace=replace)
     console.say(f"Restored the backup of {when(made_at)}. The next sync reads every task again.")
 
 

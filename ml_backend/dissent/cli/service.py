@@ -76,7 +76,7 @@ def _tell(home: Home, *lines: str) -> None:
     if home.settings.log_format == "text" or sys.stdout.isatty():
         console.say(*lines)
     else:
-        log.info(" ".join(lines))
+        log.info("%s", ". ".join(line.rstrip(".") for line in lines))
 
 
 def worker(

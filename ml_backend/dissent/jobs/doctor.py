@@ -11,7 +11,9 @@ from dissent.errors import DissentError
 from dissent.jobs import redis_server
 from dissent.model.method import where_is
 from dissent.reports.status import job_states
-from dissent.settings import Settings
+from dissent.reports.text import count
+from dissent.settings import Settings, load_settings
+from dissent.store.database import SQLITE_FILE
 from dissent.store.home import Home
 from dissent.store.service import (
     NO_WORKER,
@@ -41,15 +43,19 @@ class Finding:
     text: str
 
 
-def examine(settings: Settings) -> list[Finding]:
+def examine() -> list[Finding]:
     """Run every check that the earlier ones leave possible."""
     findings: list[Finding] = []
+    try:
+        settings = load_settings()
+    except DissentError as error:
+        return [Finding("Settings", "problem", str(error))]
 
     def run(check: str, look: Callable[[], Found]) -> bool:
         try:
-            findings.extend(Finding(check, *each) for each in look())
+            findings.extend(Finding(check, kind, settings.redact(text)) for kind, text in look())
         except DissentError as error:
-            findings.append(Finding(check, "problem", str(error)))
+            findings.append(Finding(check, "problem", settings.redact(str(error))))
             return False
         return True
 
@@ -57,7 +63,7 @@ def examine(settings: Settings) -> list[Finding]:
     run("Encoder", partial(_encoder, settings))
     reached = run("Label Studio", partial(_studio, settings))
     if not stored:
-        return findings
+        return [*findings, Finding("The rest", "note", "It is checked once the store opens.")]
     home = Home(settings)
     run("Service", partial(_service, home))
     run("Jobs", partial(_jobs, home))
@@ -70,14 +76,20 @@ def examine(settings: Settings) -> list[Finding]:
 
 
 def _store(settings: Settings) -> Found:
+    if not settings.database_url and not (settings.home / SQLITE_FILE).exists():
+        raise DissentError(
+            f"{settings.home} has none. Check DISSENT_HOME, or start `dissent serve`."
+        )
     home = Home(settings)
     check_shared(home)
-    yield "ok", f"{home.database.kind}, with files in {settings.home}."
+    free, projects = shutil.disk_usage(settings.home).free, len(home.connected_ids())
+    where = f"Files are in {settings.home}, with {free / 1e9:.0f} GB free"
+    yield "ok", f"{home.database.kind}, with {count(projects, 'connected project')}. {where}."
     if settings.home.stat().st_mode & 0o077:
         yield "note", f"Other users can look into the home. Run: chmod 700 {settings.home}"
     if shortage := home.shortage():
         yield "problem", shortage
-    elif (free := shutil.disk_usage(settings.home).free) < ROOMY_BYTES:
+    elif free < ROOMY_BYTES:
         yield "note", f"Only {free / 1e9:.1f} GB is free. `dissent prune` makes room."
 
 
@@ -129,10 +141,11 @@ def _calls(home: Home, studio: Studio) -> Found:
 
 def _project(link: Link) -> Found:
     home, project = link.home, link.home.project(link.id)
-    known_url = project.undo["backend_url"]
+    is_known = home.settings.backend_url or running_service(home)
+    url = own_url(home) if is_known else project.undo["backend_url"]
     problems = [
         f"Run `dissent connect {link.id}`, which will: {change}."
-        for change in connect(link, known_url, known_url, {}, dry_run=True).changes
+        for change in connect(link, None, url, {}, dry_run=True).changes
     ]
     problems += [
         f"Label Studio gets no good answer from {backend.url}. Check that address, and that "

@@ -34,7 +34,7 @@ def connect(url: str) -> Redis:
         address = parts.netloc.rpartition("@")[2] or parts.path
         raise DissentError(
             f"Cannot reach Redis at {address}: {str(error).rstrip('.')}. Start it, correct "
-            "REDIS_URL, or unset REDIS_URL to let Dissent run its own."
+            "REDIS_URL, or on a single machine unset it to let Dissent run its own."
         ) from None
     return redis
 

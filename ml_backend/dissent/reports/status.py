@@ -145,6 +145,8 @@ def model_status(
     """Return the serving model's card and all versions, or why there is none."""
     if serving.model:
         summary = serving.model.card.verdict()
+    elif serving.problem:
+        summary = "none that can be used; the next sync trains another"
     elif project.synced_at is None:
         summary = "none yet: the first sync has not finished"
     elif voted_tasks < MIN_TASKS:

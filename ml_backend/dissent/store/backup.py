@@ -5,19 +5,22 @@ So a backup from SQLite can be restored into PostgreSQL, and the other way round
 
 import json
 import shutil
+import sqlite3
 import tarfile
 import tempfile
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from dissent.errors import DissentError
+from dissent.settings import Settings
 from dissent.store import incidents, profiles
 from dissent.store.database import SQLITE_FILE
 from dissent.store.home import PSEUDONYM_KEY, Home
-from dissent.store.service import running_service
+from dissent.store.locks import FileLocks
+from dissent.store.service import SERVICE_LOCK, check_shared
 from dissent.store.tables import Job, Project, StoredProfile
 
 FORMAT, MANIFEST = 1, "backup.json"
@@ -27,13 +30,13 @@ _FOLDERS = ("models", "encoders")
 
 
 @contextmanager
-def _scratch_home(home: Home) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(dir=home.settings.folder("run")) as folder:
+def _scratch_home(settings: Settings) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(dir=settings.folder("run")) as folder:
         yield Path(folder)
 
 
-def _opened(home: Home, folder: Path) -> Home:
-    return Home(home.settings.model_copy(update={"home": folder, "database_url": None}))
+def _opened(settings: Settings, folder: Path) -> Home:
+    return Home(settings.model_copy(update={"home": folder, "database_url": None}))
 
 
 def _is_finished(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
@@ -41,10 +44,21 @@ def _is_finished(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
     return None if name.startswith(".") or name.endswith(".work") else entry
 
 
+def _is_in_use(home: Home) -> bool:
+    with home.database.begin() as db:
+        return bool(db.count(Project) or db.count(StoredProfile))
+
+
 def write_backup(home: Home, path: Path) -> None:
     """Write a backup of one moment. The service can go on running."""
-    with _scratch_home(home) as scratch, home.lock(MODELS_LOCK):
-        copy = _opened(home, scratch).database
+    check_shared(home)
+    if not _is_in_use(home):  # Else a job that lacks the settings would replace a good backup.
+        raise DissentError(
+            f"The store of {home.settings.home} is empty, so no backup was written. Check "
+            "DISSENT_HOME and DISSENT_DATABASE_URL."
+        )
+    with _scratch_home(home.settings) as scratch, home.lock(MODELS_LOCK):
+        copy = _opened(home.settings, scratch).database
         copy.replace_with(home.database)
         copy.close()
         manifest = {"format": FORMAT, "made_at": time.time()}
@@ -87,19 +101,43 @@ def _unpack(path: Path, scratch: Path) -> float:
         raise DissentError(f"Cannot restore from {path}: {error}. Nothing was changed.") from None
 
 
-def restore_backup(home: Home, path: Path, *, replace: bool) -> float:
+def _set_aside(settings: Settings) -> None:
+    for path in settings.home.glob(f"{SQLITE_FILE}*"):
+        path.replace(path.with_name(f"damaged-{path.name}"))
+
+
+def restore_backup(settings: Settings, path: Path, *, replace: bool) -> float:
     """Put a backup in place of the store, and return when it was made.
 
-    Whoever was forgotten, before the backup or since, stays forgotten.
+    Whoever was forgotten, before the backup or since, stays forgotten. With `replace`, a SQLite
+    file that cannot be read is set aside, once the backup is known to be sound.
     """
-    if running_service(home):
+    if FileLocks(settings).is_held(SERVICE_LOCK):
         raise DissentError("Stop `dissent serve` and every worker before you restore.")
-    with home.database.begin() as db:
-        if not replace and (db.count(Project) or db.count(StoredProfile)):
-            raise DissentError("The store holds projects or profiles. Add --replace to lose them.")
-    with _scratch_home(home) as scratch, home.lock(MODELS_LOCK):
+    with _scratch_home(settings) as scratch:
         made_at = _unpack(path, scratch)
-        saved = _opened(home, scratch)
+        saved = _opened(settings, scratch)
+        if replace and not settings.database_url and not _is_sound(settings.home / SQLITE_FILE):
+            _set_aside(settings)
+        home = Home(settings)
+        if not replace and _is_in_use(home):
+            raise DissentError("The store holds projects or profiles. Add --replace to lose them.")
+        _put_back(home, saved)
+    incidents.record(home, incidents.SERVICE, "The store was restored from a backup.")
+    return made_at
+
+
+def _is_sound(path: Path) -> bool:
+    if not path.exists():
+        return True
+    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(path)) as connection:
+        return bool(connection.execute("PRAGMA quick_check").fetchone() == ("ok",))
+    return False
+
+
+def _put_back(home: Home, saved: Home) -> None:
+    scratch = saved.settings.home
+    with home.lock(MODELS_LOCK):
         profiles.remember_forgotten(home, profiles.forgotten(saved))
         profiles.remember_forgotten(saved, profiles.forgotten(home))
         profiles.stored_profiles(saved)  # Erases theirs, before anything is copied.
@@ -114,5 +152,3 @@ def restore_backup(home: Home, path: Path, *, replace: bool) -> float:
             shutil.copy(scratch / PSEUDONYM_KEY, home.settings.home)
         home.database.replace_with(saved.database)
         saved.database.close()
-    incidents.record(home, incidents.SERVICE, "The store was restored from a backup.")
-    return made_at

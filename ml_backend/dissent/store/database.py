@@ -130,7 +130,9 @@ class Database:
     """The store. Opening it brings its schema up to date."""
 
     def __init__(self, settings: Settings) -> None:
-        self._name = "DISSENT_DATABASE_URL" if settings.database_url else str(settings.home)
+        self._name = (
+            "DISSENT_DATABASE_URL" if settings.database_url else settings.home / SQLITE_FILE
+        )
         with self._errors():
             self._engine = _engine(settings)
             self.kind = "SQLite" if self._engine.dialect.name == "sqlite" else "PostgreSQL"

@@ -15,7 +15,7 @@ from dissent.store.home import Home
 from dissent.store.locks import FileLocks
 from dissent.store.tables import Installation
 
-_LOCK = "serve"
+SERVICE_LOCK = "serve"
 SILENT_SECONDS = 30
 NO_WORKER = "No worker is running, so jobs wait. Start `dissent worker`."
 _NOTICE_BYTES = 4000
@@ -44,7 +44,7 @@ def sole_service(home: Home) -> Iterator[None]:
     """Hold the right to serve from this home. It is a file's lock, which outlasts the database."""
     with ExitStack() as stack:
         try:
-            stack.enter_context(FileLocks(home.settings).hold(_LOCK, wait=1))
+            stack.enter_context(FileLocks(home.settings).hold(SERVICE_LOCK, wait=1))
         except BusyError:
             raise DissentError(f"Dissent is already serving from {home.settings.home}.") from None
         if _notice(home).exists():
@@ -80,7 +80,7 @@ def announce(home: Home, service: Service) -> None:
 def running_service(home: Home) -> Service | None:
     """Return the service, if one is running."""
     with suppress(OSError, ValueError):  # It is just starting or stopping.
-        if FileLocks(home.settings).is_held(_LOCK):
+        if FileLocks(home.settings).is_held(SERVICE_LOCK):
             return Service(**json.loads(_notice(home).read_bytes()))
     return None
 

@@ -101,6 +101,8 @@ class Studio:
             if isinstance(body, dict)
             else None
         )
+        if status == 401 and isinstance(body, dict) and "error" in body and not detail:
+            return self.not_label_studio()  # Such as Dissent itself.
         if status == 401:
             return StudioError(
                 f"Label Studio rejected the token ({str(detail or status).rstrip('.')}). "

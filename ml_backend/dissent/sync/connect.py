@@ -132,7 +132,8 @@ class _Setup:
         earlier = {f"{url}/webhook" for url in self._earlier_urls()} - {hook}
         webhooks = self._api.webhooks()
         if [self._is_right(w) for w in webhooks if w.url == hook] != [True]:
-            yield f"Add a webhook to {hook}", partial(self._add_webhook, hook)
+            verb = "Renew the" if any(w.url == hook for w in webhooks) else "Add a"
+            yield f"{verb} webhook to {hook}", partial(self._add_webhook, hook)
         for webhook in webhooks:
             if webhook.url in earlier:
                 remove = partial(self._api.delete_webhook, webhook.id)

@@ -16,27 +16,24 @@ from dissent.core.names import (
 )
 from dissent.core.question import Options, Question
 from dissent.schedule import seconds_in
-from dissent.store import incidents, jobs
-from dissent.store.jobs import MODEL_WORK, Kind
+from dissent.store import incidents
+from dissent.store.jobs import Kind
 from dissent.store.mirror import audit_of, load_corpus
-from dissent.store.tables import Decision, Forecast, Job, Project, Request, Standing, Task
+from dissent.store.tables import Decision, Forecast, Project, Request, Standing, Task
 from dissent.studio.client import Member
 from dissent.studio.label_config import read_question
 from dissent.studio.project import StudioProject
 from dissent.sync import forecasts, ledger, queue, routes
 from dissent.sync.link import Link
+from dissent.sync.model_work import ModelWork
 from dissent.sync.pace import Chore, Pace
 from dissent.sync.plan import Circumstances, Plan, make_plan
 from dissent.sync.priorities import publish_predictions, publish_reopened
 from dissent.sync.publish import publish_column, publish_overlaps
 from dissent.sync.pull import pull
-from dissent.training import profiles, registry, triggers
-from dissent.training.embeddings import SHARED_FROM
-from dissent.training.fast import MIN_TASKS
+from dissent.training import profiles, registry
 from dissent.training.knowledge import Knowledge
 
-MOST_PARTS = 16
-"""So many workers can encode one project's texts at once."""
 _OTHER_COLUMNS: dict[Chore, str] = {
     "reasons": REASON_COLUMN,
     "disagreement": DISAGREEMENT_COLUMN,
@@ -62,41 +59,18 @@ def run_pass(link: Link, *, thorough: bool = False, considerate: bool = False) -
     asked = project.training_asked  # Only a request from before this pull is served by it.
     members = pull(link, project, remote, question, check=thorough, recent_members=considerate)
 
-    # The jobs are read before the model, so that a run which ends now is not asked for again.
-    last = {kind: jobs.find(home, kind, link.id) for kind in (*MODEL_WORK, Kind.FINETUNE)}
-    busy = {kind for kind in MODEL_WORK if jobs.is_pending(last[kind])}
-
-    def ask(kind: Kind, texts: int = 0) -> None:
-        for part in range(min(max(texts // SHARED_FROM, 1), MOST_PARTS)):
-            jobs.request(home, kind, link.id, part)
-        busy.add(kind)
-
+    work = ModelWork(home, link.id, retry=thorough)
     project = replace(home.project(link.id), training_asked=asked)
     corpus, serving = load_corpus(home, project), registry.serving(home, project)
-    voted = int((corpus.votes.per_task() > 0).sum())
-    if _training_wanted(link, project, corpus, serving, last[Kind.TRAIN], retry=thorough):
-        ask(Kind.TRAIN)
-        if serving.model is None and voted >= 2 * SHARED_FROM:
-            ask(Kind.ENCODE, voted)
+    work.train_if_due(project, corpus, serving)
     if serving.problem:
         incidents.record(home, link.id, serving.problem)
-    if asked:
-        home.update_project(link.id, training_asked=False)
 
     panel, served = options.panel(remote.overlap), profiles.served(home, link.id, serving, corpus)
     forecast = forecasts.refresh(home, link.id, corpus, served, panel, options.goal)
     reads_text = serving.model is not None and serving.model.card.signal
     unread = sum(row.predicted is None for row in forecast.values()) if reads_text else 0
-    if unread and _may_ask(last[Kind.ENCODE], retry=thorough):
-        ask(Kind.ENCODE, unread)
-    if served.stale and _may_ask(last[Kind.PROFILES], retry=thorough):
-        ask(Kind.PROFILES)
-
-    # It takes too long to wait for, so it never makes the project `busy`.
-    tuning = last[Kind.FINETUNE]
-    due = triggers.finetuning_is_due(project, tuning, voted, time.time())
-    if due and serving.model and _may_ask(tuning, retry=thorough):
-        jobs.request(home, Kind.FINETUNE, link.id)
+    work.catch_up(unread, stale_profiles=served.stale)
 
     knowledge = served.knowledge
     with home.database.begin() as db:
@@ -108,7 +82,7 @@ def run_pass(link: Link, *, thorough: bool = False, considerate: bool = False) -
         audit_of(home, project),
         routes.available_voices(knowledge, members, link.studio.now()) if options.routing else {},
         has_model=serving.model is not None,
-        awaiting_model=serving.model is None and Kind.TRAIN in busy,
+        awaiting_model=serving.model is None and Kind.TRAIN in work.busy,
         decisions=decisions,
     )
     plan, requests = _decide(link, corpus, knowledge, forecast, given)
@@ -119,7 +93,7 @@ def run_pass(link: Link, *, thorough: bool = False, considerate: bool = False) -
         "label": label,
         "unread": unread,
         "basis": served.basis,
-        "up_to_date": finished and not busy,
+        "up_to_date": finished and not work.busy,
         "put_off": link.pace.gentle,
         "turn": link.pace.turn or before.report.get("turn", 0),
     }
@@ -211,22 +185,3 @@ def _account(plan: Plan, given: Circumstances, corpus: Corpus) -> dict[str, obje
         "routed": Counter(row.person for row in routed),
         "recruit": plan.nobody_fits + overdue,
     }
-
-
-def _may_ask(job: Job, *, retry: bool) -> bool:
-    return not jobs.is_pending(job) and (retry or not triggers.failed_recently(job, time.time()))
-
-
-def _training_wanted(
-    link: Link,
-    project: Project,
-    corpus: Corpus,
-    serving: registry.Serving,
-    job: Job,
-    *,
-    retry: bool,
-) -> bool:
-    if (corpus.votes.per_task() > 0).sum() < MIN_TASKS:
-        return False
-    due = triggers.is_due(link.home.settings, project, serving, job, len(corpus.votes), time.time())
-    return project.training_asked or (due and _may_ask(job, retry=retry))
