@@ -6,7 +6,7 @@ from dissent.files.label_configs import ready_config
 from dissent.studio import loading
 from dissent.studio.client import Studio
 from tests.support import browser
-from tests.support.programs import Dissent, wait_for
+from tests.support.programs import Dissent
 
 TABS = ("Overview", "Tasks", "Agreement", "Annotators", "Model", "Settings")
 
@@ -62,7 +62,7 @@ def test_a_managers_first_day(admin, people, sample, tiny_encoder, tmp_path):
         connect(page, admin, project, Budget="0")
         page.get_by_text("A rough guide").wait_for()
         page.get_by_role("link", name="Raise the budget").wait_for()
-        wait_for(lambda: dissent.json("status", project)["up_to_date"], pause=1)
+        dissent.status_when(project, lambda status: status["up_to_date"])
         page.reload()
         before = page.locator("#headline").inner_text()
         assert "260 tasks" in before

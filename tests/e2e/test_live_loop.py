@@ -21,15 +21,13 @@ def test_the_live_loop(admin, people, shared, observed, redis_program, tmp_path)
     source_id = dict(zip(admin.tasks(project), data.corpus.task_ids, strict=True))
     dissent = Dissent(tmp_path / "home", admin)
 
-    def status_when(condition):
-        return wait_for(
-            lambda: (s := dissent.json("status", project)) and condition(s) and s, 400, 2
-        )
-
     with dissent.serving() as service:
         dissent.run("connect", project, "--retrain-votes", 8, "--audit-share", 0)
-        status = status_when(lambda s: s["model"]["version"] and s["up_to_date"])
-        assert (status["votes"], status["service"]["runner"]) == (5712, "RQ on a private Redis")
+        status = dissent.status_when(project, lambda s: s["model"]["version"] and s["up_to_date"])
+        assert (status["votes"], dissent.json("status")["service"]["runner"]) == (
+            5712,
+            "RQ on a private Redis",
+        )
 
         # The unseen tasks are ranked by their real controversy.
         unseen = {i: task for i, task in admin.tasks(project).items() if not task["annotations"]}
@@ -59,7 +57,7 @@ def test_the_live_loop(admin, people, shared, observed, redis_program, tmp_path)
         # Two accounts vote differently, and a third is served that task.
         b.vote(task, "1")
         wait_for(lambda: admin.task(project, task)["overlap"] == 3)
-        status_when(lambda s: s["votes"] == 5714 and s["up_to_date"])
+        dissent.status_when(project, lambda s: s["votes"] == 5714 and s["up_to_date"])
         assert admin.task(project, task)["data"]["dissent_flag"] == "needs_more"
         assert c.next_task(project) == task
 
@@ -67,7 +65,9 @@ def test_the_live_loop(admin, people, shared, observed, redis_program, tmp_path)
         others = [i for i in unseen if i != task]
         for other in others[:6]:
             d.vote(other, "0")
-        status = status_when(lambda s: len(s["model"]["versions"]) == 2 and s["up_to_date"])
+        status = dissent.status_when(
+            project, lambda s: len(s["model"]["versions"]) == 2 and s["up_to_date"]
+        )
         assert (status["jobs"]["train"]["runner"], status["retrain"]["new_votes"]) == (
             "RQ worker",
             0,
@@ -82,5 +82,5 @@ def test_the_live_loop(admin, people, shared, observed, redis_program, tmp_path)
     b.vote(late, "1")
     assert d.next_task(project) is not None
     with dissent.serving(service.port):
-        status_when(lambda s: s["votes"] == 5722 and s["up_to_date"])
+        dissent.status_when(project, lambda s: s["votes"] == 5722 and s["up_to_date"])
         assert admin.task(project, late)["data"]["dissent_flag"] == "needs_more"

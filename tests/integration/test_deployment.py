@@ -18,9 +18,12 @@ from dissent.settings import Settings
 from dissent.store import jobs
 from dissent.store.home import Home
 from dissent.store.jobs import Kind
+from dissent.store.service import own_url
 from dissent.store.tables import Incident, Standing, Task, Vote
 from dissent.studio import loading
 from dissent.studio.client import Studio
+from dissent.sync.connect import connect
+from dissent.sync.link import Link
 from dissent.training import registry
 from tests.support import stack as compose
 from tests.support.accounts import CONFIG, choice
@@ -44,7 +47,7 @@ def stack(tmp_path_factory, postgres_programs, studio_program, redis_program, ti
 class Watched:
     """A connected project, with a model, and a record of what its team has put into it."""
 
-    def __init__(self, stack, project=None, *options):
+    def __init__(self, stack, project=None, **options):
         self.stack, self.owner, self.store = stack, stack.owner, stack.store
         votes = [
             {"completed_by": stack.people[0].id, "result": choice(label), "ground_truth": False}
@@ -58,8 +61,12 @@ class Watched:
         self.own = {
             i: (t["data"], len(t["annotations"])) for i, t in self.owner.tasks(self.id).items()
         }
-        stack.dissent.run("connect", self.id, *(options or ("--budget", 2, "--min-votes", 2)))
+        self.connect(**options or {"budget": 2, "min_votes": 2})
         self.heals()
+
+    def connect(self, **options):
+        studio = Studio(self.owner.url, self.owner.token)
+        connect(Link(self.store, studio, self.id), None, own_url(self.store), options)
 
     def vote(self, place=0, label="Positive"):
         """Have someone who has not done so vote on a task, and return the task."""
@@ -146,7 +153,7 @@ def test_the_file_pins_its_images_and_runs_nothing_as_root(stack):
 def test_the_main_job_runs_on_two_workers_and_columns_sort_as_numbers(stack, sample):
     studio = Studio(stack.owner.url, stack.owner.token)
     loaded = loading.load_project(studio, "Sample", CONFIG, sample.corpus, sample.test)
-    project = Watched(stack, loaded, "--budget", 4, "--audit-share", 0)
+    project = Watched(stack, loaded, budget=4, audit_share=0)
     tasks = stack.owner.tasks(project.id)
     shown = [
         tasks[i]["data"]["dissent_disagreement"]
@@ -244,7 +251,7 @@ def test_a_worker_whose_lock_is_dropped_stops_writing(stack, project):
             )
 
     proxy.fault = drop_once
-    stack.dissent.run("connect", project.id, "--budget", 5)
+    project.connect(budget=5)
     project.heals("dropped this job's lock")
 
 

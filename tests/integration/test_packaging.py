@@ -91,11 +91,6 @@ def test_label_studio_ml_connects_predicts_retrains_and_serves_the_next_task(
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     url, log = f"http://127.0.0.1:{port}", tmp_path / "log"
 
-    def status_when(condition):
-        return wait_for(
-            lambda: (s := dissent.json("status", project)) and condition(s) and s, pause=1
-        )
-
     with log.open("w") as output:
         server = psutil.Popen(
             ["label-studio-ml", "start", "ml_backend", "--port", str(port)],
@@ -108,7 +103,7 @@ def test_label_studio_ml_connects_predicts_retrains_and_serves_the_next_task(
     try:
         wait_for(lambda: answers(f"{url}/health"))
         dissent.run("connect", project, "--retrain-votes", 1, "--budget", 0)
-        status_when(lambda s: s["model"]["version"] and s["up_to_date"])
+        dissent.status_when(project, lambda s: s["model"]["version"] and s["up_to_date"])
         client = httpx.Client(base_url=url, auth=("dissent", secret), timeout=100)
         body = {
             "project": f"{project}.1",
@@ -133,7 +128,7 @@ def test_label_studio_ml_connects_predicts_retrains_and_serves_the_next_task(
         ]
 
         people[0].vote(people[0].next_task(project), "Positive")
-        status_when(lambda s: len(s["model"]["versions"]) == 2 and s["up_to_date"])
+        dissent.status_when(project, lambda s: len(s["model"]["versions"]) == 2 and s["up_to_date"])
         # With the backend as the project's model, Label Studio asks it before each task.
         admin.call("PATCH", f"/api/projects/{project}/", {"model_version": "Dissent"})
         assert people[1].next_task(project) is not None

@@ -8,7 +8,7 @@ from dissent.jobs.work import sync_now
 from dissent.progress import silent
 from dissent.store.home import Home
 from dissent.studio import loading
-from dissent.sync.priorities import prune_predictions
+from dissent.sync import priorities
 
 
 def state(admin, project, task):
@@ -83,7 +83,7 @@ def test_min_votes_is_asked_for_once_a_task_is_started(admin, people, manager):
 
 
 def test_predictions_follow_the_model_and_an_idle_sync_writes_nothing(
-    admin, manager, sample, sample_project, requests_made
+    admin, manager, sample, sample_project, requests_made, monkeypatch
 ):
     project = sample_project(loading.label_config(sample.corpus, ready_config("sentiment")))
     bystander, _ = admin.new_project(["one"])
@@ -119,17 +119,18 @@ def test_predictions_follow_the_model_and_an_idle_sync_writes_nothing(
     assert {method for method, _ in requests_made} == {"GET"}  # The same votes, the same scores.
     assert published()[0] == "dissent-v1"
 
-    manager.connect(project, max_votes=2)  # This changes every score.
+    with monkeypatch.context() as patch:
+        patch.setattr(priorities, "TOLERANCE", 0)  # As if every score had moved.
+        manager.quick_pass(project)
+    assert published()[0] == "dissent-v2"
+    assert priorities.prune_predictions(manager.link(project)) > 200
     manager.sync(project)
-    assert published()[0] == "dissent-v3"
-    assert prune_predictions(manager.link(project)) > 200
-    manager.sync(project)
-    assert manager.link(project).predictions.counts() == {"dissent-v3": 360}
-    stray = {"task": unseen[0]["id"], "model_version": "dissent-v2", "score": 0.5, "result": []}
+    assert manager.link(project).predictions.counts() == {"dissent-v2": 360}
+    stray = {"task": unseen[0]["id"], "model_version": "dissent-v1", "score": 0.5, "result": []}
     admin.call("POST", "/api/predictions/", stray)
     admin.add_tasks(project, ["The soup was fine, I suppose."])
     manager.sync(project)
-    assert (published()[0], len(published()[1])) == ("dissent-v3", 101)
+    assert (published()[0], len(published()[1])) == ("dissent-v2", 101)
 
 
 def test_without_an_encoder_flags_still_come_and_status_says_why(manager, sample_project, tmp_path):

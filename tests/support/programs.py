@@ -15,6 +15,9 @@ import psutil
 from typer.testing import CliRunner
 
 from dissent.cli.main import app
+from dissent.reports.status import project_status
+from dissent.settings import Settings
+from dissent.store.home import Home
 from dissent.studio import local
 from tests.support.accounts import PASSWORD, Account
 
@@ -74,6 +77,11 @@ class Dissent:
 
     def json(self, *arguments):
         return json.loads(self.run(*arguments, "--json").stdout)
+
+    def status_when(self, project, condition, seconds=400):
+        """Return a project's status once it passes. Reading it here leaves the cores to the workers."""
+        store = Home(Settings(home=self.home))
+        return wait_for(lambda: condition(s := project_status(store, project)) and s, seconds, 1)
 
     @contextmanager
     def started(self, *arguments):

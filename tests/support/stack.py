@@ -153,9 +153,8 @@ def running(folder, postgres_programs, studio_program, **variables):
             found.start(name)
         settings = found.variables("backend")
         found.dissent = Dissent(folder / "home", **settings)
-        found.store = Home(
-            Settings(home=folder / "home", database_url=settings["DISSENT_DATABASE_URL"])
-        )
+        names = ("home", "database_url", "secret", "backend_url")
+        found.store = Home(Settings(**{n: settings[f"DISSENT_{n.upper()}"] for n in names}))
         found.owner = Account(
             f"http://127.0.0.1:{ports['label-studio']}", settings["LABEL_STUDIO_API_KEY"]
         )

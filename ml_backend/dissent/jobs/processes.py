@@ -14,7 +14,7 @@ from dissent.jobs.logs import start_logging
 from dissent.settings import Settings, load_settings
 
 _SPAWN = multiprocessing.get_context("spawn")  # Forking after threads have run can hang.
-WORKER_NICENESS, BACKGROUND_NICENESS = 5, 14
+WORKER_NICENESS, BACKGROUND_NICENESS = 2, 8
 """Added up, so that a Label Studio on the same cores comes first, and training last."""
 
 
