@@ -55,6 +55,7 @@ def large_corpus(tasks: int) -> Corpus:
     odds = 1.5 * warmth[pairs].sum(axis=1)[task] + rng.normal(0, 0.5, PEOPLE)[who]
     names = tuple(f"simulated-{n}@example.com" for n in range(PEOPLE))
     votes = Votes(task, who, (odds > rng.logistic(size=len(task))).astype(float), names, tasks)
+    votes = replace(votes, labels=sample.votes.labels)
     return replace(sample, task_ids=list(map(str, range(tasks))), texts=texts, votes=votes)
 
 

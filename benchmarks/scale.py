@@ -20,6 +20,7 @@ from dissent.settings import Settings
 from dissent.store import jobs
 from dissent.store.home import Home
 from dissent.store.jobs import Kind
+from dissent.training import registry
 from tests.support import servers
 from tests.support.programs import Dissent, wait_for
 
@@ -68,6 +69,8 @@ def measure(setting: Setting, size: int) -> None:
 
             dissent.run("connect", project)
             first, peak = settle()[0], max(memory)
+            card = registry.serving(home, home.project(project)).model.card
+            assert (card.signal, card.tasks) == (True, size // 5), "It has not read the texts."
             time.sleep(15)  # Until the tasks that were just written are no longer read again.
             sync()
             idle, requests = sync()
