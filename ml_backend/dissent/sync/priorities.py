@@ -66,7 +66,8 @@ def publish_predictions(
     if len(bulk) <= 2 + len(plans) // TASKS_PER_SINGLE_WRITE:
         finished = _write_singly(link, changed, question, urgent=False)
     else:
-        batch = bulk[: REPLACED_AT_ONCE if published else ADDED_AT_ONCE]
+        replacing = sum(row.task_id in published for row in bulk[:ADDED_AT_ONCE])
+        batch = bulk[: REPLACED_AT_ONCE if replacing > REPLACED_AT_ONCE else ADDED_AT_ONCE]
         link.progress("Writing priorities", 0, len(changed))
         _remove(link, [row.task_id for row in batch if row.task_id in published])
         link.predictions.add_all({row.task_id: _wire(row, question) for row in batch})

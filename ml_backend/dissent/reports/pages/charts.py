@@ -8,7 +8,7 @@ from dissent.core.agreement.measures import BANDS
 from dissent.reports.board.figures import Document
 
 WIDTH, HEIGHT = 400, 250
-LEFT, RIGHT, TOP, BOTTOM = 62, 384, 14, 204
+LEFT, RIGHT, TOP, BOTTOM = 70, 384, 14, 204
 CAUSES = ("none", "text", "pool")
 
 
