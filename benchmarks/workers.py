@@ -10,6 +10,7 @@ import shutil
 import sys
 import time
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,7 @@ from dissent.training.embeddings import Embedder
 from tests.support import servers
 from tests.support.programs import Dissent, wait_for
 
-TASKS = 6000
+TASKS = 5000
 
 
 def seconds_with(workers: int, setting: Setting, corpus: Corpus) -> float:
@@ -60,6 +61,8 @@ def main(folder: Path) -> None:
     """Print both times and their ratio."""
     corpus = read_dataset(folder, ReadOptions()).corpus
     corpus = corpus.of_tasks(np.arange(len(corpus.texts)) < TASKS)
+    first = np.unique(corpus.votes.task, return_index=True)[1]
+    corpus = replace(corpus, votes=corpus.votes.where(first))  # One vote each loads sooner.
     with label_studio() as setting:
         one, two = (seconds_with(workers, setting, corpus) for workers in (1, 2))
     print(f"One worker: {one:.0f} s. Two: {two:.0f} s. Ratio: {one / two:.2f}")
