@@ -85,6 +85,7 @@ def test_a_managers_first_day(admin, people, sample, tiny_encoder, tmp_path):
         editor = page.context.new_page()
         editor.goto(f"{admin.url}/user/login/")
         browser.log_in(editor, people[0].email)
+        editor.wait_for_url(lambda url: "/user/login" not in url, wait_until="commit")
         editor.close()
         with page.context.expect_page() as opened:
             page.get_by_role("link", name="Open in Label Studio").click()
