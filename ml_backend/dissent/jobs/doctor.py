@@ -10,7 +10,7 @@ from dissent.core.question import Options
 from dissent.errors import DissentError
 from dissent.jobs import redis_server
 from dissent.model.method import where_is
-from dissent.reports.status import job_states
+from dissent.reports.status import job_failures, job_states
 from dissent.reports.text import count
 from dissent.settings import Settings, load_settings
 from dissent.store.database import SQLITE_FILE
@@ -153,8 +153,7 @@ def _project(link: Link) -> Found:
         for backend in link.project.backends()
         if queue.is_our_backend(backend, project) and not backend.answers
     ]
-    work = job_states(home, link.id).items()
-    problems += [f"The {kind} job failed. {job['error']}" for kind, job in work if job["error"]]
+    problems += job_failures(job_states(home, link.id))
     problems += filter(None, [registry.serving(home, project).problem])
     yield from (("problem", text) for text in problems)
     if not problems:

@@ -122,6 +122,11 @@ def job_states(home: Home, project_id: int) -> dict[str, dict[str, Any]]:
     return {str(kind): _job(home, kind, project_id) for kind in Kind if kind is not Kind.SURVEY}
 
 
+def job_failures(work: dict[str, dict[str, Any]]) -> list[str]:
+    """Return a sentence for each of `job_states` whose last run failed."""
+    return [f"The {kind} job failed. {job['error']}" for kind, job in work.items() if job["error"]]
+
+
 def _job(home: Home, kind: Kind, project_id: int) -> dict[str, Any]:
     job, state = jobs.find(home, kind, project_id), "idle"
     if job.attempts and home.is_locked(jobs.lock_name(kind, project_id, job.part)):

@@ -7,7 +7,7 @@ from dissent.reports.board import advice
 from dissent.reports.board.figures import Document
 from dissent.reports.profiles import make_up
 from dissent.reports.routing import routing_status
-from dissent.reports.status import extra_votes, flag_counts, job_states, model_status
+from dissent.reports.status import extra_votes, flag_counts, job_failures, job_states, model_status
 from dissent.store import incidents, jobs
 from dissent.store.home import CONNECTED, LEAVING, Home
 from dissent.store.jobs import Kind
@@ -41,10 +41,6 @@ def _progress(project: Project) -> Document | None:
     return {name: report[name] for name in _PROGRESS} if "tasks" in report else None
 
 
-def _failures(work: Document) -> list[str]:
-    return [f"The {kind} job failed. {job['error']}" for kind, job in work.items() if job["error"]]
-
-
 def project_list(home: Home) -> Document:
     """Return the projects that are connected, or being disconnected."""
     with home.database.begin() as db:
@@ -56,7 +52,7 @@ def project_list(home: Home) -> Document:
                 "state": project.state,
                 "progress": _progress(project),
                 "flags": flag_counts(project),
-                "failures": _failures(work),
+                "failures": job_failures(work),
                 "leaving": work[Kind.DISCONNECT],
             }
             for project in projects
@@ -100,7 +96,7 @@ class Views:
             "model": {name: model[name] for name in ("version", "summary", "trust")},
             "jobs": work,
             "incidents": incidents.recent(self.home, self.project.id),
-            "failures": [*filter(None, problems), *_failures(work)],
+            "failures": [*filter(None, problems), *job_failures(work)],
         }
         figures = self.summary.figures if self.summary else None
         return found | {"next_steps": advice.next_steps(found, figures)}

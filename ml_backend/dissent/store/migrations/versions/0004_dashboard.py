@@ -11,7 +11,7 @@ down_revision = "0003"
 
 def upgrade() -> None:
     """Add them. The next sync works every forecast out again."""
-    op.drop_column("users", "active_at")  # It was never filled.
+    op.drop_column("users", "active_at")  # Nothing reads it.
     op.add_column("tasks", sa.Column("reasons", sa.JSON(), nullable=False, server_default="{}"))
     op.add_column("tasks", sa.Column("search", sa.Text(), nullable=False, server_default=""))
     _fill_search()
