@@ -107,7 +107,8 @@ class Watched:
             }
             shown = {i: flag for i, t in tasks.items() if (flag := t["data"].get("dissent_flag"))}
             overlaps = {i: task["overlap"] for i, task in tasks.items()}
-            return (votes, mirrored, flags) == (cast, overlaps, shown) and [tasks, status]
+            ours = votes, status["votes"], mirrored, flags
+            return ours == (cast, len(cast), overlaps, shown) and [tasks, status]
 
         tasks, status = wait_for(is_level, 180, 0.5)
         kept = {

@@ -6,8 +6,11 @@ from dissent.core.level import Level
 from dissent.errors import DissentError
 from dissent.files.dataset import read_dataset
 from dissent.files.options import ReadOptions
+from dissent.reports.status import project_status
 from dissent.store.mirror import load_corpus
 from dissent.store.tables import User
+from dissent.sync import loop
+from dissent.sync.loop import run_pass
 from tests.support.accounts import CONFIG, choice
 
 TEXT = '<Text name="text" value="$text"/>'
@@ -90,6 +93,39 @@ def test_what_is_not_a_vote_is_counted_by_cause(admin, people, manager):
     assert status["not_votes"] == dict.fromkeys(
         ("skipped", "empty", "unknown_label", "draft", "deleted_author"), 1
     )
+
+
+def test_someone_who_joins_and_is_deleted_between_two_lists_of_users(admin, manager, monkeypatch):
+    project, (task,) = admin.new_project(["one"])
+    manager.connect(project, advise_only=True)
+    manager.sync(project)
+    old_list = manager.studio.members()
+    monkeypatch.setattr(manager.studio, "recent_members", lambda _: old_list)
+
+    visitor = admin.sign_up("visitor@example.com")
+    visitor.vote(task, "Negative")
+    run_pass(manager.link(project), considerate=True)
+    assert manager.votes(project) == {(task, visitor.id, "Negative")}
+    admin.call("DELETE", f"/api/users/{visitor.id}/")
+    run_pass(manager.link(project), considerate=True)
+    status = project_status(manager.home, project)
+    assert (status["votes"], status["incidents"][0]["what"][:18]) == (0, "A user was deleted")
+
+
+def test_status_is_not_up_to_date_between_a_pull_and_its_plan(admin, people, manager, monkeypatch):
+    project, (task,) = admin.new_project(["one"])
+    manager.connect(project)
+    assert manager.sync(project)["up_to_date"]
+    people[0].vote(task, "Negative")
+    between, plan = [], loop.make_plan
+
+    def look_then_plan(*arguments):
+        between.append(project_status(manager.home, project))
+        return plan(*arguments)
+
+    monkeypatch.setattr(loop, "make_plan", look_then_plan)
+    after = manager.quick_pass(project)
+    assert [(s["votes"], s["up_to_date"]) for s in (*between, after)] == [(1, False), (1, True)]
 
 
 @pytest.mark.parametrize("kind", CONTROLS)

@@ -37,6 +37,8 @@ def project_status(home: Home, project_id: int) -> dict[str, Any]:
     usual = Encoding(home.settings.encoder, whole_text=True)
     encoding = serving.model.card.encoding if serving.model else usual
     work = job_states(home, project_id)
+    # In the middle of a pass, the flags and the budget are those of the pass before.
+    planned = (report.get("tasks"), report.get("votes")) == (len(tasks), len(votes))
     return {
         "id": project.id,
         "title": project.title,
@@ -67,7 +69,7 @@ def project_status(home: Home, project_id: int) -> dict[str, Any]:
         },
         "queue_ordered_by": project.undo.get("rival") or "Dissent",
         "synced_at": project.synced_at,
-        "up_to_date": bool(report.get("up_to_date")),
+        "up_to_date": bool(report.get("up_to_date")) and planned,
         "jobs": work,
         "incidents": incidents.recent(home, project_id),
     }

@@ -20,8 +20,8 @@ from dissent.settings import Settings
 
 ONCE = {"max_retries": 0}
 """Request options for a call that would do its work twice if it were repeated."""
-MEMBERS_LAST = 120
-"""A list of users counts as recent for this many times as long as it took, and seconds at most."""
+MEMBERS_SECONDS = 120
+"""An older list of users is never used."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Studio:
         self.url = url
         self.before_write: Callable[[], None] = lambda: None
         self._clock_offset = 0.0
-        self._members: tuple[list[Member], float] = [], 0.0
+        self._members: tuple[list[Member], float, float] = [], 0.0, 0.0
         self._http = httpx.Client(
             timeout=httpx.Timeout(timeout, connect=min(timeout, 10)),
             follow_redirects=True,
@@ -134,14 +134,16 @@ class Studio:
         names = (" ".join(filter(None, (user.first_name, user.last_name))) for user in users)
         pairs = zip(users, names, strict=True)
         found = [Member(user.id, user.email or "", name, _active_at(user)) for user, name in pairs]
-        took = time.monotonic() - began
-        self._members = found, time.monotonic() + min(MEMBERS_LAST * took, MEMBERS_LAST)
+        self._members = found, began, time.monotonic() - began
         return found
 
-    def recent_members(self) -> list[Member]:
-        """Return the last list of users, or none if it is old. Hundreds take seconds to list."""
-        found, good_until = self._members
-        return found if time.monotonic() < good_until else []
+    def recent_members(self, patience: float) -> list[Member]:
+        """Return the last list of users, or none once it is `patience` times as old as it was slow.
+
+        Hundreds of users take seconds to list.
+        """
+        found, began, took = self._members
+        return found if time.monotonic() - began < min(patience * took, MEMBERS_SECONDS) else []
 
 
 def _active_at(user: Any) -> float | None:

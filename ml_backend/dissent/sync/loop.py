@@ -151,6 +151,9 @@ def _publish(
     routes.give_tabs(link, [member for member in members if member.id in newly_asked])
     finished = [publish_column(link, plan.tasks, FLAG_COLUMN)]
     finished.append(publish_overlaps(link, plan.tasks, requests))
+    # Whoever finds a task in their tab is told why at once.
+    if routed := [p for p in plan.tasks if p.standing.person is not None]:
+        publish_column(link, routed, REASON_COLUMN)
     finished.append(publish_column(link, plan.tasks, FOR_COLUMN))
     question, project = Question.read(project.question), link.home.project(link.id)
     label = project.report.get("label")

@@ -30,6 +30,8 @@ CLOCK_MARGIN = 10
 LONGEST_ATTRIBUTE = 100
 CHECK_SECONDS = 600
 """How often every task is compared. Some changes leave a task's `updated_at` as it was."""
+MEMBERS_PATIENCE, WHILE_VOTING = 20, 120
+"""A worker spends one part in so many of Label Studio's time on listing its users."""
 
 
 def pull(
@@ -51,8 +53,10 @@ def pull(
         check: Compare every task now, even if that is not due.
         recent_members: A list of users that was read a moment ago will do.
     """
-    members = link.studio.recent_members() if recent_members else []
-    if not members or not set(project.mirror.get("members", [])) <= {m.id for m in members}:
+    patience = WHILE_VOTING if link.pace.gentle else MEMBERS_PATIENCE
+    members = link.studio.recent_members(patience) if recent_members else []
+    is_fresh = not members or not set(project.mirror.get("members", [])) <= {m.id for m in members}
+    if is_fresh:
         members = refresh_users(link.home, link.studio)
     began = link.studio.now()
     mirror = {
@@ -86,6 +90,13 @@ def pull(
             copier.check()
         else:
             changes = {}
+    if not is_fresh and copier.tasks_by_others_than(members):
+        # A newcomer must be listed now. Else, were they deleted soon, their votes would stay.
+        members = refresh_users(link.home, link.studio)
+        listed = {member.id for member in members}
+        if not set(project.mirror.get("members", [])) <= listed:
+            return pull(link, project, remote, question, check=check)
+        copier.copy(link.tasks.by_id(copier.tasks_by_others_than(members)))
     mirror["members"] = sorted(member.id for member in members)
     link.home.update_project(
         link.id, title=remote.title, mirror=mirror, pulled_until=began, **changes
@@ -126,6 +137,12 @@ def _attributes(data: dict[str, Any], question: Question) -> dict[str, str]:
 class _Copier:
     def __init__(self, link: Link, remote: StudioProject, question: Question) -> None:
         self._link, self._remote, self._question = link, remote, question
+        self._authors: dict[int, list[int]] = {}
+
+    def tasks_by_others_than(self, members: list[Member]) -> list[int]:
+        """Return the copied tasks that hold an annotation by someone who is not listed."""
+        listed = {member.id for member in members}
+        return [task for task, authors in self._authors.items() if not listed.issuperset(authors)]
 
     def copy(self, pages: Iterable[list[StudioTask]], total: int = 0) -> set[int]:
         """Store each page's tasks, replacing their votes as a set, and return their ids."""
@@ -134,6 +151,7 @@ class _Copier:
             rows = [as_row(task, self._remote, self._question) for task in page]
             self._replace([task.id for task in page], rows)
             copied.update(task.id for task in page)
+            self._authors |= {task.task_id: task.seen_by for task, _ in rows}
             if total:
                 self._link.progress("Reading tasks", len(copied), max(total, len(copied)))
         return copied
