@@ -24,8 +24,10 @@ from dissent.jobs.logs import _Formatter
 from dissent.reports.status import project_status
 from dissent.settings import Settings
 from dissent.store import profiles
+from dissent.store.backup import restore_backup
 from dissent.store.home import Home
 from dissent.store.listing import Search, find_tasks
+from dissent.store.service import check_shared, mark_shared
 from dissent.store.tables import Base, Embedding, OriginalColumns, Request, StoredProfile
 from dissent.training import pruning, registry
 from dissent.training.embeddings import Embedder
@@ -136,6 +138,25 @@ def test_an_empty_store_replaces_no_backup_and_a_corrupt_one_can_be_restored(hom
     run_here("restore", backup.path, "--replace")
     assert project_status(Home(home.settings), 1)["votes"] == 30
     assert (home.settings.home / "damaged-dissent.sqlite").exists()
+
+
+def test_a_store_that_is_only_locked_is_not_taken_for_damaged(home, backup):
+    home.database.close()
+    with closing(sqlite3.connect(home.settings.home / "dissent.sqlite")) as other:
+        other.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
+        with pytest.raises(DissentError, match=r"locked\. Nothing was changed"):
+            run_here("restore", backup.path, "--replace")
+    assert list(home.settings.home.glob("damaged-*")) == []
+
+
+def test_a_new_home_can_be_used_as_soon_as_it_is_restored(postgres, backup, tmp_path):
+    url = postgres.url(postgres.new_database())
+    lost, new = (Settings(home=tmp_path / name, database_url=url) for name in ("lost", "new"))
+    mark_shared(Home(lost))
+    with pytest.raises(DissentError, match="is not the folder"):
+        check_shared(Home(new))
+    restore_backup(new, backup.path, replace=False)
+    check_shared(Home(new))
 
 
 def test_a_lock_has_one_holder(any_home):

@@ -11,7 +11,7 @@ import tempfile
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from dissent.errors import DissentError
@@ -20,7 +20,7 @@ from dissent.store import incidents, profiles
 from dissent.store.database import SQLITE_FILE
 from dissent.store.home import PSEUDONYM_KEY, Home
 from dissent.store.locks import FileLocks
-from dissent.store.service import SERVICE_LOCK, check_shared
+from dissent.store.service import SERVICE_LOCK, check_shared, mark_shared
 from dissent.store.tables import Job, Project, StoredProfile
 
 FORMAT, MANIFEST = 1, "backup.json"
@@ -130,9 +130,13 @@ def restore_backup(settings: Settings, path: Path, *, replace: bool) -> float:
 def _is_sound(path: Path) -> bool:
     if not path.exists():
         return True
-    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(path)) as connection:
-        return bool(connection.execute("PRAGMA quick_check").fetchone() == ("ok",))
-    return False
+    try:
+        with closing(sqlite3.connect(path)) as connection:
+            return bool(connection.execute("PRAGMA quick_check").fetchone() == ("ok",))
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            return False
+        raise DissentError(f"Cannot read {path}: {error}. Nothing was changed.") from None
 
 
 def _put_back(home: Home, saved: Home) -> None:
@@ -152,3 +156,4 @@ def _put_back(home: Home, saved: Home) -> None:
             shutil.copy(scratch / PSEUDONYM_KEY, home.settings.home)
         home.database.replace_with(saved.database)
         saved.database.close()
+        mark_shared(home)

@@ -39,6 +39,13 @@ def _mark(home: Home) -> Path:
     return home.settings.folder("models") / f".{home.database.installation_id()}"
 
 
+def mark_shared(home: Home) -> None:
+    """Make this the home that `check_shared` accepts for its database."""
+    _mark(home).touch(0o600)
+    with home.database.begin() as db:
+        db.update(Installation, {"marked": True})
+
+
 @contextmanager
 def sole_service(home: Home) -> Iterator[None]:
     """Hold the right to serve from this home. It is a file's lock, which outlasts the database."""
@@ -51,9 +58,7 @@ def sole_service(home: Home) -> Iterator[None]:
             what = "The service was killed, or its machine went down. It was started again."
             incidents.record(home, incidents.SERVICE, what)
             _notice(home).unlink()
-        _mark(home).touch(0o600)
-        with home.database.begin() as db:
-            db.update(Installation, {"marked": True})
+        mark_shared(home)
         stack.callback(_notice(home).unlink, missing_ok=True)
         yield
 
