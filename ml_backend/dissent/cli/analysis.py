@@ -152,17 +152,14 @@ def report(
     ] = 5,
 ) -> None:
     """Write the dashboard's views as one HTML file. It needs no model."""
-    from dissent.files.output import replacing
+    from dissent.files.output import check_not_input, replacing
     from dissent.reports.board import whole
     from dissent.reports.pages.render import report_page
     from dissent.settings import load_settings
 
-    if (
-        out.suffix.lower() not in (".html", ".htm")
-        or out.is_dir()
-        or out.resolve() == source.resolve()
-    ):
+    if out.suffix.lower() not in (".html", ".htm") or out.is_dir():
         raise DissentError(f"--out must name a file that ends in .html: {out}.")
+    check_not_input(out, source)
     if project_id := project_in(source, reading):
         views = whole.of_project(open_home(), project_id)
     else:

@@ -58,6 +58,15 @@ def _add_votes(final: Ints, lean: Floats, voter: Floats) -> None:
     final += odds == odds.max(axis=0)
 
 
+def forecast_sizes(model: VoteModel, lean: Floats, sizes: Ints) -> Expectation:
+    """Forecast each task from its lean alone, for a panel of its own size."""
+    figures = np.zeros((2, len(sizes)))
+    for size in np.unique(sizes).tolist():
+        expected = forecast(model, lean[sizes == size], size)
+        figures[:, sizes == size] = expected.disagreement, expected.p_contested
+    return Expectation(*figures)
+
+
 def forecast(model: VoteModel, lean: Floats, panel: int, votes: Votes | None = None) -> Expectation:
     """Forecast each task's panel from its lean and its votes so far.
 

@@ -20,9 +20,19 @@ def plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+def valid(text: str) -> str:
+    """Return text that can be encoded: without halves of surrogate pairs."""
+    return text.encode(errors="replace").decode()
+
+
+def storable(text: str) -> str:
+    """Return text without what a database would refuse."""
+    return valid(text.replace("\0", ""))
+
+
 def searchable(texts: Sequence[str]) -> str:
-    """Return texts as they are searched: `plain`, and without what a database would refuse."""
-    return plain(" ".join(texts)).replace("\0", "").encode(errors="replace").decode()
+    """Return texts as they are searched."""
+    return storable(plain(" ".join(texts)))
 
 
 def text_key(texts: Texts) -> int:

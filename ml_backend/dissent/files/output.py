@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from dissent.core.scale import as_number
+from dissent.core.texts import valid
 from dissent.errors import DissentError
 
 Columns = Mapping[str, Sequence[object]]
@@ -83,10 +84,10 @@ def _write_parquet(path: Path, columns: Columns) -> None:
     import pyarrow
     import pyarrow.parquet
 
-    def valid(value: object) -> object:
-        return value.encode(errors="replace").decode() if isinstance(value, str) else value
+    def cell(value: object) -> object:
+        return valid(value) if isinstance(value, str) else value
 
-    table = pyarrow.table({name: list(map(valid, column)) for name, column in columns.items()})
+    table = pyarrow.table({name: list(map(cell, column)) for name, column in columns.items()})
     pyarrow.parquet.write_table(table, path)
 
 

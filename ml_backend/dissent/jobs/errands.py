@@ -30,10 +30,13 @@ UNWATCHED_SECONDS, RETRY_SECONDS = 600, 60
 
 def _apart(function: Callable[..., None], *arguments: object) -> None:
     try:
-        with processes.helper(processes.BACKGROUND_NICENESS) as child:
-            child.submit(function, *arguments).result()
+        processes.in_background(function, *arguments)
     except BrokenProcessPool:
         raise DissentError("The work was killed. Is memory short?") from None
+
+
+def _is_small(project: Project) -> bool:
+    return all(project.report.get(name, 0) <= SMALL for name in ("tasks", "votes"))
 
 
 def _summarise(settings: Settings, project_id: int) -> None:
@@ -59,7 +62,7 @@ class Summaries:
             return found, False
         if "tasks" not in report:
             return None, True
-        if max(report["tasks"], report["votes"]) <= SMALL:
+        if _is_small(project):
             return summary.refresh_summary(self._home, project.id), False
         rested = not found or time.time() - found.made_at > (1 + REST) * found.seconds
         failed_at = self._failed.get(project.id, (0, None))[0]
@@ -83,7 +86,7 @@ class Summaries:
             return
         self._swept_at = time.monotonic()
         for project in map(self._home.project, self._home.connected_ids()):
-            if max(project.report.get(name, 0) for name in ("tasks", "votes")) > SMALL:
+            if not _is_small(project):
                 self.current(project)
 
 

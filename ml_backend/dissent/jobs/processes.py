@@ -50,6 +50,12 @@ def helper(niceness: int = 0) -> ProcessPoolExecutor:
     return ProcessPoolExecutor(1, _SPAWN, _become_child, (niceness,))
 
 
+def in_background(function: Callable[..., None], *arguments: object) -> None:
+    """Call a function in an interpreter of its own, at low priority, and wait for it."""
+    with helper(BACKGROUND_NICENESS) as child:
+        child.submit(function, *arguments).result()
+
+
 def kill_children() -> None:
     """End every child at once. All work can be repeated, so none needs to finish."""
     for child in multiprocessing.active_children():

@@ -13,17 +13,13 @@ from filelock import FileLock
 
 from dissent.core.arrays import Floats
 from dissent.core.encoding import MAX_TOKENS, Encoding, passages
+from dissent.core.texts import valid
 from dissent.errors import DissentError
 from dissent.model.method import fingerprint
 
 if TYPE_CHECKING:
     from dissent.model.pretrained import Pretrained
     from dissent.model.quantised import Quantised
-
-
-def valid(text: str) -> str:
-    """Return text that a tokenizer accepts: without halves of surrogate pairs."""
-    return text.encode(errors="replace").decode()
 
 
 def opening(text: str, tokens: int = MAX_TOKENS) -> str:

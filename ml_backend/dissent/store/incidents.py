@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 
+from dissent.core.texts import storable
 from dissent.errors import DissentError
 from dissent.store.home import Home
 from dissent.store.tables import Incident
@@ -14,7 +15,7 @@ SHOWN, SHOWN_SECONDS, KEPT, LONGEST = 8, 7 * 86400, 100, 500
 
 def record(home: Home, project_id: int, what: str) -> None:
     """Note it, or count it again. Never raises, as the store may be what has failed."""
-    what = what.replace("\0", "").encode(errors="replace").decode()[:LONGEST]
+    what = storable(what)[:LONGEST]
     with suppress(DissentError), home.database.begin() as db:
         db.put([Incident(project_id=project_id, what=what)], replace=False)
         db.add(Incident, "times", 1, project_id=project_id, what=what)

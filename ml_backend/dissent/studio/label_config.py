@@ -15,6 +15,7 @@ from dissent.core.limits import DEEPEST, MOST_LABELS
 from dissent.core.names import COLUMNS
 from dissent.core.question import Question
 from dissent.core.scale import Scale, as_number
+from dissent.core.texts import valid
 from dissent.errors import DissentError
 
 SUPPORTED = (
@@ -35,7 +36,7 @@ def read_question(config: str, control: str | None = None, level: Level | None =
         level: Overrides the level that the control implies.
     """
     try:
-        root = fromstring(config.strip().encode(errors="replace").decode())
+        root = fromstring(valid(config.strip()))
     except ParseError as error:
         raise DissentError(f"The label config is not valid XML: {error}.") from None
     level_nodes = [root]

@@ -10,7 +10,7 @@ from dissent.core.audit import Audit, is_complete
 from dissent.core.corpus import Corpus
 from dissent.core.estimate import Estimate
 from dissent.core.fitting import fit_without_text
-from dissent.core.panels import forecast
+from dissent.core.panels import forecast_sizes
 from dissent.core.predictor import (
     Predictions,
     Predictor,
@@ -171,14 +171,10 @@ def _audit_skill(model: VoteModel, audited: Sample) -> Skill | None:
     if not is_complete(audited.votes) or (held & (sizes > 1)).sum() < MIN_JUDGING_TEXTS:
         return None
     unseen, sizes = audited.of_tasks(held & (sizes > 1)), sizes[held & (sizes > 1)]
-    lean, figures = (
-        model.lean(model.signals(len(sizes), unseen.embeddings)),
-        np.zeros((2, len(sizes))),
+    expected = forecast_sizes(
+        model, model.lean(model.signals(len(sizes), unseen.embeddings)), sizes
     )
-    for size in np.unique(sizes).tolist():
-        expected = forecast(model, lean[sizes == size], size)
-        figures[:, sizes == size] = expected.disagreement, expected.p_contested
-    predicted = Predictions(figures[0], figures[1], int(sizes.max()))
+    predicted = Predictions(expected.disagreement, expected.p_contested, int(sizes.max()))
     return measure_skill(predicted, unseen, audited.votes.of_tasks(~held), model.classes)
 
 

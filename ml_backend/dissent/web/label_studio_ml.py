@@ -17,9 +17,9 @@ from label_studio_ml.model import LabelStudioMLBase, LabelStudioMLManager, Model
 from werkzeug.exceptions import HTTPException
 
 from dissent.errors import DissentError
-from dissent.jobs.scheduler import request_sync
 from dissent.jobs.scorer import Scorer
 from dissent.jobs.work import process_home
+from dissent.sync.steering import request_sync
 from dissent.web import guard
 from dissent.web.protocol import Answers, checked_body
 

@@ -8,7 +8,7 @@ from dissent.core.arrays import Bools
 from dissent.core.audit import is_complete
 from dissent.core.corpus import Corpus
 from dissent.core.estimate import share_of
-from dissent.core.panels import forecast
+from dissent.core.panels import forecast_sizes
 from dissent.core.population import MOST_ANNOTATORS, Population, pool_of
 from dissent.core.scene import Scene
 from dissent.core.simulation import simulate_votes
@@ -48,11 +48,9 @@ def calibration(source: Source, knowledge: Knowledge) -> Document:
     if fair.sum() < 2 * SMALLEST_BIN:
         return {"bins": [], "reason": f"it needs {2 * SMALLEST_BIN} tasks with two votes or more"}
     votes, lean = votes.of_tasks(fair), model.lean(reading.signals[fair])
-    sizes, predicted = votes.per_task(), np.zeros(votes.n_tasks)
-    for size in np.unique(sizes).tolist():
-        predicted[sizes == size] = forecast(model, lean[sizes == size], size).disagreement
+    predicted = forecast_sizes(model, lean, votes.per_task()).disagreement
     observed = disagreement(votes.counts(model.classes))
-    groups = np.array_split(np.argsort(predicted), min(MOST_BINS, len(sizes) // SMALLEST_BIN))
+    groups = np.array_split(np.argsort(predicted), min(MOST_BINS, len(lean) // SMALLEST_BIN))
     bins = [
         {
             "tasks": len(rows),
