@@ -108,11 +108,15 @@ class Stack:
             wait_for(lambda: not any(map(is_alive, family)), 30)
 
     def kill_workers(self):
-        """Kill the RQ workers, but not the `dissent worker` that restarts them."""
-        for name in [name for name in self.running if name.startswith("worker")]:
-            for child in self.running[name].children():
-                if "spawn_main" in " ".join(child.cmdline()):
-                    child.kill()
+        """Kill the RQ workers, but not the `dissent worker` above them, and wait for their jobs to die."""
+        parents = [process for name, process in self.running.items() if name.startswith("worker")]
+        workers = [
+            c for p in parents for c in p.children() if "spawn_main" in " ".join(c.cmdline())
+        ]
+        family = [*workers, *(child for worker in workers for child in worker.children())]
+        for worker in workers:
+            worker.kill()
+        wait_for(lambda: not any(map(is_alive, family)), 30, 0.05)
 
     def dissents_logs(self):
         ours = [log for log in self.logs if log.name.startswith(("backend", "worker"))]

@@ -9,6 +9,7 @@ from dissent.store import incidents, jobs
 from dissent.store.home import Home
 from dissent.store.jobs import Kind
 from dissent.sync.pace import LULL_SECONDS
+from dissent.sync.steering import request_sync
 
 QUIET_SECONDS = 0.4
 LONGEST_WAIT_SECONDS = 2.0
@@ -79,17 +80,10 @@ class Scheduler:
         """Record it when votes changed between two turns of the timer, with no event near."""
         before = self._unwoken.pop(project_id, None)
         project = self._home.find_project(project_id)
-        if woken or project is None or not project.report.get("up_to_date"):
+        if woken or project is None:
             return
         if before is not None and project.vote_changes > before and project_id not in self._bursts:
             what = "Votes came without a webhook, and the timer found them. See `dissent doctor`."
             incidents.record(self._home, project_id, what)
-        self._unwoken[project_id] = project.vote_changes
-
-
-def request_sync(home: Home, project_id: int, *, train: bool = False) -> None:
-    """Ask for a sync of a project if it is connected, and for its training too if told to."""
-    if project_id in home.connected_ids():
-        if train:
-            home.update_project(project_id, training_asked=True)
-        jobs.request(home, Kind.SYNC, project_id)
+        if project.report.get("up_to_date"):
+            self._unwoken[project_id] = project.vote_changes

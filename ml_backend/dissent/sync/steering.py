@@ -47,12 +47,19 @@ def change_options(home: Home, project_id: int, choices: dict[str, Any]) -> None
     jobs.request(home, Kind.SYNC, project_id)
 
 
+def request_sync(home: Home, project_id: int, *, train: bool = False) -> None:
+    """Ask for a sync of a project if it is connected, and for its training too if told to."""
+    if project_id in home.connected_ids():
+        if train:
+            home.update_project(project_id, training_asked=True)
+        jobs.request(home, Kind.SYNC, project_id)
+
+
 def ask_for_training(home: Home, project_id: int) -> None:
     """Have the next sync start a retrain."""
     if (voted := home.project(project_id).report.get("voted_tasks", 0)) < MIN_TASKS:
         raise DissentError(f"Training needs votes on {MIN_TASKS} tasks, and {voted} have any.")
-    home.update_project(project_id, training_asked=True)
-    jobs.request(home, Kind.SYNC, project_id)
+    request_sync(home, project_id, train=True)
 
 
 def obstacles(home: Home, project: Project, task_id: int) -> dict[Ruling, str | None]:
