@@ -2,13 +2,18 @@
 
 import pytest
 
+from dissent.core.flags import REOPENED_BELOW
 from dissent.errors import DissentError
 from dissent.files.label_configs import ready_config
 from dissent.jobs.work import sync_now
 from dissent.progress import silent
+from dissent.reports.status import project_status
 from dissent.store.home import Home
 from dissent.studio import loading
-from dissent.sync import priorities
+from dissent.sync import decide, focus, pace, priorities
+from dissent.sync.loop import run_pass
+from dissent.sync.steering import change_options
+from dissent.training.embeddings import Embedder
 
 
 def state(admin, project, task):
@@ -131,6 +136,69 @@ def test_predictions_follow_the_model_and_an_idle_sync_writes_nothing(
     admin.add_tasks(project, ["The soup was fine, I suppose."])
     manager.sync(project)
     assert (published()[0], len(published()[1])) == ("dissent-v2", 101)
+
+
+def test_in_a_large_project_a_vote_is_followed_without_planning_every_task(
+    admin, people, manager, sample_project, monkeypatch
+):
+    monkeypatch.setattr(focus, "LARGE", 100)
+    monkeypatch.setattr(focus, "TASKS_A_SECOND", 1)
+    monkeypatch.setattr(focus, "NEXT_IN_LINE", 5)
+    monkeypatch.setattr(pace, "LULL_SECONDS", 60)
+    project = sample_project()
+    manager.connect(project, budget=3, min_votes=2)
+    manager.sync(project)
+    planned, make_plan = [], decide.make_plan
+    monkeypatch.setattr(
+        decide,
+        "make_plan",
+        lambda tasks, *rest: planned.append(len(tasks)) or make_plan(tasks, *rest),
+    )
+
+    def open_votes():
+        tasks = admin.tasks(project).values()
+        return sum(max(0, t["overlap"] - max(1, len(t["annotations"]))) for t in tasks)
+
+    # The budget is all asked for on other tasks, so this one gets its flag and has to wait.
+    task = next(i for i, each in admin.tasks(project).items() if not each["annotations"])
+    asked = open_votes()
+    people[0].vote(task, "Negative")
+    run_pass(manager.link(project), considerate=True)
+    assert (planned, state(admin, project, task)[0]) == ([6], "needs_more")
+    assert asked <= open_votes() == manager.home.project(project).report["open"] <= 3
+    assert not project_status(manager.home, project)["up_to_date"]
+
+    # Other options call for a plan of every task. After it, a vote reopens its task at once.
+    change_options(manager.home, project, {"budget": 100, "confidence": 0.51})
+    run_pass(manager.link(project), considerate=True)
+    assert planned[-1] == 360
+    manager.sync(project)
+    task = next(i for i, each in admin.tasks(project).items() if not each["annotations"])
+    people[0].vote(task, "Negative")
+    run_pass(manager.link(project), considerate=True)
+    assert (planned[-1] <= 6, state(admin, project, task)) == (True, ("needs_more", 2, False))
+    assert admin.task(project, task)["predictions"][0]["score"] < REOPENED_BELOW
+    manager.sync(project)
+    assert state(admin, project, task) == ("needs_more", 2, False)
+
+
+def test_while_texts_are_encoded_an_import_waits_until_it_is_worth_the_recount(
+    admin, manager, sample_project, requests_made
+):
+    project = sample_project()
+    manager.connect(project, advise_only=True)
+    manager.sync(project)
+    admin.add_tasks(project, [f"The tea was number {n}." for n in range(30)])
+    Embedder(manager.home).fill([(f"The tea was number {n}.",) for n in range(15)])
+
+    def imports():
+        return sum(path.endswith("/import/predictions") for _, path in requests_made)
+
+    requests_made.clear()
+    status = manager.quick_pass(project)
+    assert (status["model"]["unread_tasks"], status["up_to_date"], imports()) == (15, False, 0)
+    manager.sync(project)
+    assert (imports(), manager.link(project).predictions.counts()) == (1, {"dissent-v1": 390})
 
 
 def test_without_an_encoder_flags_still_come_and_status_says_why(manager, sample_project, tmp_path):

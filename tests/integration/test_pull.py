@@ -9,7 +9,7 @@ from dissent.files.options import ReadOptions
 from dissent.reports.status import project_status
 from dissent.store.mirror import load_corpus
 from dissent.store.tables import User
-from dissent.sync import loop
+from dissent.sync import decide
 from dissent.sync.loop import run_pass
 from tests.support.accounts import CONFIG, choice
 
@@ -117,13 +117,13 @@ def test_status_is_not_up_to_date_between_a_pull_and_its_plan(admin, people, man
     manager.connect(project)
     assert manager.sync(project)["up_to_date"]
     people[0].vote(task, "Negative")
-    between, plan = [], loop.make_plan
+    between, plan = [], decide.make_plan
 
     def look_then_plan(*arguments):
         between.append(project_status(manager.home, project))
         return plan(*arguments)
 
-    monkeypatch.setattr(loop, "make_plan", look_then_plan)
+    monkeypatch.setattr(decide, "make_plan", look_then_plan)
     after = manager.quick_pass(project)
     assert [(s["votes"], s["up_to_date"]) for s in (*between, after)] == [(1, False), (1, True)]
 

@@ -2,13 +2,13 @@
 
 import time
 from dataclasses import asdict
-from types import SimpleNamespace
 
 from dissent.core.question import Options, Question
 from dissent.core.texts import searchable
 from dissent.store.mirror import full_panel, load_corpus
 from dissent.store.tables import Decision, Project, Task, User, Vote
-from dissent.sync import forecasts, loop
+from dissent.sync import forecasts
+from dissent.sync.decide import account, decide
 from dissent.sync.plan import Circumstances
 from dissent.training import profiles, registry
 
@@ -93,9 +93,7 @@ def replan(home):
         decisions = dict(db.values(Decision, "task_id", "votes"))
     members = set(project.mirror["members"])
     given = Circumstances(options, full_panel(project), members, decisions=decisions)
-    plan, _ = loop._decide(
-        SimpleNamespace(home=home, id=1), corpus, served.knowledge, forecast, given
-    )
-    report = loop._account(plan, given, corpus) | {"basis": served.basis}
+    plan, _ = decide(home, 1, corpus, served.knowledge, forecast, given)
+    report = account(plan, given, corpus) | {"basis": served.basis}
     home.update_project(1, report=report, synced_at=time.time())
     return plan

@@ -91,6 +91,33 @@ def test_over_a_whole_project_no_more_is_bought_than_the_budget(seed, budget, ow
                 task_counts[np.argmax(task_counts)] -= 1
 
 
+@given(st.integers(0, 10_000), st.integers(0, 25), st.integers(1, 3))
+def test_plans_of_only_some_tasks_keep_to_the_budget_too(seed, budget, own):
+    """The others' ledgers are not settled meanwhile, though votes come for them."""
+    rng, options = np.random.default_rng(seed), Options(budget=budget, min_votes=3)
+    counts, overlaps, requests, paid = [[0, 0] for _ in range(8)], [own] * 8, {}, 0
+    for _ in range(25):
+        chosen = np.flatnonzero(rng.random(8) < 0.4).tolist()
+        tasks = {i: task_row(i, sum(counts[i]), overlaps[i]) for i in chosen}
+        requests |= {i: ledger.settle(requests[i], tasks[i]) for i in tasks.keys() & requests}
+        plan = plan_of(
+            list(tasks.values()), [counts[i] for i in chosen], requests, options, reserve=seed % 3
+        )
+        for wanted in (p for p in plan.tasks if p.overlap != p.task.overlap):
+            i, counted = wanted.task.task_id, max(own, wanted.task.taken)
+            new = Request(project_id=1, task_id=i, own_overlap=own, counted=counted)
+            requests[i] = replace(requests.get(i, new), pending_overlap=wanted.overlap)
+            overlaps[i] = wanted.overlap
+        still_open = sum(
+            max(0, n - max(own, sum(c))) for n, c in zip(overlaps, counts, strict=True)
+        )
+        assert paid + still_open == plan.bought + plan.open <= budget
+        for i, task_counts in enumerate(counts):
+            if sum(task_counts) < overlaps[i] and rng.random() < 0.7:
+                paid += sum(task_counts) >= own
+                task_counts[rng.integers(2)] += 1
+
+
 def test_an_overlap_that_the_team_sets_later_becomes_their_own():
     request = Request(project_id=1, task_id=1, own_overlap=1, overlap=2, counted=1)
     settled = ledger.settle(request, task_row(1, votes=1, overlap=4))

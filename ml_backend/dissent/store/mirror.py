@@ -1,6 +1,8 @@
 """Reading a project's mirrored tasks and votes in the core's terms."""
 
+from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -14,12 +16,17 @@ from dissent.store.tables import Project, Task, Vote
 _VOTE_COLUMNS = ("annotator", "label", "cast_at", "seconds", "ground_truth")
 
 
-def load_corpus(home: Home, project: Project) -> Corpus:
-    """Return the project's tasks in id order, with their votes."""
-    question = Question.read(project.question)
+def of_tasks(project_id: int, task_ids: Collection[int] | None) -> dict[str, Any]:
+    """Return the condition for the rows of some of a project's tasks, or of all."""
+    return {"project_id": project_id} | ({} if task_ids is None else {"task_id": task_ids})
+
+
+def load_corpus(home: Home, project: Project, task_ids: Collection[int] | None = None) -> Corpus:
+    """Return the project's tasks, or some of them, in id order and with their votes."""
+    question, these = Question.read(project.question), of_tasks(project.id, task_ids)
     with home.database.begin() as db:
-        tasks = db.values(Task, "task_id", "texts", project_id=project.id)
-        votes = db.values(Vote, "task_id", *_VOTE_COLUMNS, project_id=project.id)
+        tasks = db.values(Task, "task_id", "texts", **these)
+        votes = db.values(Vote, "task_id", *_VOTE_COLUMNS, **these)
     # While a pull under a new label config is running, some rows still follow the old one.
     tasks = [task for task in tasks if len(task.texts) == len(question.fields)]
     number = {task.task_id: i for i, task in enumerate(tasks)}

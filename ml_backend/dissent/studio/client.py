@@ -38,7 +38,7 @@ class Studio:
     """One server and one token, legacy or personal."""
 
     def __init__(self, url: str, token: str, timeout: float = 300) -> None:
-        self.url = url
+        self.url, self.timeout = url, timeout
         self.before_write: Callable[[], None] = lambda: None
         self._clock_offset = 0.0
         self._members: tuple[list[Member], float, float] = [], 0.0, 0.0

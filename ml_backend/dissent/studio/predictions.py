@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,7 @@ from dissent.studio.tasks import selection, where
 
 CLEARED_AT_ONCE = 100
 """Deleting takes about 7 ms each, and on SQLite a submit fails after waiting 5 s for it."""
+TASKS_PER_TIMEOUT = 20_000
 
 
 @dataclass(frozen=True)
@@ -57,12 +59,14 @@ class PredictionsApi:
             else:
                 self._sdk.predictions.create(task=task_id, **prediction, request_options=ONCE)
 
-    def add_all(self, predictions: dict[int, dict[str, Any]]) -> None:
-        """Add a prediction to each task, in one call."""
+    def add_all(self, predictions: dict[int, dict[str, Any]], project_size: int) -> None:
+        """Add a prediction to each task, in one call. Label Studio then recounts the project."""
+        patience = self._studio.timeout * max(1, project_size / TASKS_PER_TIMEOUT)
+        options = ONCE | {"timeout_in_seconds": math.ceil(patience)}
         rows = [{"task": task_id, **prediction} for task_id, prediction in predictions.items()]
         with self._studio.calling("import predictions"):
             reply = self._sdk.projects.import_predictions(
-                self._id, request=rows, request_options=ONCE
+                self._id, request=rows, request_options=options
             )
         if reply.created != len(rows):  # It drops invalid rows without a word.
             raise StudioError(

@@ -1,6 +1,7 @@
 """Keeping each task's forecast in step with its text, its votes and the serving model."""
 
 import hashlib
+from collections.abc import Collection
 from itertools import compress
 from typing import Any
 
@@ -13,20 +14,28 @@ from dissent.core.panels import forecast
 from dissent.core.predictor import recommended_votes
 from dissent.core.votes import observed_disagreement
 from dissent.store.home import Home
+from dissent.store.mirror import of_tasks
 from dissent.store.tables import Forecast
 from dissent.training.knowledge import Knowledge
 from dissent.training.profiles import Served
 
 
 def refresh(
-    home: Home, project_id: int, corpus: Corpus, served: Served, panel: int, goal: Goal
+    home: Home,
+    project_id: int,
+    corpus: Corpus,
+    served: Served,
+    panel: int,
+    goal: Goal,
+    task_ids: Collection[int] | None = None,
 ) -> dict[int, Forecast]:
-    """Return every task's forecast, working out only those that are out of date.
+    """Return the forecasts of the corpus's tasks, working out only those that are out of date.
 
-    Nothing is encoded here. A text that is not cached yet is treated as an average one.
+    Nothing is encoded here. A text that is not cached yet is treated as an average one. Give
+    `task_ids` if the corpus is only a part of the project.
     """
     with home.database.begin() as db:
-        stored = {row.task_id: row for row in db.all(Forecast, project_id=project_id)}
+        stored = {row.task_id: row for row in db.all(Forecast, **of_tasks(project_id, task_ids))}
     bases = _bases(corpus, f"{served.basis} {panel} {goal}")
     old = [stored.get(int(task_id)) for task_id in corpus.task_ids]
     stale = np.array([f is None or f.basis != b for f, b in zip(old, bases, strict=True)], bool)

@@ -35,6 +35,11 @@ def open_votes(request: Request | None, task: Task) -> int:
     return max(0, task.overlap - max(own_overlap(request, task), task.taken))
 
 
+def last_open(request: Request) -> int:
+    """Return the most votes that a task can still be charged for, by its ledger alone."""
+    return max(0, max(request.overlap or 0, request.pending_overlap or 0) - request.counted)
+
+
 def wanted_state(request: Request | None, task: Task, extra: int) -> tuple[int, bool]:
     """Return the `overlap` and `is_labeled` that leave `extra` places open beyond the team's."""
     own = own_overlap(request, task)

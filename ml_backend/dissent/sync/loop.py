@@ -1,8 +1,8 @@
 """One pass of the loop: pull, ask for model work that is due, forecast, plan, publish."""
 
 import time
-from collections import Counter
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from dissent.core.corpus import Corpus
 from dissent.core.names import (
@@ -15,24 +15,24 @@ from dissent.core.names import (
     version_name,
 )
 from dissent.core.question import Options, Question
-from dissent.schedule import seconds_in
 from dissent.store import incidents
 from dissent.store.jobs import Kind
 from dissent.store.mirror import audit_of, load_corpus
-from dissent.store.tables import Decision, Forecast, Project, Request, Standing, Task
+from dissent.store.tables import Decision, Forecast, Project, Request
 from dissent.studio.client import Member
 from dissent.studio.label_config import read_question
 from dissent.studio.project import StudioProject
-from dissent.sync import forecasts, ledger, queue, routes
+from dissent.sync import forecasts, queue, routes
+from dissent.sync.decide import account, decide
+from dissent.sync.focus import Focus
 from dissent.sync.link import Link
 from dissent.sync.model_work import ModelWork
 from dissent.sync.pace import Chore, Pace
-from dissent.sync.plan import Circumstances, Plan, make_plan
+from dissent.sync.plan import Circumstances, TaskPlan
 from dissent.sync.priorities import publish_predictions, publish_reopened
 from dissent.sync.publish import publish_column, publish_overlaps
 from dissent.sync.pull import pull
 from dissent.training import profiles, registry
-from dissent.training.knowledge import Knowledge
 
 _OTHER_COLUMNS: dict[Chore, str] = {
     "reasons": REASON_COLUMN,
@@ -47,144 +47,150 @@ def run_pass(link: Link, *, thorough: bool = False, considerate: bool = False) -
     Args:
         link: The project.
         thorough: Compare every task, and retry failed training at once.
-        considerate: While people vote, keep to a gentle `Pace`.
+        considerate: While people vote, keep to a gentle `Pace` and to the `Focus`.
     """
     home = link.home
-    project = home.project(link.id)
+    before = home.project(link.id)
     if considerate:
-        link.pace = Pace.after(project.report, time.time())
-    remote, before = link.read_project(project), project
-    options = Options.read(project.options)
-    question = read_question(remote.label_config, project.question["control"], options.level)
-    asked = project.training_asked  # Only a request from before this pull is served by it.
-    members = pull(link, project, remote, question, check=thorough, recent_members=considerate)
+        link.pace = Pace.after(before.report, time.time())
+    remote, options = link.read_project(before), Options.read(before.options)
+    question = read_question(remote.label_config, before.question["control"], options.level)
+    members, changed = pull(
+        link, before, remote, question, check=thorough, recent_members=considerate
+    )
 
     work = ModelWork(home, link.id, retry=thorough)
-    project = replace(home.project(link.id), training_asked=asked)
-    corpus, serving = load_corpus(home, project), registry.serving(home, project)
-    work.train_if_due(project, corpus, serving)
+    # Only a request for training from before this pull is served by it.
+    project = replace(home.project(link.id), training_asked=before.training_asked)
+    voted = bool(before.pulled_until) and project.vote_changes > before.vote_changes
+    serving = registry.serving(home, project)
     if serving.problem:
         incidents.record(home, link.id, serving.problem)
-
-    panel, served = options.panel(remote.overlap), profiles.served(home, link.id, serving, corpus)
-    forecast = forecasts.refresh(home, link.id, corpus, served, panel, options.goal)
-    reads_text = serving.model is not None and serving.model.card.signal
-    unread = sum(row.predicted is None for row in forecast.values()) if reads_text else 0
-    work.catch_up(unread, stale_profiles=served.stale)
-
-    knowledge = served.knowledge
     with home.database.begin() as db:
         decisions = dict(db.values(Decision, "task_id", "votes", project_id=link.id))
     given = Circumstances(
         options,
-        panel,
+        options.panel(remote.overlap),
         {member.id for member in members},
         audit_of(home, project),
-        routes.available_voices(knowledge, members, link.studio.now()) if options.routing else {},
         has_model=serving.model is not None,
-        awaiting_model=serving.model is None and Kind.TRAIN in work.busy,
         decisions=decisions,
     )
-    plan, requests = _decide(link, corpus, knowledge, forecast, given)
-    finished, label = _publish(
-        link, project, remote, plan, requests, members, serving.version, thorough
-    )
-    report = _account(plan, given, corpus) | {
-        "label": label,
-        "unread": unread,
-        "basis": served.basis,
-        "up_to_date": finished and not work.busy,
-        "put_off": link.pace.gentle,
-        "turn": link.pace.turn or before.report.get("turn", 0),
-    }
+    this = _Pass(link, project, remote, members, serving, given, thorough)
+
+    focus = None
+    if considerate and serving.model and (voted or link.pace.gentle):
+        focus = Focus.widened(project, changed | decisions.keys(), time.time())
+    finished, report = this.follow(focus) if focus else this.plan_everything(work)
+    report |= {"put_off": link.pace.gentle, "turn": link.pace.turn or before.report.get("turn", 0)}
     if not link.pace.gentle:
         report["full_at"] = time.time()
     if link.pace.allows("drafts"):
         report["drafts"] = link.tasks.count_with_drafts()
-    if before.pulled_until and project.vote_changes > before.vote_changes:
+    if voted:
         report["voted_at"] = time.time()
     home.update_project(link.id, report=before.report | report, synced_at=time.time())
     return finished or link.pace.gentle
 
 
-def _decide(
-    link: Link,
-    corpus: Corpus,
-    knowledge: Knowledge,
-    forecast: dict[int, Forecast],
-    given: Circumstances,
-) -> tuple[Plan, dict[int, Request]]:
-    """Return the plan and the settled ledger, and remember both."""
-    with link.home.database.begin() as db:
-        tasks = db.all(Task, project_id=link.id)
-        standings = {row.task_id: row for row in db.all(Standing, project_id=link.id)}
-        requests = {row.task_id: row for row in db.all(Request, project_id=link.id)}
-        settled = [ledger.settle(requests[t.task_id], t) for t in tasks if t.task_id in requests]
-        changed = [row for row in settled if row != requests[row.task_id]]
-        db.put(changed)
-    requests |= {row.task_id: row for row in changed}
-    plan = make_plan(tasks, forecast, requests, standings, given)
-    patience = seconds_in(given.options.reroute_after)
-    plans = routes.assign(plan.tasks, corpus, knowledge, time.time(), patience)
-    pairs = ((p.standing, standings.get(p.task.task_id)) for p in plans)
-    with link.home.database.begin() as db:
-        db.put([new for new, old in pairs if new is not old and new != old])
-    return replace(plan, tasks=plans), requests
+@dataclass
+class _Pass:
+    """A pass after its pull. Each way to go on says if it finished, and what `status` needs."""
 
+    link: Link
+    project: Project
+    remote: StudioProject
+    members: list[Member]
+    serving: registry.Serving
+    given: Circumstances
+    thorough: bool
 
-def _publish(
-    link: Link,
-    project: Project,
-    remote: StudioProject,
-    plan: Plan,
-    requests: dict[int, Request],
-    members: list[Member],
-    version: int,
-    thorough: bool,
-) -> tuple[bool, str | None]:
-    """Return whether all is written, and the version that the predictions stand under."""
-    newly_asked = {
-        p.standing.person
-        for p in plan.tasks
-        if thorough or p.task.columns.get(FOR_COLUMN) != addressee(p.standing.person)
-    }
-    routes.give_tabs(link, [member for member in members if member.id in newly_asked])
-    finished = [publish_column(link, plan.tasks, FLAG_COLUMN)]
-    finished.append(publish_overlaps(link, plan.tasks, requests))
-    # Whoever finds a task in their tab is told why at once.
-    if routed := [p for p in plan.tasks if p.standing.person is not None]:
-        publish_column(link, routed, REASON_COLUMN)
-    finished.append(publish_column(link, plan.tasks, FOR_COLUMN))
-    question, project = Question.read(project.question), link.home.project(link.id)
-    label = project.report.get("label")
-    if link.pace.gentle and label == remote.model_version and not project.undo.get("rival"):
-        publish_reopened(link, plan.tasks, question, remote.model_version)
-    if link.pace.allows("predictions"):
-        counts, name = link.predictions.counts(), version_name(version)
-        if queue.still_in_charge(link, project, remote, counts):
-            done, label = publish_predictions(link, plan.tasks, remote, question, name, counts)
-            finished.append(done)
-    for chore, column in _OTHER_COLUMNS.items():
-        finished.append(link.pace.allows(chore) and publish_column(link, plan.tasks, column))
-    return all(finished), label
+    def plan_everything(self, work: ModelWork) -> tuple[bool, dict[str, object]]:
+        link, model = self.link, self.serving.model
+        corpus = load_corpus(link.home, self.project)
+        work.train_if_due(self.project, corpus, self.serving)
+        served, forecast = self._forecast(corpus)
+        reads_text = model is not None and model.card.signal
+        unread = sum(row.predicted is None for row in forecast.values()) if reads_text else 0
+        work.catch_up(unread, stale_profiles=served.stale)
 
+        given = self._given(served, awaiting_model=model is None and Kind.TRAIN in work.busy)
+        plan, requests = decide(link.home, link.id, corpus, served.knowledge, forecast, given)
+        finished = [self._publish_urgent(plan.tasks, requests)]
+        done, label = self._publish_predictions(plan.tasks, more_coming=Kind.ENCODE in work.busy)
+        finished += [done, self._publish_columns(plan.tasks)]
+        focus = Focus.after(plan, self.project, time.time())
+        return all(finished), account(plan, given, corpus) | {
+            "label": label,
+            "unread": unread,
+            "basis": served.basis,
+            "up_to_date": all(finished) and not work.busy,
+            "focus": focus and asdict(focus),
+        }
 
-def _account(plan: Plan, given: Circumstances, corpus: Corpus) -> dict[str, object]:
-    """Return what `status` needs of a plan."""
-    routed = [p.standing for p in plan.tasks if p.standing.person is not None]
-    late = time.time() - seconds_in(given.options.reroute_after)
-    overdue = Counter(row.voice for row in routed if row.voice and row.asked_at <= late)
-    return {
-        "tasks": len(plan.tasks),
-        "voted_tasks": int((corpus.votes.per_task() > 0).sum()),
-        "votes": len(corpus.votes),
-        "annotators": len(corpus.votes.annotators),
-        "open_tasks": sum(not p.is_labeled for p in plan.tasks),
-        "flags": Counter(
-            p.verdict.flag for p in plan.tasks if p.verdict.flag and not p.provisional
-        ),
-        **{name: getattr(plan, name) for name in ("bought", "open", "unasked", "waiting")},
-        "score_marks": plan.score_marks,
-        "routed": Counter(row.person for row in routed),
-        "recruit": plan.nobody_fits + overdue,
-    }
+    def follow(self, focus: Focus) -> tuple[bool, dict[str, object]]:
+        link = self.link
+        link.pace = Pace(self.project.report.get("turn", 0) + 1)
+        corpus = load_corpus(link.home, self.project, focus.tasks)
+        served, forecast = self._forecast(corpus, focus.tasks)
+        given = self._given(served, reserve=focus.reserve)
+        plan, requests = decide(
+            link.home, link.id, corpus, served.knowledge, forecast, given, focus.tasks
+        )
+        self._publish_urgent(plan.tasks, requests)
+        self._publish_columns(plan.tasks)
+        spent = {"bought": plan.bought, "open": plan.open}
+        return False, spent | {"up_to_date": False, "focus": asdict(focus)}
+
+    def _forecast(
+        self, corpus: Corpus, task_ids: list[int] | None = None
+    ) -> tuple[profiles.Served, dict[int, Forecast]]:
+        home, project_id, given = self.link.home, self.link.id, self.given
+        served = profiles.served(home, project_id, self.serving, corpus)
+        return served, forecasts.refresh(
+            home, project_id, corpus, served, given.panel, given.options.goal, task_ids
+        )
+
+    def _given(self, served: profiles.Served, **more: Any) -> Circumstances:
+        if self.given.options.routing:
+            now = self.link.studio.now()
+            more["voices"] = routes.available_voices(served.knowledge, self.members, now)
+        return replace(self.given, **more)
+
+    def _publish_urgent(self, plans: list[TaskPlan], requests: dict[int, Request]) -> bool:
+        """Write flags, reopen and close tasks, and address those that wait for someone."""
+        link, project, remote = self.link, self.project, self.remote
+        routed = [p for p in plans if p.standing.person is not None]
+        newly_asked = {
+            p.standing.person
+            for p in routed
+            if self.thorough or p.task.columns.get(FOR_COLUMN) != addressee(p.standing.person)
+        }
+        routes.give_tabs(link, [member for member in self.members if member.id in newly_asked])
+        finished = [publish_column(link, plans, FLAG_COLUMN)]
+        finished.append(publish_overlaps(link, plans, requests))
+        publish_column(link, routed, REASON_COLUMN)  # Whoever is asked is told why at once.
+        finished.append(publish_column(link, plans, FOR_COLUMN))
+        ours = project.report.get("label") == remote.model_version and not project.undo.get("rival")
+        if link.pace.gentle and ours:
+            publish_reopened(link, plans, Question.read(project.question), remote.model_version)
+        return all(finished)
+
+    def _publish_predictions(
+        self, plans: list[TaskPlan], *, more_coming: bool
+    ) -> tuple[bool, str | None]:
+        """Return whether all are written, and the version that they stand under."""
+        link, project = self.link, self.link.home.project(self.link.id)
+        if link.pace.allows("predictions"):
+            counts, name = link.predictions.counts(), version_name(self.serving.version)
+            if queue.still_in_charge(link, project, self.remote, counts):
+                question = Question.read(project.question)
+                return publish_predictions(
+                    link, plans, self.remote, question, name, counts, more_coming=more_coming
+                )
+        return True, project.report.get("label")
+
+    def _publish_columns(self, plans: list[TaskPlan]) -> bool:
+        allowed = [name for chore, name in _OTHER_COLUMNS.items() if self.link.pace.allows(chore)]
+        finished = [publish_column(self.link, plans, column) for column in allowed]
+        return all(finished) and allowed == list(_OTHER_COLUMNS.values())

@@ -29,9 +29,11 @@ class Pace:
 
     Attributes:
         turn: While people vote, how many passes have been gentle so far.
+        rare: Passes like this one are far apart, so it gives every chore a turn.
     """
 
     turn: int | None = None
+    rare: bool = False
 
     @classmethod
     def after(cls, report: dict[str, Any], now: float) -> "Pace":
@@ -39,7 +41,8 @@ class Pace:
         lull = min(max(report.get("tasks", 0) / TASKS_A_SECOND, LULL_SECONDS), LONGEST_LULL_SECONDS)
         voting = now - report.get("voted_at", 0) < lull
         overdue = now - report.get("full_at", 0) > OVERDUE_SECONDS
-        return cls(report.get("turn", 0) + 1 if voting and not overdue else None)
+        turn = report.get("turn", 0) + 1 if voting and not overdue else None
+        return cls(turn, rare=bool(report.get("focus")))
 
     @property
     def gentle(self) -> bool:
@@ -48,7 +51,7 @@ class Pace:
 
     def allows(self, chore: Chore) -> bool:
         """Say whether this pass gets to something that is not urgent."""
-        return self.turn is None or _TURNS[self.turn % len(_TURNS)] == chore
+        return self.turn is None or self.rare or _TURNS[self.turn % len(_TURNS)] == chore
 
     def seconds(self, *, urgent: bool) -> float:
         """Return how long one kind of write may go on. The rest waits for a fresh pull."""

@@ -33,6 +33,7 @@ class Circumstances:
         awaiting_model: The first model is on its way. Until then, only what the counts alone
             demand is newly asked for, so that guesses do not use up the budget.
         decisions: By task id, the `Decision.votes` of each task that a manager has ruled on.
+        reserve: The last plan's, if this one is for only some of the tasks.
     """
 
     options: Options
@@ -43,6 +44,7 @@ class Circumstances:
     has_model: bool = False
     awaiting_model: bool = False
     decisions: Mapping[int, int | None] = field(default_factory=dict)
+    reserve: int | None = None
 
     def rules(self, task_id: int | str, own_overlap: int, *, anyone_left: bool = True) -> Rules:
         """Return a task's limits. The team's own overlap is a minimum too."""
@@ -92,6 +94,7 @@ class Plan:
         waiting: Tasks that want a vote which is not asked for, by cause.
         nobody_fits: Tasks that wait for a voice of which nobody can be asked, by voice.
         score_marks: Evenly spaced quantiles of the scores that the texts alone would give.
+        reserve: How much of the budget is kept for tasks with no vote yet.
     """
 
     tasks: list[TaskPlan]
@@ -101,6 +104,7 @@ class Plan:
     waiting: dict[str, int]
     nobody_fits: Counter[str]
     score_marks: list[float]
+    reserve: int
 
 
 class _Case:
@@ -179,9 +183,10 @@ def make_plan(
     standings: Mapping[int, Standing],
     given: Circumstances,
 ) -> Plan:
-    """Flag every task, and share the budget among those that need another vote.
+    """Flag the tasks, and share the budget among those that need another vote.
 
-    The mappings are by task id. `requests` is the settled ledger, deleted tasks included.
+    The mappings are by task id. `requests` is the whole ledger, deleted tasks included, and settled
+    for the given tasks. If those are only some of the project's, the others keep what they hold.
     """
     cases = [
         _Case(t, forecasts[t.task_id], requests.get(t.task_id), standings.get(t.task_id), given)
@@ -198,8 +203,13 @@ def make_plan(
             waiting[tightest] += 1
 
     bought = sum(request.bought for request in requests.values())
-    available = given.options.limit - bought
-    granted = share_out(claims, available, _reserve(cases, given), in_hand=len(given.members))
+    if given.reserve is None:
+        reserve, elsewhere = _reserve(cases, given), 0
+    else:
+        others = requests.keys() - {task.task_id for task in tasks}
+        reserve, elsewhere = given.reserve, sum(ledger.last_open(requests[i]) for i in others)
+    available = given.options.limit - bought - elsewhere
+    granted = share_out(claims, available, reserve, in_hand=len(given.members))
     cause = "reserve" if sum(granted.values()) < available else "budget"
     waiting.update(cause for claim in claims if granted[claim.task] < claim.votes)
 
@@ -211,11 +221,12 @@ def make_plan(
     return Plan(
         plans,
         bought,
-        sum(granted.values()),
+        sum(granted.values()) + elsewhere,
         sum(case.unasked for case in cases),
         dict(waiting),
         Counter(case.verdict.voice for case in cases if case.verdict.voice and not case.fitting),
         marks,
+        reserve,
     )
 
 

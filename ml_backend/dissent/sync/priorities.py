@@ -28,7 +28,8 @@ URGENT_TOLERANCE = 0.005
 """For the scores of reopened tasks, which all lie in a narrow range."""
 TASKS_PER_SINGLE_WRITE = 300
 """An import recounts the whole project: for each this many tasks, it costs one single write."""
-REPLACED_AT_ONCE, ADDED_AT_ONCE = 2000, 10_000
+REPLACED_AT_ONCE, MOST_ROUNDS, ADDED_AT_ONCE = 2000, 4, 100_000
+"""For the same reason there are few imports, however large the project."""
 
 
 def publish_predictions(
@@ -38,6 +39,8 @@ def publish_predictions(
     question: Question,
     version: str,
     counts: dict[str, int],
+    *,
+    more_coming: bool = False,
 ) -> tuple[bool, str]:
     """Write the predictions that changed. Return whether that is finished, and their version.
 
@@ -48,6 +51,7 @@ def publish_predictions(
         question: Says whether there is a read-only control to fill.
         version: The serving model's name.
         counts: How many predictions Label Studio has of each version.
+        more_coming: Texts are being encoded. An import then waits until it doubles what is there.
     """
     published = _published(link, counts)
 
@@ -65,12 +69,16 @@ def publish_predictions(
     bulk = [row for row in changed if not link.pace.gentle or row.task_id not in published]
     if len(bulk) <= 2 + len(plans) // TASKS_PER_SINGLE_WRITE:
         finished = _write_singly(link, changed, question, urgent=False)
+    elif more_coming and len(bulk) < len(published) and is_ours(remote.model_version):
+        publish_reopened(link, plans, question, remote.model_version)
+        return True, remote.model_version  # The end of the encoding brings another pass.
     else:
+        most = max(REPLACED_AT_ONCE, len(plans) // MOST_ROUNDS)
         replacing = sum(row.task_id in published for row in bulk[:ADDED_AT_ONCE])
-        batch = bulk[: REPLACED_AT_ONCE if replacing > REPLACED_AT_ONCE else ADDED_AT_ONCE]
+        batch = bulk[: most if replacing > most else ADDED_AT_ONCE]
         link.progress("Writing priorities", 0, len(changed))
         _remove(link, [row.task_id for row in batch if row.task_id in published])
-        link.predictions.add_all({row.task_id: _wire(row, question) for row in batch})
+        link.predictions.add_all({row.task_id: _wire(row, question) for row in batch}, len(plans))
         with link.home.database.begin() as db:
             db.put(batch)
         link.progress("Writing priorities", len(batch), len(changed))

@@ -1,7 +1,7 @@
 """Making the store equal Label Studio."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from dissent.core.answers import read_answers, read_texts
 from dissent.core.limits import LONGEST_TEXT
@@ -34,6 +34,13 @@ MEMBERS_PATIENCE, WHILE_VOTING = 20, 120
 """A worker spends one part in so many of Label Studio's time on listing its users."""
 
 
+class Pulled(NamedTuple):
+    """The users, and the ids of the tasks that are new or have changed."""
+
+    members: list[Member]
+    changed: set[int]
+
+
 def pull(
     link: Link,
     project: Project,
@@ -42,8 +49,8 @@ def pull(
     *,
     check: bool,
     recent_members: bool = False,
-) -> list[Member]:
-    """Pull users, tasks and votes, and return the users.
+) -> Pulled:
+    """Pull users, tasks and votes.
 
     Args:
         link: The project.
@@ -53,10 +60,13 @@ def pull(
         check: Compare every task now, even if that is not due.
         recent_members: A list of users that was read a moment ago will do.
     """
+
+    def lacks_someone(members: list[Member]) -> bool:
+        return not set(project.mirror.get("members", [])) <= {member.id for member in members}
+
     patience = WHILE_VOTING if link.pace.gentle else MEMBERS_PATIENCE
     members = link.studio.recent_members(patience) if recent_members else []
-    is_fresh = not members or not set(project.mirror.get("members", [])) <= {m.id for m in members}
-    if is_fresh:
+    if is_fresh := not members or lacks_someone(members):
         members = refresh_users(link.home, link.studio)
     began = link.studio.now()
     mirror = {
@@ -65,11 +75,9 @@ def pull(
         "cohort": remote.cohort_percentage,
         "skip_queue": remote.skip_queue,
     }
-    known = dict(project.mirror)
+    known = {key: value for key, value in project.mirror.items() if key != "members"}
     # Deleting a user clears the author of their annotations, and marks no task as changed.
-    someone_left = not set(known.pop("members", [])) <= {member.id for member in members}
-
-    if someone_left:
+    if someone_left := lacks_someone(members):
         what = "A user was deleted in Label Studio. Their annotations no longer count as votes."
         incidents.record(link.home, link.id, what)
     if known.get("question", mirror["question"]) != mirror["question"]:
@@ -93,15 +101,14 @@ def pull(
     if not is_fresh and copier.tasks_by_others_than(members):
         # A newcomer must be listed now. Else, were they deleted soon, their votes would stay.
         members = refresh_users(link.home, link.studio)
-        listed = {member.id for member in members}
-        if not set(project.mirror.get("members", [])) <= listed:
+        if lacks_someone(members):
             return pull(link, project, remote, question, check=check)
         copier.copy(link.tasks.by_id(copier.tasks_by_others_than(members)))
     mirror["members"] = sorted(member.id for member in members)
     link.home.update_project(
         link.id, title=remote.title, mirror=mirror, pulled_until=began, **changes
     )
-    return members
+    return Pulled(members, copier.changed)
 
 
 def as_row(task: StudioTask, remote: StudioProject, question: Question) -> tuple[Task, list[Vote]]:
@@ -138,6 +145,7 @@ class _Copier:
     def __init__(self, link: Link, remote: StudioProject, question: Question) -> None:
         self._link, self._remote, self._question = link, remote, question
         self._authors: dict[int, list[int]] = {}
+        self.changed: set[int] = set()
 
     def tasks_by_others_than(self, members: list[Member]) -> list[int]:
         """Return the copied tasks that hold an annotation by someone who is not listed."""
@@ -163,6 +171,9 @@ class _Copier:
             these = {"project_id": project_id, "task_id": task_ids}
             old = {tuple(row) for row in db.values(Vote, "task_id", "annotator", "label", **these)}
             new = {(vote.task_id, vote.annotator, vote.label) for vote in votes}
+            stamps = dict(db.values(Task, "task_id", "stamp", **these))
+            self.changed |= {t.task_id for t, _ in rows if stamps.get(t.task_id) != t.stamp}
+            self.changed |= {vote[0] for vote in old ^ new}
             db.delete(Vote, **these)
             db.delete(Task, **these)
             db.put([task for task, _ in rows])
