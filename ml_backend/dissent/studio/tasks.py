@@ -14,6 +14,8 @@ PAGE = 500
 _TASK_FIELDS = "id,data,overlap,is_labeled,updated_at,total_annotations"
 # `include` also filters the fields inside each annotation, so those are named too.
 _ANNOTATION_FIELDS = "annotations,result,completed_by,was_cancelled,ground_truth,lead_time"
+_BRIEF = {"additional_query_parameters": {"review": "true", "include": "id"}}
+"""Halves the cost of an update, for which Label Studio else works out every column of the task."""
 
 
 @dataclass(frozen=True)
@@ -130,7 +132,7 @@ class TasksApi:
     def update(self, task_id: int, **fields: object) -> None:
         """Set `overlap` with `is_labeled`, which is not recomputed, or replace the whole `data`."""
         with self._studio.calling(f"update task {task_id}"):
-            self._sdk.tasks.update(task_id, **fields)
+            self._sdk.tasks.update(task_id, **fields, request_options=_BRIEF)
 
     def set_column(self, task_ids: Sequence[int], column: str, value: str | float) -> None:
         """Set one data key on the tasks, and leave their other keys alone."""

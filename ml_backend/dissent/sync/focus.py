@@ -13,8 +13,8 @@ from typing import Any
 from dissent.store.tables import Project
 from dissent.sync.plan import Plan
 
-LARGE = 10_000
-TASKS_A_SECOND, LONGEST_SECONDS = 400, 300
+LARGE = 2000
+TASKS_A_SECOND, SHORTEST_SECONDS, LONGEST_SECONDS = 400, 30, 300
 """Every task is planned again after a second for each so many tasks."""
 NEXT_IN_LINE, MOST_TASKS = 200, 2000
 
@@ -44,7 +44,7 @@ class Focus:
             for p in plan.tasks
             if p.overlap != p.task.overlap or (p.verdict.wanted and p.is_labeled)
         ]
-        until = now + min(len(plan.tasks) / TASKS_A_SECOND, LONGEST_SECONDS)
+        until = now + min(max(len(plan.tasks) / TASKS_A_SECOND, SHORTEST_SECONDS), LONGEST_SECONDS)
         tasks = [task_id for *_, task_id in sorted(unmet)[:NEXT_IN_LINE]]
         return cls(tasks, until, project.options, plan.reserve)
 

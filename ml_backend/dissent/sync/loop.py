@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from dissent.core.corpus import Corpus
+from dissent.core.flags import Flag
 from dissent.core.names import (
     DISAGREEMENT_COLUMN,
     FLAG_COLUMN,
@@ -18,7 +19,7 @@ from dissent.core.question import Options, Question
 from dissent.store import incidents
 from dissent.store.jobs import Kind
 from dissent.store.mirror import audit_of, load_corpus
-from dissent.store.tables import Decision, Forecast, Project, Request
+from dissent.store.tables import Decision, Forecast, Project, Request, Standing
 from dissent.studio.client import Member
 from dissent.studio.label_config import read_question
 from dissent.studio.project import StudioProject
@@ -139,8 +140,10 @@ class _Pass:
         )
         self._publish_urgent(plan.tasks, requests)
         self._publish_columns(plan.tasks)
-        spent = {"bought": plan.bought, "open": plan.open}
-        return False, spent | {"up_to_date": False, "focus": asdict(focus)}
+        with link.home.database.begin() as db:
+            flags = {flag: db.count(Standing, project_id=link.id, flag=flag) for flag in Flag}
+        figures = {"flags": flags, "bought": plan.bought, "open": plan.open}
+        return False, figures | {"up_to_date": False, "focus": asdict(focus)}
 
     def _forecast(
         self, corpus: Corpus, task_ids: list[int] | None = None
