@@ -66,6 +66,9 @@ def kill_children() -> None:
 def become_service(settings: Settings) -> None:
     """Start logging, and make a request to terminate, or a closed terminal, act like Ctrl-C."""
     start_logging(settings)
+    if "OMP_NUM_THREADS" not in os.environ:
+        # For the children. Fitting is no faster on every core, and would hold up Label Studio.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // 2)))
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
