@@ -99,10 +99,33 @@ def test_a_job_is_given_up_only_after_its_lock_has_been_free_for_a_while(
             delivery.deliver()
         kept = []
         for _ in range(2):
+            now += queues.ABANDONED_SECONDS + 1
             delivery.deliver()
             kept.append(redis.exists(key))
-            now += queues.ABANDONED_SECONDS + 1
     assert kept == [1, 0]
+
+
+def test_finished_work_is_queued_again_at_once_and_a_stub_does_not_block_it(
+    home, redis_program, tmp_path, monkeypatch
+):
+    now = 0.0
+    monkeypatch.setattr(queues, "time", SimpleNamespace(monotonic=lambda: now))
+    jobs.request(home, Kind.SYNC, 1)
+    with servers.redis(redis_program, tmp_path) as server:
+        delivery, redis = queues.RedisQueues(home, server.url), Redis.from_url(server.url)
+        delivery.deliver()
+        [key] = redis.keys("rq:job:*")
+        redis.flushall()
+        delivery.deliver()
+        assert redis.hget(key, "status") == b"queued"
+
+        redis.flushall()
+        redis.hset(key, "status", "finished")
+        now += queues.INSPECT_SECONDS
+        for _ in range(3):
+            delivery.deliver()
+        [queue] = redis.keys("rq:queue:*")
+        assert (redis.hget(key, "status"), redis.llen(queue)) == (b"queued", 1)
 
 
 def test_while_people_vote_every_chore_gets_its_turn_and_a_lull_or_an_hour_ends_that():

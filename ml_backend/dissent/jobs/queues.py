@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 JOB_SECONDS = 24 * 3600
 ABANDONED_SECONDS = 8
 """A job that RQ calls started, but whose lock nobody has held for this long, lost its worker."""
+INSPECT_SECONDS = 2
+"""How often jobs that Redis already has are looked at. That takes several queries for each."""
 POLL_SECONDS = 0.3
 
 
@@ -35,40 +37,51 @@ class RedisQueues:
         self._home, self._redis = home, redis_server.connect(url)
         self._queues = {kind: _queue(home, self._redis, lane) for kind, lane in work.LANES.items()}
         self._unheld_since: dict[Work, float] = {}
+        self._inspected_at = time.monotonic()
 
     def deliver(self) -> None:
-        """Queue what is pending and not there already."""
+        """Queue what is pending and not there already. Now and then, drop what lost its worker."""
         waiting = jobs.pending(self._home)
         self._unheld_since = {w: t for w, t in self._unheld_since.items() if w in waiting}
+        if inspect := time.monotonic() - self._inspected_at >= INSPECT_SECONDS:
+            self._inspected_at = time.monotonic()
         try:
-            self._redis.ping()
+            asked = self._redis.pipeline(transaction=False)
+            asked.ping()
             for pending in waiting:
-                self._enqueue(pending)
+                asked.exists(Job.key_for(self._job_id(pending)))
+            for pending, is_there in zip(waiting, asked.execute()[1:], strict=True):
+                if not is_there:
+                    self._enqueue(pending)
+                elif inspect:
+                    self._drop_if_lost(pending)
         except RedisError as error:
             raise DissentError(f"Cannot reach Redis, so work waits: {error}") from None
 
+    def _job_id(self, pending: Work) -> str:
+        return f"{self._queues[pending.kind].name}-{jobs.lock_name(*pending)}"
+
     def _enqueue(self, pending: Work) -> None:
-        queue = self._queues[pending.kind]
-        job_id = f"{queue.name}-{jobs.lock_name(*pending)}"
-        try:
-            queue.enqueue(
+        with suppress(DuplicateJobError):
+            self._queues[pending.kind].enqueue(
                 work.run_job,
                 args=(str(pending.kind), pending.project_id, "RQ worker", pending.part),
-                job_id=job_id,
+                job_id=self._job_id(pending),
                 unique=True,
                 job_timeout=JOB_SECONDS,
                 result_ttl=0,  # A record that stayed would block the next job of this id.
                 failure_ttl=0,
             )
             self._unheld_since.pop(pending, None)
-        except DuplicateJobError:
-            try:
-                job = Job.fetch(job_id, self._redis, JSONSerializer)
-                if self._is_abandoned(job, queue, pending):
-                    job.delete()
-            except (NoSuchJobError, InvalidJobOperation):
-                # A worker that outlives a restart of Redis leaves a stub, which blocks the id.
-                self._redis.delete(Job.key_for(job_id))
+
+    def _drop_if_lost(self, pending: Work) -> None:
+        try:
+            job = Job.fetch(self._job_id(pending), self._redis, JSONSerializer)
+            if self._is_abandoned(job, self._queues[pending.kind], pending):
+                job.delete()
+        except (NoSuchJobError, InvalidJobOperation):
+            # A worker that outlives a restart of Redis leaves a stub, which blocks the id.
+            self._redis.delete(Job.key_for(self._job_id(pending)))
 
     def _is_abandoned(self, job: Job, queue: Queue, pending: Work) -> bool:
         waiting = job.get_status() == JobStatus.QUEUED and job.id in queue.get_job_ids()

@@ -1,5 +1,6 @@
 """Turning webhooks and the passing of time into requests for a sync."""
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -16,6 +17,8 @@ LONGEST_WAIT_SECONDS = 2.0
 """Events are gathered until they pause, but no longer than this, so that a burst is one job."""
 GAP_SECONDS = 2.8
 """The least time between two syncs on events, so that each serves several votes."""
+TIMER_STEP_SECONDS = 1.0
+"""With no event to serve, the store is read no more often than this."""
 
 
 @dataclass
@@ -35,6 +38,7 @@ class Scheduler:
         self._asked: dict[int, float] = {}
         self._woken: dict[int, float] = {}
         self._unwoken: dict[int, int] = {}
+        self._looked_at = -math.inf
 
     def wake(self, project_id: int, *, train: bool = False) -> None:
         """Note that something changed in a project, or that someone pressed "Start training"."""
@@ -45,17 +49,17 @@ class Scheduler:
 
     def tick(self) -> None:
         """Request a sync of each project whose burst is over, or whose timer has run out."""
-        now, kinds = self._clock(), dict.fromkeys(self._home.connected_ids(), Kind.SYNC)
+        now = self._clock()
+        with self._guard:
+            over = [p for p, burst in self._bursts.items() if self._is_over(p, burst, now)]
+        if not over and now - self._looked_at < TIMER_STEP_SECONDS:
+            return
+        kinds = dict.fromkeys(self._home.connected_ids(), Kind.SYNC)
         if survey := self._home.survey():
             kinds[survey.project_id] = Kind.SURVEY
+        self._looked_at = now
         with self._guard:
-            ready = {
-                project_id: burst
-                for project_id, burst in self._bursts.items()
-                if (now - burst.last >= QUIET_SECONDS or now - burst.first >= LONGEST_WAIT_SECONDS)
-                and now - self._woken.get(project_id, -GAP_SECONDS) >= GAP_SECONDS
-            }
-            self._bursts = {p: burst for p, burst in self._bursts.items() if p not in ready}
+            ready = {project_id: self._bursts.pop(project_id) for project_id in over}
         for project_id, kind in kinds.items():
             burst, asked = ready.get(project_id), self._asked.get(project_id)
             if burst:
@@ -67,6 +71,10 @@ class Scheduler:
                 else:
                     jobs.request(self._home, kind, project_id)
                 self._asked[project_id] = now
+
+    def _is_over(self, project_id: int, burst: _Burst, now: float) -> bool:
+        gathered = now - burst.last >= QUIET_SECONDS or now - burst.first >= LONGEST_WAIT_SECONDS
+        return gathered and now - self._woken.get(project_id, -GAP_SECONDS) >= GAP_SECONDS
 
     def _patience(self, project_id: int, kind: Kind) -> float:
         """Return the timer's interval. It is short while work is put off for a lull."""
