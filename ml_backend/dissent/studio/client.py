@@ -43,6 +43,8 @@ class Studio:
         self._clock_offset = 0.0
         self._members: tuple[list[Member], float, float] = [], 0.0, 0.0
         self._http = httpx.Client(
+            # uWSGI hangs up after each reply without saying so. A proxy with TLS does not.
+            headers={} if url.startswith("https:") else {"Connection": "close"},
             timeout=httpx.Timeout(timeout, connect=min(timeout, 10)),
             follow_redirects=True,
             event_hooks={"request": [self._check_write], "response": [self._read_clock]},
