@@ -1,4 +1,4 @@
-"""Small against large projects: the first sync, an idle one, and a retrain that changes little.
+"""Small against large projects: the first sync, an idle one, and a small retrain, and flags.
 
 The reviews are made up and their votes simulated: three each on a fifth of the tasks. A proxy in
 front of Label Studio counts the requests.
@@ -10,9 +10,11 @@ import json
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import psutil
+import psycopg
 
 from benchmarks.dashboard import large_corpus
 from benchmarks.setting import PATIENCE, Setting, label_studio
@@ -22,9 +24,10 @@ from dissent.store.home import Home
 from dissent.store.jobs import Kind
 from dissent.training import registry
 from tests.support import servers
+from tests.support.accounts import Account
 from tests.support.programs import Dissent, wait_for
 
-NEW_VOTES = 25
+NEW_VOTES, TIMED_VOTES = 25, 40
 
 
 def written_tasks(requests: list[tuple[str, str, bytes]]) -> int:
@@ -39,6 +42,24 @@ def written_tasks(requests: list[tuple[str, str, bytes]]) -> int:
         elif method != "GET":
             tasks.add(path)
     return len(tasks)
+
+
+def seconds_to_flags(setting: Setting, project: int, voter: Account, label: str) -> list[float]:
+    """Cast first votes, each when the last one's flag has come, and return how long that took."""
+    unflagged = "FROM task WHERE project_id = %s AND coalesce(data->>'dissent_flag', '') = ''"
+    seconds = []
+    with psycopg.connect(setting.postgres.url(setting.database), autocommit=True) as db:
+
+        def is_flagged(task: int) -> bool:
+            return not db.execute(f"SELECT 1 {unflagged} AND id = %s", [project, task]).fetchone()
+
+        tasks = db.execute(f"SELECT id {unflagged} LIMIT %s", [project, TIMED_VOTES]).fetchall()
+        for (task,) in tasks:
+            began = time.monotonic()
+            voter.vote(task, label)
+            wait_for(partial(is_flagged, task), PATIENCE, 0.1)
+            seconds.append(time.monotonic() - began)
+    return seconds
 
 
 def measure(setting: Setting, size: int) -> None:
@@ -83,15 +104,17 @@ def measure(setting: Setting, size: int) -> None:
             jobs.request(home, Kind.TRAIN, project)
             retrain, written = settle()
             assert home.project(project).serving_version == 2, "The retrain was not promoted."
+            flags = seconds_to_flags(setting, project, voter, corpus.scale.labels[0])
     print(
         f"| {size:,} | {first:.0f} s | {peak / 1e9:.2f} GB | {idle:.1f} s, {len(requests)} "
-        f"requests, {writes} writes | {retrain:.0f} s, {written_tasks(written):,} tasks written |",
+        f"requests, {writes} writes | {retrain:.0f} s, {written_tasks(written):,} tasks written | "
+        f"{np.median(flags):.1f}, {np.percentile(flags, 95):.1f} s |",
         flush=True,
     )
 
 
 if __name__ == "__main__":
-    print("| tasks | first sync | its peak PSS | idle sync | retrain |")
+    print("| tasks | first sync | its peak PSS | idle sync | retrain | vote to flag, p50 and p95 |")
     with label_studio() as running:
         for tasks in map(int, sys.argv[1:] or (5000, 50_000)):
             measure(running, tasks)

@@ -1,5 +1,6 @@
 """A real Label Studio for benchmarks. It runs on PostgreSQL, as in production."""
 
+import shlex
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,10 +39,19 @@ class Setting:
 
 
 @contextmanager
-def label_studio() -> Iterator[Setting]:
-    """Start both servers."""
+def label_studio(*, uwsgi: bool = False) -> Iterator[Setting]:
+    """Start both servers. Label Studio's is its built-in one, or uWSGI."""
     program = Settings().label_studio_bin or ROOT / ".venv-label-studio/bin/label-studio"
     with tempfile.TemporaryDirectory() as scratch, servers.postgres(servers.find_postgres()) as db:
+        if uwsgi:
+            command = [
+                program.absolute().with_name("python"),
+                "-P",
+                ROOT / "benchmarks/under_uwsgi.py",
+            ]
+            program = Path(scratch) / "start"
+            program.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n')
+            program.chmod(0o700)
         variables = db.for_studio()
         with throwaway_studio(program, Path(scratch) / "label-studio", **variables) as owner:
             yield Setting(Path(scratch), owner, db, variables["POSTGRE_NAME"])

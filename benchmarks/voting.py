@@ -4,7 +4,7 @@ Each simulated annotator takes the next task, reads for a random time, and submi
 set's votes on it. The peer is the same project in the same Label Studio, before it is connected.
 Flags are read straight from Label Studio's database, so that watching adds no load.
 
-Usage: python -m benchmarks.voting DATASET [SECONDS_TO_READ] [SECONDS_A_PHASE]
+Usage: python -m benchmarks.voting DATASET [SECONDS_TO_READ] [SECONDS_A_PHASE] [--uwsgi]
 """
 
 import sys
@@ -121,11 +121,11 @@ def show(phase: str, times: dict[str, list], peer: dict[str, list]) -> None:
     print(f"| {phase} | {len(times['submit'])} | {' | '.join(cells)} | {late} |", flush=True)
 
 
-def main(folder: Path, reading: float = 10, seconds: float = 150) -> None:
+def main(folder: Path, reading: float = 10, seconds: float = 150, *, uwsgi: bool = False) -> None:
     """Measure without Dissent, with it, and with it retraining without a pause."""
     corpus = read_dataset(folder, ReadOptions()).corpus
     corpus = corpus.of_tasks(np.arange(len(corpus.texts)) < TASKS)
-    with label_studio() as setting:
+    with label_studio(uwsgi=uwsgi) as setting:
         project = setting.load(corpus, np.arange(len(corpus.texts)) >= VOTED)
         team = Team(setting, project, corpus, reading)
         print("| phase | votes | submit, p50 | p95 | next task, p50 | p95 | flag, p50 | p95 |")
@@ -141,4 +141,5 @@ def main(folder: Path, reading: float = 10, seconds: float = 150) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), *map(float, sys.argv[2:]))
+    dataset, *times = (word for word in sys.argv[1:] if word != "--uwsgi")
+    main(Path(dataset), *map(float, times), uwsgi="--uwsgi" in sys.argv)

@@ -5,6 +5,7 @@ import json
 import httpx
 
 PASSWORD = "only-for-tests-1"
+ONE_USE = {"Connection": "close"}
 CONFIG = """<View><Text name="text" value="$text"/>
 <Choices name="label" toName="text"><Choice value="Negative"/><Choice value="Positive"/></Choices>
 </View>"""
@@ -26,9 +27,8 @@ def answer(consent="yes", **answers):
 class Account:
     def __init__(self, url, token):
         self.url, self.token = url, token
-        self._http = httpx.Client(
-            base_url=url, headers={"Authorization": f"Token {token}"}, timeout=300
-        )
+        headers = {"Authorization": f"Token {token}"} | ONE_USE
+        self._http = httpx.Client(base_url=url, headers=headers, timeout=300)
         me = self.get("/api/current-user/whoami")
         self.id, self.email = me["id"], me["email"]
 
@@ -50,7 +50,7 @@ class Account:
 
     def sign_up(self, email, invitation=""):
         path = f"/user/signup/?token={invitation}" if invitation else "/user/signup/"
-        with httpx.Client(base_url=self.url, timeout=60) as browser:
+        with httpx.Client(base_url=self.url, headers=ONE_USE, timeout=60) as browser:
             browser.get(path)
             form = {"email": email, "password": PASSWORD, "how_find_us": "Other", "elaborate": "x"}
             browser.post(path, data=form | {"csrfmiddlewaretoken": browser.cookies["csrftoken"]})
