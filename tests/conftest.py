@@ -33,10 +33,13 @@ def pytest_runtest_makereport():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Run the quickest tests first, and all that share a Label Studio in one process."""
+    """Run the quickest tests first, and those that share a Label Studio in one process.
+
+    The long end-to-end files go to whichever process is free.
+    """
     items.sort(key=lambda item: ("e2e" in item.path.parts, "integration" in item.path.parts))
     for item in items:
-        used = getattr(item, "fixturenames", ())
+        used = () if "e2e" in item.path.parts else getattr(item, "fixturenames", ())
         group = next((server for server in ("admin", "stack") if server in used), item.path.stem)
         item.add_marker(pytest.mark.xdist_group(group))
 
