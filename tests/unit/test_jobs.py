@@ -1,9 +1,11 @@
 from datetime import datetime
+from functools import partialmethod
 from types import SimpleNamespace
 from typing import get_args
 
 import pytest
 from redis import Redis
+from rq import SimpleWorker
 
 from dissent.errors import DissentError
 from dissent.jobs import queues
@@ -126,6 +128,23 @@ def test_finished_work_is_queued_again_at_once_and_a_stub_does_not_block_it(
             delivery.deliver()
         [queue] = redis.keys("rq:queue:*")
         assert (redis.hget(key, "status"), redis.llen(queue)) == (b"queued", 1)
+
+
+def test_a_job_that_redis_loses_while_it_runs_is_logged_in_one_line(
+    home, redis_program, tmp_path, monkeypatch, caplog
+):
+    def run_job(*_):
+        Redis.from_url(server.url).flushall()
+
+    with servers.redis(redis_program, tmp_path) as server:
+        jobs.request(home, Kind.TRAIN, 1)
+        queues.RedisQueues(home, server.url).deliver()
+        monkeypatch.setattr(queues.work, "run_job", run_job)
+        monkeypatch.setattr(queues.work, "process_home", lambda: home)
+        monkeypatch.setattr(SimpleWorker, "_install_signal_handlers", lambda _: None)
+        monkeypatch.setattr(SimpleWorker, "work", partialmethod(SimpleWorker.work, burst=True))
+        queues.work_from_redis(server.url, "model")
+    assert ("Redis lost the job" in caplog.text, "Traceback" in caplog.text) == (True, False)
 
 
 def test_while_people_vote_every_chore_gets_its_turn_and_a_lull_or_an_hour_ends_that():

@@ -93,11 +93,23 @@ class RedisQueues:
         return time.monotonic() - since > ABANDONED_SECONDS
 
 
+_LOSSES = RedisError | InvalidJobOperation
+"""Losing Redis, or a job in it, is expected and gets one line. RQ would add a stack trace."""
+
+
 def _without_redis_trace(record: logging.LogRecord) -> bool:
-    """Losing Redis, or a job in it, is expected and gets one line. RQ would add a stack trace."""
-    if record.exc_info and isinstance(record.exc_info[1], RedisError | InvalidJobOperation):
+    if record.exc_info and isinstance(record.exc_info[1], _LOSSES):
         record.exc_info = None
     return True
+
+
+class _Worker(SimpleWorker):
+    def handle_exception(self, job: Job, *exc_info: object) -> None:
+        """RQ writes this trace into the message itself, where no filter can drop it."""
+        if isinstance(exc_info[1], _LOSSES):
+            log.warning("Redis lost the job %s. Its outcome is in the store.", job.id)
+        else:
+            super().handle_exception(job, *exc_info)
 
 
 def work_from_redis(url: str, lane: str) -> None:
@@ -107,7 +119,7 @@ def work_from_redis(url: str, lane: str) -> None:
         probing = {} if url.startswith("unix:") else {"socket_keepalive": True}
         redis = Redis.from_url(url, socket_connect_timeout=5, **probing)
         queue = _queue(work.process_home(), redis, lane)
-        worker = SimpleWorker([queue], connection=redis, serializer=JSONSerializer)
+        worker = _Worker([queue], connection=redis, serializer=JSONSerializer)
         worker.log.addFilter(_without_redis_trace)
         worker.work(logging_level="WARNING")
     except (RedisError, DissentError) as error:
