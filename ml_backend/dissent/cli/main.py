@@ -1,5 +1,6 @@
 """The entry point. Commands import what they need when they run, so that each starts quickly."""
 
+import gc
 import io
 import os
 import sys
@@ -19,6 +20,10 @@ from dissent.cli import (
     spending,
 )
 from dissent.errors import DissentError, explained
+
+# At Python's own threshold, a quarter of the time to import our libraries goes on collecting.
+# It is set on import, since child processes load this module but do not run `main`.
+gc.set_threshold(50_000)
 
 app = typer.Typer(
     help="Predict which tasks annotators will disagree on, and spend votes there.",

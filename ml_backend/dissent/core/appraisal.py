@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy.stats import qmc
+import scipy  # It loads scipy.stats on first use, which spares most commands half a second.
 
 from dissent.core.arrays import Floats, Ints
 from dissent.core.goal import Goal
@@ -159,7 +159,7 @@ def _appraise(counts: Ints, posterior: Floats, chances: Floats, seats: int) -> A
 @lru_cache(maxsize=64)
 def _luck(people: int, seats: int) -> tuple[Floats, Ints]:
     """Return evenly spread draws for the leaning and each seat, and who takes each seat."""
-    draws = qmc.Sobol(1 + seats, rng=0).random(PANELS).T.astype(np.float32)
+    draws = scipy.stats.qmc.Sobol(1 + seats, rng=0).random(PANELS).T.astype(np.float32)
     order = np.random.default_rng(0).random((people, PANELS)).argsort(axis=0)
     return draws, order[:seats]
 

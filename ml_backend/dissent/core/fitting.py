@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy
 from scipy import optimize, special
-from scipy.stats import qmc
 
 from dissent.core.arrays import Bools, Floats, Ints
 from dissent.core.ridge import fit_ridge
@@ -58,7 +58,7 @@ def _normal_points(dimensions: int) -> Floats:
         uniform = ((np.arange(32) + 0.5) / 32)[:, None]
     else:
         size = 64 if dimensions == 2 else 128 if dimensions <= 5 else 256
-        uniform = qmc.Sobol(dimensions, rng=0).random(size)
+        uniform = scipy.stats.qmc.Sobol(dimensions, rng=0).random(size)
     points = special.ndtri(uniform)
     standard: Floats = (points - points.mean(axis=0)) / points.std(axis=0)
     return standard

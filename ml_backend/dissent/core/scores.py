@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from dissent.core.arrays import Bools, Floats, Ints
 from dissent.core.estimate import Estimate
@@ -67,7 +67,7 @@ def relative_gain(losses: Floats, baseline: Floats) -> Estimate:
 def is_lower(losses: Floats, baseline: Floats, floor: float = 1e-3) -> bool:
     """Say whether losses are lower than the baseline's by more than luck (paired t, 95%)."""
     gains = baseline - losses
-    margin = stats.t.ppf(0.975, len(gains) - 1) * gains.std(ddof=1) / np.sqrt(len(gains))
+    margin = scipy.stats.t.ppf(0.975, len(gains) - 1) * gains.std(ddof=1) / np.sqrt(len(gains))
     # The floor stops a rounding-sized gain that is the same on every text from counting.
     return bool(gains.mean() > max(margin, 0.002 * baseline.mean(), floor))
 
@@ -113,7 +113,7 @@ def compare(
         constant=constant,
         constant_mse=float(constant_errors.mean()),
         skill=relative_gain(sum_by_text(keys, errors), sum_by_text(keys, constant_errors)),
-        spearman=float(stats.spearmanr(guess, observed).statistic) if varies else None,
+        spearman=float(scipy.stats.spearmanr(guess, observed).statistic) if varies else None,
         f1=2 * int((contested & called).sum()) / positives if positives else None,
         calibration_error=sum(b.tasks * abs(b.predicted - b.observed) for b in bins) / len(band),
         calibration=bins,
