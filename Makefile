@@ -15,7 +15,7 @@ demo: .venv/installed .venv-label-studio/installed
 	$(BIN)/dissent demo $(ARGS)
 
 test: lint .venv-label-studio/installed
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 from dissent.demo.sample import bundled_sample
-from dissent.settings import load_settings
+from dissent.settings import Settings, load_settings
 from dissent.store.home import Home
+from dissent.training.embeddings import Embedder
 from tests.support import servers
 from tests.support.encoders import save_tiny_encoder
 from tests.support.programs import ROOT, throwaway_studio
@@ -33,15 +34,23 @@ def pytest_runtest_makereport():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Run the quickest tests first, and those that share a Label Studio in one process.
+    """Run the tests that share a server in one process, and the longest groups first.
 
-    The long end-to-end files go to whichever process is free.
+    The unit tests come last, so that both processes end together.
     """
-    items.sort(key=lambda item: ("e2e" in item.path.parts, "integration" in item.path.parts))
+
+    def group(item):
+        used = getattr(item, "fixturenames", ())
+        server = next((name for name in ("admin", "stack") if name in used), None)
+        return f"{item.path.parent.name}-{server or item.path.stem}"
+
+    def place(item):
+        first = ["integration-admin", "integration-stack", "e2e-admin", "e2e-"]
+        return [*(group(item).startswith(name) for name in first), True].index(True)
+
+    items.sort(key=place)
     for item in items:
-        used = () if "e2e" in item.path.parts else getattr(item, "fixturenames", ())
-        group = next((server for server in ("admin", "stack") if server in used), item.path.stem)
-        item.add_marker(pytest.mark.xdist_group(group))
+        item.add_marker(pytest.mark.xdist_group(group(item)))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -72,6 +81,21 @@ def sample():
 @pytest.fixture(scope="session")
 def tiny_encoder(tmp_path_factory, sample):
     return save_tiny_encoder(tmp_path_factory.mktemp("tiny-encoder"), sample)
+
+
+@pytest.fixture(scope="session")
+def tiny_export(tmp_path_factory, tiny_encoder, sample):
+    home = Home(Settings(home=tmp_path_factory.mktemp("tiny-export")))
+    Embedder(home, tiny_encoder).embed(sample.corpus.texts[:1])
+    return home.settings.home / "onnx"
+
+
+@pytest.fixture
+def exported_encoder(tiny_encoder, tiny_export, tmp_path):
+    """The tiny encoder, ready in `tmp_path / "home"`, so that no child has to import torch."""
+    (tmp_path / "home").mkdir(mode=0o700, exist_ok=True)
+    shutil.copytree(tiny_export, tmp_path / "home/onnx", dirs_exist_ok=True)
+    return tiny_encoder
 
 
 @pytest.fixture(scope="session")
@@ -115,6 +139,7 @@ def admin(request, studio_program, tmp_path_factory):
     on_postgres = os.environ.get("TEST_STUDIO_ON_POSTGRESQL")
     variables = request.getfixturevalue("postgres").for_studio() if on_postgres else {}
     folder = tmp_path_factory.mktemp("label-studio")
+    servers.collect_seldom(folder)
     with throwaway_studio(studio_program, folder, **variables) as owner:
         yield owner
 

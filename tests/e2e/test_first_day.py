@@ -37,12 +37,12 @@ def connect(page, admin, project, **fields):
     page.get_by_role("button", name="Connect", exact=True).click()
 
 
-def test_a_managers_first_day(admin, people, sample, tiny_encoder, tmp_path):
+def test_a_managers_first_day(admin, people, sample, exported_encoder, tmp_path):
     config = loading.label_config(sample.corpus, ready_config("sentiment"))
     studio = Studio(admin.url, admin.token)
     project = loading.load_project(studio, "Reviews", config, sample.corpus, sample.test)
     empty, _ = admin.new_project(title="Nothing yet")
-    dissent = Dissent(tmp_path / "home", admin, DISSENT_ENCODER=tiny_encoder)
+    dissent = Dissent(tmp_path / "home", admin, DISSENT_ENCODER=exported_encoder)
     with dissent.serving() as service, browser.opened(service.url, admin.url) as page:
         errors, password = [], dissent.run("password").stdout.strip()
         page.on("console", lambda said: said.type == "error" and errors.append(said.text))

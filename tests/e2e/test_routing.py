@@ -37,11 +37,11 @@ def load_history(admin, sample, folder):
 
 
 def test_a_task_reaches_the_voice_that_it_lacks(
-    admin, people, sample, tiny_encoder, redis_program, tmp_path
+    admin, people, sample, exported_encoder, redis_program, tmp_path
 ):
     a, b, c, d = people
     project, (task, second, *_) = load_history(admin, sample, tmp_path)
-    dissent = Dissent(tmp_path / "home", admin, DISSENT_ENCODER=tiny_encoder)
+    dissent = Dissent(tmp_path / "home", admin, DISSENT_ENCODER=exported_encoder)
     before = admin.setup_of(project)["tabs"]
 
     def shown(task, column):

@@ -83,11 +83,13 @@ def test_an_installed_package_runs_the_main_job_outside_the_checkout(
 
 
 def test_label_studio_ml_connects_predicts_retrains_and_serves_the_next_task(
-    admin, people, sample_project, tiny_encoder, tmp_path
+    admin, people, sample_project, exported_encoder, tmp_path
 ):
     pytest.importorskip("label_studio_tools")
     project, port, secret = sample_project(), free_port(), "a-secret-for-this-test"
-    dissent = Dissent(tmp_path / "home", admin, DISSENT_ENCODER=tiny_encoder, DISSENT_SECRET=secret)
+    dissent = Dissent(
+        tmp_path / "home", admin, DISSENT_ENCODER=exported_encoder, DISSENT_SECRET=secret
+    )
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     url, log = f"http://127.0.0.1:{port}", tmp_path / "log"
 

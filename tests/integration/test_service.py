@@ -76,6 +76,7 @@ def test_without_redis_the_same_jobs_run_in_child_processes(
         assert "already serving" in dissent.error("serve", "--port", 0)
 
 
+@pytest.mark.usefixtures("exported_encoder")
 def test_the_rq_worker_fine_tunes_when_asked_to(dissent, store, sample_project, redis_program):
     project = sample_project()
     with dissent.serving():
@@ -163,6 +164,7 @@ def test_twenty_trainings_in_a_row_survive_a_killed_worker_and_redis(
         )
 
 
+@pytest.mark.usefixtures("exported_encoder")
 def test_new_tasks_are_scored_on_request_and_a_retry_adds_no_duplicates(
     admin, dissent, store, sample_project
 ):

@@ -157,3 +157,9 @@ def proxy(target):
 
 
 LATE_SECONDS = 6
+
+
+def collect_seldom(data):
+    """Have the throwaway Label Studio in a folder collect garbage seldom, so that it starts sooner."""
+    (data / "settings").mkdir(parents=True, exist_ok=True)  # It is on that server's PYTHONPATH.
+    (data / "settings/sitecustomize.py").write_text("import gc; gc.set_threshold(100_000)")

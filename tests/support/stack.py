@@ -153,6 +153,7 @@ def running(folder, postgres_programs, studio_program, **variables):
         stack.callback(
             lambda: [found.stop(name, signal.SIGTERM) for name in reversed([*found.running])]
         )
+        servers.collect_seldom(folder / "studio")
         for name in ("redis", "label-studio", "backend", "worker 1", "worker 2"):
             found.start(name)
         settings = found.variables("backend")
