@@ -124,6 +124,8 @@ def test_a_damaged_or_hostile_backup_changes_nothing(home, backup, tmp_path):
         bad.write_bytes(content)
         with pytest.raises(DissentError, match="Nothing was changed"):
             run_here("restore", bad)
+    with pytest.raises(DissentError, match="not a Dissent backup"):
+        run_here("restore", bad)
     assert (home.connected_ids(), list(tmp_path.rglob("escaped"))) == ([], [])
 
 

@@ -8,13 +8,15 @@ import pandas as pd
 import pytest
 
 from dissent.core.agreement.measures import ALPHA, Measures
-from dissent.core.audit import Audit, is_complete, plan_audit
+from dissent.core.audit import Audit, is_biased, is_complete, plan_audit
 from dissent.core.goal import Goal
+from dissent.core.votes import Votes
 from dissent.errors import DissentError
 from dissent.files.dataset import DataSet
 from dissent.progress import silent
 from dissent.replay.recorded import Replay, Terms
 from dissent.reports import agreement
+from dissent.reports.board.advice import next_steps
 from dissent.reports.plan import of_file, plan_budget
 from dissent.reports.replay import summarise
 from dissent.reports.source import Source
@@ -123,6 +125,38 @@ def test_an_audit_sample_with_missing_votes_is_not_quoted(unaudited):
     assert not is_complete(first)
     source = Source(outcome.corpus, None, None, dict, adaptive=True, audited=first)
     assert "likely understates" in str(agreement.report(source))
+
+
+def test_a_few_extra_votes_do_not_put_the_small_sample_first():
+    def votes(sizes):
+        rows = [(task, f"p{p}", p % 2) for task, n in enumerate(sizes) for p in range(n)]
+        return Votes.from_rows(rows, len(sizes))
+
+    assert [is_biased(votes([3] * 260), extra) for extra in (0, 1, 16)] == [False, False, True]
+    # With one vote a task, the few tasks that can be compared are all doubtful ones.
+    assert (is_biased(votes([1] * 999 + [2]), 1), is_biased(votes([1]), 0)) == (True, False)
+
+
+@pytest.mark.parametrize(("on_all_votes", "advised"), [(0.57, False), (0.3, True)])
+def test_a_poor_audit_figure_alone_does_not_blame_the_guidelines(on_all_votes, advised):
+    summary = {
+        "annotators": [],
+        "labels_used": 2,
+        "headline": {
+            ALPHA: {"value": 0.34, "high": 0.58},
+            "on_all_votes": {"value": on_all_votes, "high": 0.65},
+        },
+        "agreement": {"confusions": [{"labels": ["no", "yes"]}]},
+    }
+    overview = {
+        "failures": [],
+        "progress": {"tasks": 9, "open_tasks": 0},
+        "flags": {"contested": 0},
+        "extra_votes": {},
+        "recruit": [],
+    }
+    actions = [step["action"] for step in next_steps(overview, summary)]
+    assert ("Check the guidelines" in actions) == advised
 
 
 def test_the_audit_sample_takes_half_the_budget_at_most_and_none_of_a_tiny_project():

@@ -92,6 +92,11 @@ def test_promotion_rollback_and_a_damaged_folder(home, sample, monkeypatch):
     assert registry.roll_back(home, 1, 3) == 3
     with pytest.raises(DissentError, match="It has: 1, 2, 3, 4"):
         registry.roll_back(home, 1, 9)
+    options = home.project(1).options
+    home.update_project(1, options=options | {"max_votes": 7})
+    with pytest.raises(DissentError, match="at most 5 votes, and the project now allows 7"):
+        registry.roll_back(home, 1, 2)
+    home.update_project(1, options=options)
     (registry.folder(home, 1, 3) / "weights.safetensors").write_bytes(b"broken")
     serving = registry.serving(home, home.project(1))
     assert serving.version == 2

@@ -21,6 +21,9 @@ FEWEST_TASKS = 10
 MOST_OF_BUDGET = 0.5
 COMPLETE_FROM = 0.9
 """Until this share of its started tasks have a second vote, those that do may not be random."""
+BIASING_SHARE = 0.02
+"""Fewer extra votes than this share of the comparable ones move a figure less than luck moves a
+small sample's."""
 
 
 @dataclass(frozen=True)
@@ -80,3 +83,9 @@ def is_complete(first_votes: Votes) -> bool:
     """Say whether the sample's tasks that have two votes or more can stand for all tasks."""
     sizes = first_votes.per_task()
     return bool((sizes > 1).sum() >= max(COMPLETE_FROM * (sizes > 0).sum(), 1))
+
+
+def is_biased(votes: Votes, extra: int) -> bool:
+    """Say whether so many of the votes are extra ones that figures on all of them mislead."""
+    sizes = votes.per_task()
+    return bool(extra >= max(BIASING_SHARE * sizes[sizes > 1].sum(), 1))

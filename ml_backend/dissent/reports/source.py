@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from dissent.core.arrays import Bools, Floats
+from dissent.core.audit import is_biased
 from dissent.core.corpus import Corpus
 from dissent.core.profiles import Profiles
 from dissent.core.votes import Votes
@@ -27,7 +28,7 @@ class Source:
         column: Returns each task's value in a column of the task data.
         rounds: Each guideline round's name, and the Unix time at which it began.
         gold: Each task's right answer or NaN, if a column gives them.
-        adaptive: Whether Dissent chose which tasks got more votes.
+        adaptive: Whether Dissent chose enough of the votes to bias figures on all of them.
         test: Which tasks are test tasks.
         profiles: Returns the annotators' profiles.
         audited: The first votes on the tasks of the audit sample, if there is one.
@@ -92,7 +93,7 @@ def from_project(home: Home, project_id: int, loaded: Corpus | None = None) -> S
         profiles,
         [] if project.synced_at else [f"Project {project_id} has not been synced yet."],
         rounds,
-        adaptive=bool(project.report.get("bought")),
+        adaptive=is_biased(corpus.votes, project.report.get("bought", 0)),
         audited=audit.first_votes(corpus.votes, audit.among(corpus.task_ids))
         if audit.share
         else None,

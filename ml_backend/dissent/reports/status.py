@@ -52,6 +52,7 @@ def project_status(home: Home, project_id: int) -> dict[str, Any]:
         "annotators": len(votes.annotators),
         "not_votes": dict(+ignored),
         ALPHA: asdict(Measures(votes, question.scale).one(ALPHA)),
+        "alpha_is_biased": source.adaptive,
         "audit": _audit(home, project, source),
         "annotator_warnings": {q.annotator: q.warnings for q in qualities(source) if q.warnings},
         "goal": options.goal,

@@ -63,11 +63,13 @@ def _agreement_rows(status: dict[str, Any]) -> Iterator[Row]:
         basis = f"{count(alpha.tasks, 'task')} {basis}"
         yield "Agreement", f"Krippendorff's alpha {alpha.describe()}, from {basis}"
         yield "", f"That is {in_words(alpha)}. See `dissent agreement {status['id']}`."
-        if status["extra_votes"]["cast"] and not quoted:
+        if quoted:
+            yield "", f"On all votes it is {Coefficient(**status[ALPHA]).describe()}, with a bias."
+        elif status["alpha_is_biased"]:
             yield "", ADAPTIVE
     if audit:
         done = f"{audit['started']:,} started, {audit[ALPHA]['tasks']:,} with two votes or more"
-        early = status["extra_votes"]["cast"] and not quoted
+        early = status["alpha_is_biased"] and not quoted
         done += ", which is too few to quote yet" * bool(early)
         yield "Audit sample", f"{count(audit['tasks'], 'random task')}: {done}"
 

@@ -84,6 +84,8 @@ def _unpack(path: Path, scratch: Path) -> float:
                     target.chmod(0o600)
             while archive.fileobj.read(2**20):  # The checksum comes last.
                 pass
+        if not (scratch / MANIFEST).exists():
+            raise ValueError("it is not a Dissent backup")
         manifest = json.loads((scratch / MANIFEST).read_bytes())
         if manifest["format"] > FORMAT:
             raise DissentError(f"{path} was written by a newer Dissent. Upgrade Dissent.")

@@ -10,6 +10,7 @@ from dissent.core.trained import TrainedModel
 from dissent.errors import DissentError
 from dissent.files.model_folder import load_model, save_model
 from dissent.store.home import Home
+from dissent.store.mirror import full_panel
 from dissent.store.tables import ModelVersion, Project
 
 
@@ -92,6 +93,10 @@ def roll_back(home: Home, project_id: int, version: int | None = None) -> int:
     if version not in known:
         has = f"It has: {', '.join(map(str, known))}." if known else "It has no model yet."
         raise DissentError(f"Project {project_id} has no model v{version}. {has}")
-    _load(home, project, version)
+    if (panel := _load(home, project, version).card.panel) != full_panel(project):
+        raise DissentError(
+            f"Model v{version} is for tasks of at most {panel} votes, and the project now allows "
+            f"{full_panel(project)}, so a retrain would replace it at once."
+        )
     home.update_project(project_id, serving_version=version)
     return version

@@ -49,7 +49,7 @@ def next_steps(overview: Document, summary: Document | None) -> list[Document]:
         steps.append(_step("Export the labels", "No task is open.", "exports"))
     if recruit := overview["recruit"]:
         who, tasks = recruit[0]["who"], count(recruit[0]["tasks"], "task")
-        why = f"A view is missing from {tasks}, and nobody who can be asked is one of the {who}."
+        why = f"A view is missing from {tasks}, and nobody is left to give it. Look for {who}."
         steps.append(_step("Widen the pool", why, "annotators"))
     return steps
 
@@ -69,8 +69,10 @@ def _quality(summary: Document) -> Iterator[Document]:
     if summary["labels_used"] == 1:
         why = "Every vote so far is the same label, so nothing here shows that people can differ."
         yield _step("Check the votes", why, "agreement")
-    alpha, confused = summary["headline"][ALPHA], summary["agreement"]["confusions"]
-    if alpha["high"] is not None and band(alpha["value"]) == "poor" and confused:
+    headline, confused = summary["headline"], summary["agreement"]["confusions"]
+    # The figure on all votes errs low. If even that is not poor, a small sample was unlucky.
+    alphas = headline[ALPHA], headline["on_all_votes"]
+    if confused and all(a["high"] is not None and band(a["value"]) == "poor" for a in alphas):
         one, other = confused[0]["labels"]
         why = f"Agreement is poor, and is lost most between {one!r} and {other!r}."
         yield _step("Check the guidelines", why, "agreement")
@@ -95,5 +97,7 @@ def trust(model: Document) -> Document:
     if shown and (held["gain"]["low"] or 0) >= STRONG_GAIN:
         advice = "It finds divisive tasks it has never seen. On any one task it can still be wrong."
         return {"level": "good", "verdict": "A good guide", "advice": advice, "notes": notes}
+    if not shown:
+        notes.append("A good guide must also show skill on held-out audit tasks. It has not yet.")
     advice = "Use it to choose which tasks to look at first, and not to judge a single task."
     return {"level": "rough", "verdict": "A rough guide", "advice": advice, "notes": notes}
