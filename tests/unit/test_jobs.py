@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from datetime import datetime
 from functools import partialmethod
 from types import SimpleNamespace
@@ -145,6 +147,28 @@ def test_a_job_that_redis_loses_while_it_runs_is_logged_in_one_line(
         monkeypatch.setattr(SimpleWorker, "work", partialmethod(SimpleWorker.work, burst=True))
         queues.work_from_redis(server.url, "model")
     assert ("Redis lost the job" in caplog.text, "Traceback" in caplog.text) == (True, False)
+
+
+@pytest.mark.parametrize("hangs", [False, True])
+def test_ctrl_c_stops_a_loop_whose_step_would_outlive_an_interrupt(hangs):
+    """As a query does that turns it into a database error."""
+    program = f"""
+import signal, time
+from dissent.jobs import processes
+
+def step():
+    try:
+        signal.raise_signal(signal.SIGINT)
+        time.sleep({600 * hangs})
+        print("ended")
+    except KeyboardInterrupt:
+        print("interrupted")
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+processes.repeat_until_stopped(step, 600)
+"""
+    said = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=60)
+    assert said == ("interrupted\n" if hangs else "ended\n")
 
 
 def test_while_people_vote_every_chore_gets_its_turn_and_a_lull_or_an_hour_ends_that():

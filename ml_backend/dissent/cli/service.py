@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 import socket
 import sys
-import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
@@ -104,10 +103,7 @@ def worker(
     workers = Workers(home, url)
     _tell(home, "Waiting for jobs.")
     try:
-        with suppress(KeyboardInterrupt):
-            while True:
-                workers.ensure_running()
-                time.sleep(1)
+        processes.repeat_until_stopped(workers.ensure_running, 1)
     finally:
         processes.kill_children()
 

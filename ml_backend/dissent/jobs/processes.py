@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
@@ -16,6 +17,8 @@ from dissent.settings import Settings, load_settings
 _SPAWN = multiprocessing.get_context("spawn")  # Forking after threads have run can hang.
 WORKER_NICENESS, BACKGROUND_NICENESS = 2, 8
 """Added up, so that a Label Studio on the same cores comes first, and training last."""
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+GRACE_SECONDS = 3
 
 
 def _become_child(niceness: int = 0) -> None:
@@ -69,6 +72,34 @@ def become_service(settings: Settings) -> None:
     if "OMP_NUM_THREADS" not in os.environ:
         # For the children. Fitting is no faster on every core, and would hold up Label Studio.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // 2)))
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in _STOP_SIGNALS:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
+
+
+def repeat_until_stopped(step: Callable[[], None], pause: float) -> None:
+    """Repeat a step until Ctrl-C or its like. A step gets a moment to end before it is interrupted.
+
+    An interrupt in the middle of a query can come out as a database error, which a step outlives.
+    """
+    asked = False
+
+    def ask(*_: object) -> None:
+        nonlocal asked
+        if not asked:
+            signal.alarm(GRACE_SECONDS)
+        asked = True
+
+    heeded = [n for n in _STOP_SIGNALS if signal.getsignal(n) is signal.default_int_handler]
+    handlers = {signal.SIGALRM: signal.default_int_handler} | dict.fromkeys(heeded, ask)
+    before = {number: signal.signal(number, handler) for number, handler in handlers.items()}
+    try:
+        with suppress(KeyboardInterrupt):
+            while not asked:
+                step()
+                if not asked:
+                    time.sleep(pause)
+    finally:
+        signal.alarm(0)
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -49,22 +49,23 @@ class Backend:
     home: Home
     service: Service
     tick: Callable[[], None]
+    failed_at: float = 0.0
 
     def run(self) -> None:
         """Keep the schedule and the workers going until interrupted."""
-        failed_at = 0.0
-        while True:
-            try:
-                self.tick()
-                # Many a tick writes nothing, so one that passes does not show that all is well.
-                if self.service.problem and time.monotonic() - failed_at > CALM_SECONDS:
-                    incidents.record(self.home, incidents.SERVICE, self.service.problem)
-                    self._report(None)
-            except (DissentError, OSError) as error:
-                failed_at = time.monotonic()
-                if not self.service.problem:
-                    self._report(self.home.settings.redact(explained(error)))
-            time.sleep(TICK_SECONDS)
+        processes.repeat_until_stopped(self._step, TICK_SECONDS)
+
+    def _step(self) -> None:
+        try:
+            self.tick()
+            # Many a tick writes nothing, so one that passes does not show that all is well.
+            if self.service.problem and time.monotonic() - self.failed_at > CALM_SECONDS:
+                incidents.record(self.home, incidents.SERVICE, self.service.problem)
+                self._report(None)
+        except (DissentError, OSError) as error:
+            self.failed_at = time.monotonic()
+            if not self.service.problem:
+                self._report(self.home.settings.redact(explained(error)))
 
     def _report(self, problem: str | None) -> None:
         log.warning("%s", problem or "Jobs are running again.")
