@@ -82,11 +82,7 @@ def test_a_managers_first_day(admin, people, sample, exported_encoder, tmp_path)
         page.locator("#words table").wait_for()
         watching = page.context.new_page()
         watching.goto(f"/projects/{project}")
-        editor = page.context.new_page()
-        editor.goto(f"{admin.url}/user/login/")
-        browser.log_in(editor, people[0].email)
-        editor.wait_for_url(lambda url: "/user/login" not in url, wait_until="commit")
-        editor.close()
+        browser.log_in_without_a_page(page.context, admin.url, people[0].email)
         with page.context.expect_page() as opened:
             page.get_by_role("link", name="Open in Label Studio").click()
         editor = opened.value

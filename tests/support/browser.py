@@ -45,6 +45,15 @@ def log_in(page, email, password=PASSWORD):
     page.click("button[type=submit]")
 
 
+def log_in_without_a_page(context, url, email):
+    """Closing a page just as the login sends it on can hang, and `close` has no time limit."""
+    address = f"{url}/user/login/"
+    context.request.get(address)
+    [token] = [each["value"] for each in context.cookies(url) if each["name"] == "csrftoken"]
+    form = {"email": email, "password": PASSWORD, "csrfmiddlewaretoken": token}
+    assert context.request.post(address, form=form, max_redirects=0).status == 302
+
+
 @contextmanager
 def logged_in(url, email, password=PASSWORD):
     with opened(url) as page:
