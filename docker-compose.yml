@@ -20,7 +20,8 @@ x-dissent: &dissent
     REDIS_URL: redis://:${REDIS_PASSWORD:?run make .env}@redis:6379/0
     DISSENT_HOME: /data
     DISSENT_DATABASE_URL: postgresql://dissent:${DISSENT_DATABASE_PASSWORD:?run make .env}@postgres:5432/dissent
-    DISSENT_BACKEND_URL: http://backend:9090
+    DISSENT_BACKEND_URL: http://backend.internal:9090
+    TASK_LOCK_TTL: ${TASK_LOCK_TTL:-1800}
     DISSENT_LABEL_STUDIO_LINK: ${LABEL_STUDIO_LINK:-http://localhost:8080}
     DISSENT_PASSWORD: ${DISSENT_PASSWORD:?run make .env}
     DISSENT_SECRET: ${DISSENT_SECRET:?run make .env}
@@ -84,6 +85,7 @@ services:
       LABEL_STUDIO_PASSWORD: ${LABEL_STUDIO_PASSWORD:?run make .env}
       LABEL_STUDIO_USER_TOKEN: ${LABEL_STUDIO_API_KEY:?run make .env}
       DISABLE_SIGNUP_WITHOUT_LINK: "true"
+      TASK_LOCK_TTL: ${TASK_LOCK_TTL:-1800}
       # The backend has a private address.
       ML_BLOCK_LOCAL_IP: "false"
       SSRF_PROTECTION_ENABLED: "false"
@@ -104,6 +106,10 @@ services:
     <<: *dissent
     command: [dissent, serve, --host, 0.0.0.0, --port, "9090", --no-workers]
     ports: ["127.0.0.1:9090:9090"]
+    networks:
+      default:
+        # Label Studio refuses a webhook to a host with no dot in its name.
+        aliases: [backend.internal]
     depends_on:
       postgres: {condition: service_healthy}
       redis: {condition: service_healthy}

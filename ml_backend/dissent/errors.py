@@ -18,11 +18,17 @@ class TooFewVotesError(DissentError):
 
 
 class StudioError(DissentError):
-    """Label Studio could not be reached, or refused a request with an HTTP `status`."""
+    """A call to Label Studio failed, perhaps with an HTTP `status` and its `reasons` by field."""
 
-    def __init__(self, message: str, status: int | None = None) -> None:
+    def __init__(
+        self, message: str, status: int | None = None, reasons: dict[str, str] | None = None
+    ) -> None:
         super().__init__(message)
-        self.status = status
+        self.status, self.reasons = status, reasons or {}
+
+
+class UnreachableError(StudioError):
+    """Label Studio does not answer."""
 
 
 class NotFoundError(StudioError):

@@ -28,6 +28,7 @@ class Settings(BaseSettings):
         default=None, validation_alias="LABEL_STUDIO_API_KEY"
     )
     redis_url: SecretStr | None = Field(default=None, validation_alias="REDIS_URL")
+    task_lock_ttl: float = Field(default=86400, ge=1, validation_alias="TASK_LOCK_TTL")
     home: Path = Path("~/.dissent")
     database_url: SecretStr | None = None
     encoder: str = "FacebookAI/roberta-base"
@@ -124,13 +125,17 @@ class Settings(BaseSettings):
         return path
 
 
+def _variable(field: str) -> str:
+    return field if field.isupper() else f"DISSENT_{field.upper()}"
+
+
 def load_settings() -> Settings:
     """Read the environment, and name the variable at fault if it cannot be read."""
     try:
         return Settings()
     except ValidationError as error:
         causes = (
-            f"DISSENT_{str(each['loc'][0]).upper()}: {each['msg'].removeprefix('Value error, ')}"
+            f"{_variable(str(each['loc'][0]))}: {each['msg'].removeprefix('Value error, ')}"
             for each in error.errors()
         )
         raise DissentError("; ".join(causes)) from None

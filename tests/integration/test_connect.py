@@ -6,7 +6,7 @@ from pydantic import SecretStr
 from dissent.errors import DissentError, StudioError
 from dissent.store.home import Home
 from dissent.studio.local import free_port
-from dissent.studio.project import blocked_by
+from dissent.studio.project import check_address
 from dissent.studio.tasks import TasksApi
 from dissent.sync.connect import connect
 from tests.support.accounts import choice
@@ -176,5 +176,5 @@ def test_a_new_secret_reaches_the_backend_and_the_webhook(admin, manager):
         assert (backend["auth_method"] == "BASIC_AUTH") == bool(secret)
         headers.append(hook["headers"].get("Authorization"))
     assert (len(set(headers)), headers[-1]) == (3, None)
-    assert blocked_by(manager.studio, manager.url) == []
+    check_address(manager.studio, manager.url)
     assert len(admin.get("/api/webhooks/", project=project)) == 1

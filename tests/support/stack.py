@@ -1,6 +1,6 @@
 """docker-compose.yml as plain processes: its own commands, settings and health checks.
 
-Only names change. Each host and port becomes one on loopback, and each volume a scratch folder.
+The hosts keep their names, which nss_wrapper resolves to loopback. Only ports and volumes change.
 Label Studio and the backend call each other through proxies, in which tests can cause faults.
 """
 
@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager, suppress
+from ctypes.util import find_library
 from pathlib import Path
 
 import psutil
@@ -48,15 +49,26 @@ class Stack:
     def __init__(self, services, folder, programs, ports):
         self.services, self.folder, self.ports = services, folder, ports
         self.running, self.logs, self.proxies = {}, [], {}
-        self._path = os.pathsep.join([*map(str, programs), os.environ["PATH"]])
+        self._hosts = {
+            name: service
+            for service in PORTS
+            for network in [(services[service].get("networks") or {}).get("default") or {}]
+            for name in (service, *network.get("aliases", []))
+        }
+        (folder / "hosts").write_text("".join(f"127.0.0.1 {name}\n" for name in self._hosts))
+        self._machine = {
+            "PATH": os.pathsep.join([*map(str, programs), os.environ["PATH"]]),
+            "LD_PRELOAD": find_library("nss_wrapper") or pytest.skip("nss_wrapper is missing."),
+            "NSS_WRAPPER_HOSTS": str(folder / "hosts"),
+            "no_proxy": "*",
+        }
 
     def _local(self, word, *, proxied=True):
         word = str(word)
-        for host, port in PORTS.items():
-            proxy = proxied and self.proxies.get(host)
-            word = word.replace(
-                f"{host}:{port}", f"127.0.0.1:{proxy.server_port if proxy else self.ports[host]}"
-            )
+        for host, service in self._hosts.items():
+            proxy = proxied and self.proxies.get(service)
+            port = proxy.server_port if proxy else self.ports[service]
+            word = word.replace(f"{host}:{PORTS[service]}", f"{host}:{port}")
         plain = {PORTS[host]: str(port) for host, port in self.ports.items()}
         plain |= {"0.0.0.0": "127.0.0.1", "/data": str(self.folder / "home")}
         return (plain | {"/label-studio/data": str(self.folder / "studio")}).get(word, word)
@@ -65,11 +77,11 @@ class Stack:
         given = self.services[service]["environment"]
         found = {name: self._local(value) for name, value in given.items()}
         if service == "label-studio":
-            found |= local.isolating(self.folder / "studio") | {"POSTGRE_HOST": "127.0.0.1"}
+            found |= local.isolating(self.folder / "studio")
         inherited = {
             name: os.environ[name] for name in ("HOME", "PYTHONPATH") if name in os.environ
         }
-        return inherited | found | {"PATH": self._path}
+        return inherited | found | self._machine
 
     def is_healthy(self, service):
         _, *command = self.services[service]["healthcheck"]["test"]
@@ -158,8 +170,9 @@ def running(folder, postgres_programs, studio_program, **variables):
             found.start(name)
         settings = found.variables("backend")
         found.dissent = Dissent(folder / "home", **settings)
-        names = ("home", "database_url", "secret", "backend_url")
-        found.store = Home(Settings(**{n: settings[f"DISSENT_{n.upper()}"] for n in names}))
+        own = {n: settings[f"DISSENT_{n.upper()}"] for n in ("home", "secret", "backend_url")}
+        from_here = settings["DISSENT_DATABASE_URL"].replace("@postgres:", "@127.0.0.1:")
+        found.store = Home(Settings(**own, database_url=from_here))
         found.owner = Account(
             f"http://127.0.0.1:{ports['label-studio']}", settings["LABEL_STUDIO_API_KEY"]
         )

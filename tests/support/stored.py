@@ -6,6 +6,7 @@ from dataclasses import asdict
 from dissent.core.question import Options, Question
 from dissent.core.texts import searchable
 from dissent.store.mirror import full_panel, load_corpus
+from dissent.store.roster import note_work, roster_of
 from dissent.store.tables import Decision, Project, Task, User, Vote
 from dissent.sync import forecasts
 from dissent.sync.decide import account, decide
@@ -76,8 +77,9 @@ def as_if_synced(home, corpus, title="Simulated"):
                 people,
                 bool(people),
             )
-            task.taken = task.finishers = len(people)
+            task.taken = task.finishers = task.blocking = len(people)
         db.put(tasks)
+    note_work(home, 1, dict.fromkeys(range(len(names)), (time.time(), False)))
     known = {"overlap": 1, "members": list(range(len(names)))}
     home.update_project(1, title=title, mirror=known, vote_changes=len(corpus.votes))
     return replan(home)
@@ -91,8 +93,8 @@ def replan(home):
     forecast = forecasts.refresh(home, 1, corpus, served, full_panel(project), options.goal)
     with home.database.begin() as db:
         decisions = dict(db.values(Decision, "task_id", "votes"))
-    members = set(project.mirror["members"])
-    given = Circumstances(options, full_panel(project), members, decisions=decisions)
+    roster = roster_of(home, project, time.time())
+    given = Circumstances(options, full_panel(project), roster, decisions=decisions)
     plan, _ = decide(home, 1, corpus, served.knowledge, forecast, given)
     report = account(plan, given, corpus) | {"basis": served.basis}
     home.update_project(1, report=report, synced_at=time.time())

@@ -1,5 +1,6 @@
 """The value of a vote, flags, and the sharing of a budget."""
 
+from dataclasses import replace
 from itertools import permutations, product
 
 import numpy as np
@@ -137,13 +138,14 @@ def test_the_budget_is_used_up_and_never_exceeded(wishes, available, reserve):
     claims = [Claim(task, *wish) for task, wish in enumerate(wishes)]
     wished = sum(claim.votes for claim in claims)
     assert sum(share_out(claims, available).values()) == min(max(available, 0), wished)
-    granted = share_out(claims, available, reserve, in_hand=len(claims))
+    claims = [replace(claim, in_hand=claim.held) for claim in claims]
+    granted = share_out(claims, available, reserve)
     assert min(available - reserve, wished) <= sum(granted.values()) <= max(available, 0)
     if available >= sum(min(claim.votes, claim.held) for claim in claims):
         assert all(granted[claim.task] >= min(claim.votes, claim.held) for claim in claims)
 
 
-def test_an_open_request_gives_way_only_deep_in_the_queue_and_to_a_far_better_one():
-    held = [Claim(1, 1, 0.02, held=1), Claim(2, 1, 0.01, held=1)]
+def test_an_open_request_gives_way_only_if_nobody_holds_it_and_to_a_far_better_one():
+    held = [Claim(1, 1, 0.02, held=1, in_hand=1), Claim(2, 1, 0.01, held=1)]
     assert share_out([*held, Claim(3, 1, 0.009 * HOLDING)], 2)[3] == 0
-    assert share_out([*held, Claim(3, 2, 0.5)], 2, in_hand=1) == {1: 1, 2: 0, 3: 1}
+    assert share_out([*held, Claim(3, 2, 0.5)], 2) == {1: 1, 2: 0, 3: 1}

@@ -222,7 +222,7 @@ def test_a_manager_asks_for_a_vote_or_accepts_within_the_limits(visit, home):
         member.post(f"/tasks/{task}", ruling="undo")
     assert (planned(0)[0], planned(1)[0]) == (Reason.TIED, Reason.CLEAR)
 
-    for task, cause in ((2, "the most for a task"), (3, "no vote yet"), (4, "Everyone has seen")):
+    for task, cause in ((2, "the most for a task"), (3, "no vote yet"), (4, "Everyone on the roster has seen")):
         assert cause in member.json(f"/tasks/{task}")["obstacles"]["more"]
         assert 'role="alert"' in member.post(f"/tasks/{task}", ruling="more").text
         assert member.json(f"/tasks/{task}")["decision"] is None

@@ -1,121 +1,18 @@
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import stats
 
 from dissent.core.audit import Audit
-from dissent.core.flags import Flag
+from dissent.core.flags import Flag, Reason
+from dissent.core.holds import Holds
 from dissent.core.question import Options
 from dissent.core.routing import Route, reroute, stands
-from dissent.store.tables import Forecast, Request, Task
+from dissent.store.tables import Request
 from dissent.studio.tasks import selection
 from dissent.sync import ledger
-from dissent.sync.plan import Circumstances, make_plan
-
-
-def task_row(task_id, votes, overlap=1):
-    return Task(
-        project_id=1,
-        task_id=task_id,
-        texts=["x"],
-        stamp="",
-        overlap=overlap,
-        is_labeled=votes >= overlap,
-        taken=votes,
-        finishers=votes,
-        seen_by=list(range(votes)),
-        ignored={},
-        columns={},
-    )
-
-
-def plan_of(tasks, counts, requests, options, doubt=0.3, figures=None, after=None, **given):
-    """`figures` adds to each task's forecast, and `after` is the plan that came before."""
-    forecasts = {
-        task.task_id: Forecast(
-            **{"project_id": 1, "task_id": task.task_id, "basis": "", "counts": c, "doubt": doubt}
-            | {"predicted": 0.2, "expected": 0.2, "value": doubt / 3, "recommended": 3}
-            | (figures(task.task_id) if figures else {})
-        )
-        for task, c in zip(tasks, counts, strict=True)
-    }
-    standings = {p.task.task_id: p.standing for p in after.tasks} if after else {}
-    given = Circumstances(options, 5, **{"members": range(9)} | given)
-    return make_plan(tasks, forecasts, requests, standings, given)
-
-
-@given(st.integers(0, 10_000), st.integers(0, 25), st.integers(1, 3), st.integers(1, 4))
-def test_over_a_whole_project_no_more_is_bought_than_the_budget(seed, budget, own, min_votes):
-    """Votes arrive, some are deleted, and a write may be cut off before or after it lands."""
-    rng, options = np.random.default_rng(seed), Options(budget=budget, min_votes=min_votes)
-    counts, overlaps, requests, paid = [[0, 0] for _ in range(8)], [own] * 8, {}, 0
-    plan = None
-    for _ in range(25):
-        tasks = [task_row(i, sum(c), overlaps[i]) for i, c in enumerate(counts)]
-        requests = {i: ledger.settle(request, tasks[i]) for i, request in requests.items()}
-        doubts = rng.choice([0.01, 0.15, 0.6], 8)
-        plan = plan_of(
-            tasks,
-            counts,
-            requests,
-            options,
-            figures=lambda i, doubts=doubts: {"doubt": doubts[i], "value": doubts[i]},
-            after=plan,
-            audit=Audit(str(seed), 0.2),
-            members=range(5, 7 + seed % 5),
-        )
-        assert plan.unasked == 0
-        assert plan.bought == paid
-        assert plan.bought + plan.open <= budget
-        assert all(request.own_overlap == own for request in requests.values())
-        for wanted in sorted(plan.tasks, key=lambda p: p.overlap > p.task.overlap):
-            i, task = wanted.task.task_id, wanted.task
-            assert own <= wanted.overlap <= 5
-            if wanted.overlap != task.overlap:
-                new = Request(
-                    project_id=1, task_id=i, own_overlap=own, counted=max(own, task.taken)
-                )
-                requests[i] = replace(requests.get(i, new), pending_overlap=wanted.overlap)
-                if rng.random() < 0.1:
-                    break
-                overlaps[i] = wanted.overlap
-        for i, task_counts in enumerate(counts):
-            if sum(task_counts) < overlaps[i] and rng.random() < 0.7:
-                paid += sum(task_counts) >= own
-                task_counts[rng.integers(2)] += 1
-            elif sum(task_counts) == overlaps[i] == own and rng.random() < 0.1:
-                task_counts[np.argmax(task_counts)] -= 1
-
-
-@given(st.integers(0, 10_000), st.integers(0, 25), st.integers(1, 3))
-def test_plans_of_only_some_tasks_keep_to_the_budget_too(seed, budget, own):
-    """The others' ledgers are not settled meanwhile, though votes come for them."""
-    rng, options = np.random.default_rng(seed), Options(budget=budget, min_votes=3)
-    counts, overlaps, requests, paid = [[0, 0] for _ in range(8)], [own] * 8, {}, 0
-    for _ in range(25):
-        chosen = np.flatnonzero(rng.random(8) < 0.4).tolist()
-        tasks = {i: task_row(i, sum(counts[i]), overlaps[i]) for i in chosen}
-        requests |= {i: ledger.settle(requests[i], tasks[i]) for i in tasks.keys() & requests}
-        plan = plan_of(
-            list(tasks.values()), [counts[i] for i in chosen], requests, options, reserve=seed % 3
-        )
-        for wanted in (p for p in plan.tasks if p.overlap != p.task.overlap):
-            i, counted = wanted.task.task_id, max(own, wanted.task.taken)
-            new = Request(project_id=1, task_id=i, own_overlap=own, counted=counted)
-            requests[i] = replace(requests.get(i, new), pending_overlap=wanted.overlap)
-            overlaps[i] = wanted.overlap
-        still_open = sum(
-            max(0, n - max(own, sum(c))) for n, c in zip(overlaps, counts, strict=True)
-        )
-        assert paid + still_open == plan.bought + plan.open <= budget
-        for i, task_counts in enumerate(counts):
-            if sum(task_counts) < overlaps[i] and rng.random() < 0.7:
-                paid += sum(task_counts) >= own
-                task_counts[rng.integers(2)] += 1
+from tests.support.plans import plan_of, task_row
 
 
 def test_an_overlap_that_the_team_sets_later_becomes_their_own():
@@ -129,7 +26,7 @@ def test_an_overlap_that_the_team_sets_later_becomes_their_own():
     [
         (Options(advise_only=True), {}, "advise_only"),
         (Options(budget=0), {}, "budget"),
-        (Options(), {"members": {0}}, "annotators"),
+        (Options(), {"has_cohort": True}, "cohort"),
         (Options(), {"awaiting_model": True}, "first_model"),
     ],
 )
@@ -211,3 +108,25 @@ def test_requests_are_spread_and_pass_on_when_unanswered():
     route = reroute(route, {1: 0.9, 2: 0.1}, Counter(), now=60)
     assert route == Route(2, 60, (1,))
     assert stands(route, {1, 2}, now=1000, patience=60)
+
+
+@pytest.mark.parametrize(
+    ("counts", "overlap", "flag", "reason"),
+    [
+        ([1, 1], 1, Flag.CONTESTED, Reason.SPLIT),
+        ([2, 0], 1, Flag.SETTLED, Reason.NOBODY_LEFT),
+        ([2, 0], 3, Flag.SETTLED, Reason.NOBODY_LEFT),
+        ([0, 0], 1, Flag.CONTESTED, Reason.SKIPPED),
+    ],
+)
+def test_a_task_that_the_whole_roster_has_seen_is_closed(counts, overlap, flag, reason):
+    task = task_row(1, sum(counts), overlap, seen_by=[0, 1])
+    [closed] = plan_of([task], [counts], {}, Options(min_votes=3), people={0, 1}).tasks
+    assert (closed.verdict.flag, closed.verdict.reason, closed.is_labeled) == (flag, reason, True)
+    [reopened] = plan_of([task], [counts], {}, Options(min_votes=3), people={0, 1, 2}).tasks
+    assert not reopened.is_labeled
+
+
+def test_an_abandoned_task_gets_another_place_that_costs_nothing():
+    plan = plan_of([task_row(1, 0)], [[0, 0]], {}, Options(budget=0), holds={1: Holds(0, 1)})
+    assert (plan.tasks[0].overlap, plan.open, plan.bought) == (2, 0, 0)

@@ -150,6 +150,7 @@ def test_a_poor_audit_figure_alone_does_not_blame_the_guidelines(on_all_votes, a
     }
     overview = {
         "failures": [],
+        "warnings": [],
         "progress": {"tasks": 9, "open_tasks": 0},
         "flags": {"contested": 0},
         "extra_votes": {},

@@ -59,8 +59,11 @@ def demo(
             program = home.settings.label_studio_bin or local.install(folder / "program", progress)
             progress("Starting Label Studio (about a minute the first time)", 0, 0)
             studio_port = local.free_port(label_studio_port)
-            url = stack.enter_context(local.running(program, folder / "data", studio_port, login))
-            variables = {
+            url = stack.enter_context(
+                local.running(program, folder / "data", studio_port, login, project.LOCK_TTL)
+            )
+            local.sign_up(url, project.COLLEAGUE, login.password)
+            variables = project.LOCK_TTL | {
                 "DISSENT_HOME": str(folder),
                 "LABEL_STUDIO_URL": url,
                 "LABEL_STUDIO_API_KEY": login.token,
@@ -78,6 +81,7 @@ def demo(
             ("Open", f"{url}/projects/{project_id}/data"),
             ("Email", login.email),
             ("Password", login.password),
+            ("A colleague", f"{project.COLLEAGUE}, with the same password, in a private window"),
             ("Dashboard", backend.service.url),
             ("Its password", home.password()),
             ("Commands", f"in another terminal, first: source {environment}"),

@@ -39,6 +39,7 @@ for command in (
     service.password,
     projects.connect,
     projects.disconnect,
+    projects.roster,
     projects.sync,
     projects.status,
     projects.rollback,

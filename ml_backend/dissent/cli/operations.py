@@ -55,7 +55,10 @@ def restore(
     from dissent.store.backup import restore_backup
 
     made_at = restore_backup(load_settings(), file, replace=replace)
-    console.say(f"Restored the backup of {when(made_at)}. The next sync reads every task again.")
+    console.say(
+        f"Restored the backup of {when(made_at)}. The next sync reads every task again.",
+        "Extra votes that were bought since then count as your own plan, and not against a budget.",
+    )
 
 
 def prune(

@@ -1,7 +1,8 @@
-"""Commands on Label Studio projects: connect, disconnect, sync, status, rollback, configs."""
+"""Commands on Label Studio projects: connect, disconnect, roster, sync, status and so on."""
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -20,6 +21,7 @@ from dissent.cli.arguments import (
 from dissent.core.goal import Goal
 from dissent.core.level import Level
 from dissent.core.limits import LARGEST_ID, MOST_VOTES
+from dissent.errors import DissentError, UnreachableError
 
 if TYPE_CHECKING:
     from dissent.store.home import Home
@@ -59,6 +61,17 @@ def connect(
     reroute_after: Annotated[
         str | None, typer.Option(help="When such a request passes to another. Default: 1d.")
     ] = None,
+    release_after: Annotated[
+        str | None, typer.Option(help="When an abandoned task passes to others. Default: 30m.")
+    ] = None,
+    idle_after: Annotated[
+        str | None,
+        typer.Option(help="When someone who stays away leaves the roster. Default: 14d."),
+    ] = None,
+    map_label: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OLD=NEW", help="Count a renamed label's votes. OLD= drops them."),
+    ] = None,
     control: Annotated[str | None, typer.Option(help="The control that holds the vote.")] = None,
     level: Annotated[Level | None, typer.Option(help="The labels' level of measurement.")] = None,
     retrain_votes: Annotated[
@@ -91,6 +104,9 @@ def connect(
         "audit_share": audit_share,
         "routing": routing,
         "reroute_after": reroute_after,
+        "release_after": release_after,
+        "idle_after": idle_after,
+        "label_map": map_label and dict(map(_old_and_new, map_label)),
         "control": control,
         "level": level,
         "retrain_votes": retrain_votes,
@@ -98,7 +114,7 @@ def connect(
         "finetune_schedule": finetune_schedule,
         "finetune_minutes": finetune_minutes,
     }
-    choices = {name: value for name, value in given.items() if value is not None}
+    choices = {name: value for name, value in given.items() if value not in (None, [])}
     home = open_home()
     service = running_service(home)
     link = Link(home, Studio.from_settings(home.settings), project_id)
@@ -106,18 +122,81 @@ def connect(
     console.say(*connection_lines(result, dry_run=dry_run, serving=service is not None))
 
 
-def disconnect(project_id: ProjectId) -> None:
+def _old_and_new(pair: str) -> tuple[str, str]:
+    old, sign, new = pair.rpartition("=")
+    if not (old and sign):
+        raise DissentError(f"--map-label takes OLD=NEW, and not {pair!r}.")
+    return old, new
+
+
+def disconnect(
+    project_id: ProjectId,
+    lower_overlaps: Annotated[
+        bool,
+        typer.Option(
+            "--lower-overlaps", help="After a restore: also those raised since the backup."
+        ),
+    ] = False,
+) -> None:
     """Undo everything that Dissent changed in a project. Votes are never touched."""
+    from dissent.reports.warnings import left_raised
     from dissent.studio.client import Studio
     from dissent.sync import disconnect as undo
     from dissent.sync.link import Link
+    from dissent.sync.steering import begin_leaving, ever_connected
 
     home = open_home()
-    with console.showing_progress() as progress:
-        done = undo.disconnect(
-            Link(home, Studio.from_settings(home.settings), project_id, progress)
-        )
+    try:
+        with console.showing_progress() as progress:
+            link = Link(home, Studio.promptly(home.settings), project_id, progress)
+            done = undo.disconnect(link, lower_overlaps=lower_overlaps)
+    except UnreachableError as error:
+        begin_leaving(home, project_id, lower_overlaps=lower_overlaps)
+        raise DissentError(
+            f"{error} Dissent asks for no more votes in project {project_id}. `dissent serve` "
+            "finishes disconnecting it once Label Studio is back; without that, run this again."
+        ) from None
+    if raised := left_raised(ever_connected(home, project_id)):
+        done += [raised, f"To lower them, run: dissent disconnect {project_id} --lower-overlaps"]
     console.say(*done, f"Project {project_id} is disconnected.")
+
+
+def roster(
+    project_id: ProjectId,
+    add: Annotated[
+        list[str] | None, typer.Option(metavar="EMAIL", help="Count on them until they are paused.")
+    ] = None,
+    pause: Annotated[
+        list[str] | None,
+        typer.Option(metavar="EMAIL", help="Ask them for nothing. Their votes stay."),
+    ] = None,
+    restore: Annotated[
+        list[str] | None, typer.Option(metavar="EMAIL", help="Undo either, and go by their work.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show who works on a project, or change that."""
+    from dissent.core.roster import Membership
+    from dissent.reports.roster import roster_document, roster_lines
+    from dissent.studio.client import Studio
+    from dissent.sync import people
+    from dissent.sync.steering import change_roster
+
+    home = open_home()
+    named = ((add, Membership.ADDED), (pause, Membership.PAUSED), (restore, None))
+    pairs = {(name.strip().casefold(), choice) for names, choice in named for name in names or ()}
+    if len(choices := dict(pairs)) < len(pairs):
+        raise DissentError("Name each person in only one of --add, --pause and --restore.")
+    if choices:
+        with suppress(DissentError):  # The users of the last sync will do.
+            people.refresh_users(home, Studio.promptly(home.settings))
+        change_roster(home, project_id, choices)
+    project = home.project(project_id)
+    document = roster_document(home, project)
+    if as_json:
+        console.say_json(document)
+    else:
+        console.say(*roster_lines(project, document))
 
 
 def sync(project_id: ProjectId) -> None:
@@ -139,17 +218,20 @@ def status(
     as_json: AsJson = False,
 ) -> None:
     """Show progress, agreement, flags, budget, model and jobs."""
-    from dissent.reports.status import project_status
+    from dissent.reports.status import every_status, leaving_line, project_status
     from dissent.reports.status_text import status_lines
     from dissent.store.service import running_service
 
     home = _or_demo(open_home())
     service = running_service(home)
-    ids = [project_id] if project_id else home.connected_ids()
-    projects = [project_status(home, each) for each in ids]
+    leaving = [each for each in home.leaving_ids() if project_id in (None, each)]
+    if project_id in leaving:
+        raise DissentError(leaving_line(home, leaving[0]))
+    projects = [project_status(home, project_id)] if project_id else every_status(home)
     if as_json:
         about = {"service": asdict(service) if service else None, "disk": home.shortage()}
-        console.say_json(about | (projects[0] if project_id else {"projects": projects}))
+        every = {"projects": projects, "leaving": leaving}
+        console.say_json(about | (projects[0] if project_id else every))
         return
     if service:
         console.say(
@@ -157,8 +239,10 @@ def status(
         )
     else:
         console.say("`dissent serve` is not running, so nothing is being synced.")
-    if shortage := home.shortage():
-        console.say(shortage)
+    for problem in filter(None, (service.silence if service else None, home.shortage())):
+        console.say(problem)
+    for each in leaving:
+        console.say(leaving_line(home, each))
     for project in projects:
         console.say("", *status_lines(project))
     if not projects:
@@ -182,17 +266,28 @@ def rollback(
     to: Annotated[
         int | None, typer.Option(min=1, help="A version. Default: the one promoted before.")
     ] = None,
+    hold: Annotated[bool, typer.Option("--hold", help="Let no retrain replace it.")] = False,
+    release: Annotated[bool, typer.Option("--release", help="Only end such a hold.")] = False,
 ) -> None:
     """Serve an earlier model."""
     from dissent.store import jobs
+    from dissent.sync.steering import change_options
     from dissent.training.registry import roll_back
 
     home = open_home()
-    version = roll_back(home, project_id, to)
+    if release:
+        if to or hold:
+            raise DissentError("--release goes with neither --to nor --hold.")
+        change_options(home, project_id, {"hold_model": False})
+        console.say("The model is released. The next retrain may replace it.")
+        return
+    version = roll_back(home, project_id, to, hold=hold)
     jobs.request(home, jobs.Kind.SYNC, project_id)
     console.say(
         f"Project {project_id} now serves model v{version}. The next sync publishes its scores.",
-        "Later retrains are compared with it, and take over if they are no worse.",
+        f"It is held until you run `dissent rollback {project_id} --release`."
+        if hold
+        else f"A retrain that is no worse takes over. To prevent that, add --to {version} --hold.",
     )
 
 

@@ -18,7 +18,7 @@ BADGE_CONTROL = "dissent_disagreement"
 """The read-only control that shows the prediction. It is never a vote."""
 REASON_CONTROL = "dissent_why"
 """The text area in which an annotator may say why."""
-LONGEST_REASON = 2000
+LONGEST_REASON, LONGEST_LABEL = 2000, 1000
 VALUE_KEYS = {
     "choices": "choices",
     "rating": "rating",
@@ -108,11 +108,30 @@ def read_label(result: Any, question: Question) -> str | None:
     return None
 
 
-def _aliased(label: str, question: Question) -> str:
-    """Imported annotations may hold a choice's displayed text where its alias should be."""
-    if question.scale.multiple:
-        return set_label(question.aliases.get(each, each) for each in members(label))
-    return question.aliases.get(label, label)
+def _aliased(label: str, question: Question) -> str | None:
+    """An annotation may hold a label from before a renaming, or a choice's displayed text."""
+    names = question.aliases | question.renamed
+    if not question.scale.multiple:
+        return names.get(label, label) or None
+    chosen = [
+        each if each in question.scale.labels else names.get(each, each) for each in members(label)
+    ]
+    return set_label(filter(None, chosen)) if any(chosen) else None
+
+
+def unknown_labels(annotations: Sequence[Mapping[str, Any]], question: Question) -> dict[str, int]:
+    """Count the labels that the config lacks, in what would else be someone's latest vote."""
+    latest = {
+        annotation["completed_by"]: label
+        for annotation in sorted(annotations, key=lambda a: (_time(a), a["id"]))
+        if annotation.get("completed_by") is not None and not annotation.get("was_cancelled")
+        if (label := read_label(annotation.get("result"), question))
+    }
+    scale = question.scale
+    unknown = [label for label in latest.values() if scale.value(label) is None]
+    if scale.multiple:
+        unknown = [x for label in unknown for x in members(label) if x not in scale.labels]
+    return dict(Counter(label[:LONGEST_LABEL] for label in unknown))
 
 
 def read_answers(
@@ -139,6 +158,19 @@ def read_answers(
             reason = _reason(annotation["result"])
             latest[author] = Answer(author, label, _time(annotation), seconds, is_truth, reason)
     return list(latest.values()), dict(ignored)
+
+
+def worked_at(annotation: Mapping[str, Any], creator: int | None) -> tuple[float, bool] | None:
+    """Return when an annotation shows its author at work, and whether it was imported.
+
+    A reviewer's ground truth shows no such work. Nor does an import that is credited to the
+    project's creator, as those are that name nobody.
+    """
+    author = annotation.get("completed_by")
+    imported = annotation.get("updated_by") != author
+    if author is None or (author == creator if imported else annotation.get("ground_truth")):
+        return None
+    return _time(annotation), imported
 
 
 def _reason(result: list[Any]) -> str:

@@ -15,6 +15,7 @@ class Claim:
     Attributes:
         owed: They are due whatever the votes so far say, and so come before all others.
         pressing: They may be paid for from the reserve.
+        in_hand: So many of them someone is working on. They never give way to a better claim.
     """
 
     task: int
@@ -23,32 +24,29 @@ class Claim:
     held: int = 0
     owed: bool = False
     pressing: bool = False
+    in_hand: int = 0
 
 
-def share_out(
-    claims: Iterable[Claim], available: int, reserve: int = 0, in_hand: int = 0
-) -> dict[int, int]:
+def share_out(claims: Iterable[Claim], available: int, reserve: int = 0) -> dict[int, int]:
     """Return how many votes each task gets. Together they never exceed `available`.
 
     Args:
         claims: The wishes.
         available: What is left of the budget.
         reserve: How much of that only open requests, and owed or pressing claims, may use.
-        in_hand: So many open requests, at the head of the queue, are never withdrawn for a better
-            one: someone may be working on them.
 
     >>> share_out([Claim(1, 1, need=0.2, held=1), Claim(2, 2, need=0.3), Claim(3, 1, 0.25)], 2)
     {2: 1, 3: 0, 1: 1}
     """
     ranked = sorted(claims, key=lambda claim: (-claim.need, claim.task))
     granted = {claim.task: 0 for claim in ranked}
-    safe = {claim.task for claim in [claim for claim in ranked if claim.held][:in_hand]}
     parts, committed = [], 0
     for claim in ranked:
-        held = min(claim.votes, claim.held)
+        in_hand = min(claim.votes, claim.in_hand)
+        held = max(in_hand, min(claim.votes, claim.held))
         committed += claim.votes if claim.owed or claim.pressing else held
-        rank = 0 if claim.task in safe else 1 if claim.owed else 3
-        parts.append((rank, -claim.need * HOLDING, claim.task, held))
+        parts.append((0, -claim.need, claim.task, in_hand))
+        parts.append((1 if claim.owed else 3, -claim.need * HOLDING, claim.task, held - in_hand))
         parts.append((2 if claim.owed else 3, -claim.need, claim.task, claim.votes - held))
     left = max(0, min(available, max(available - reserve, committed)))
     for _, _, task, votes in sorted(parts):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import zlib
 from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
@@ -15,12 +16,15 @@ REOPENED_BELOW = 0.1
 """Tasks that need another vote score below this and all others from it, so they come first."""
 LAST_PLACE = 1.0
 """The score of an open task that waits for someone, or no longer has a reason to come early."""
+UNRANKED = 0.9
+"""Open tasks of which nothing is known score from this to a hundredth more."""
 SHARE_ERROR = 0.045
 """Shares are known well enough at this squared error: 15 points moved between two labels."""
 LEEWAY = 2.0
 """Without a new vote, a flag changes only once its threshold is passed by this factor."""
 HARDLY_HELPS = 0.05
 """Below this value of a vote, a task that stays split is left to be discussed."""
+PROVISIONAL = "This is provisional until the first model is trained."
 
 
 class Flag(StrEnum):
@@ -46,8 +50,14 @@ class Reason(StrEnum):
     CLEAR = "More votes are unlikely to change the majority."
     KNOWN = "How opinion is divided is known well enough."
     FULL = "It has all the votes that it can get, and they are not split."
+    NOBODY_LEFT = "Nobody else on the roster can vote on it, and its votes are not split."
+    SKIPPED = "Everyone on the roster has seen it, and nobody gave a vote. Look at it."
+    UNREADABLE = "Some of its votes have a label that the label config lacks."
     ASKED = "A manager asked for another vote."
     ACCEPTED = "A manager accepted it as it is."
+
+
+_BY_COUNT = (Reason.TIED, Reason.ACCEPTED, Reason.SPLIT, Reason.SKIPPED, Reason.UNREADABLE)
 
 
 @dataclass(frozen=True)
@@ -56,7 +66,7 @@ class Rules:
 
     Attributes:
         audit_votes: How many it gets whatever they say, if it is in the audit sample.
-        anyone_left: Whether someone has not seen it yet.
+        anyone_left: Whether someone on the roster has not seen it yet.
     """
 
     min_votes: int
@@ -93,7 +103,7 @@ class Verdict:
     @property
     def by_count(self) -> bool:
         """Whether the counts alone, or a manager, decide it, whatever a model says."""
-        return self.owed or self.reason in (Reason.TIED, Reason.ACCEPTED)
+        return self.owed or self.reason in _BY_COUNT
 
 
 def judge(
@@ -120,6 +130,9 @@ def judge(
     votes = sum(outlook.counts)
     if votes == 0:
         return Verdict(None)
+    if not rules.anyone_left:
+        verdict = _by_the_votes(outlook, rules, before)
+        return Verdict(Flag.SETTLED, Reason.NOBODY_LEFT) if verdict.wanted else verdict
     if votes < rules.audit_votes:
         # A need that followed the votes would finish divided audit tasks first, and bias them.
         wanted = max(rules.audit_votes, rules.min_votes) - votes
@@ -177,6 +190,14 @@ def _by_the_votes(outlook: Outlook, rules: Rules, before: Flag | None) -> Verdic
         return Verdict(Flag.CONTESTED, Reason.STUCK)
     reason = Reason.TIED if first == second else Reason.DOUBTFUL
     return Verdict(Flag.NEEDS_MORE, reason, 1, outlook.value)
+
+
+def placeholder(task_id: int) -> float:
+    """Return the score of an open task of which nothing is known: a random place, but a fixed one.
+
+    Label Studio looks only at tasks with a score while there are any, so every open one needs one.
+    """
+    return round(UNRANKED + zlib.crc32(str(task_id).encode()) / 2**32 / 100, 6)
 
 
 def priority(verdict: Verdict, disagreement: float | None, *, routed: bool = False) -> float | None:

@@ -24,6 +24,7 @@ class Question:
         aliases: The label that stands for each choice's displayed text, where they differ.
         badge_for: The object that the read-only disagreement control points at, if there is one.
         other_controls: Further controls that could be chosen.
+        renamed: See `Options.label_map`.
     """
 
     control: str
@@ -33,6 +34,7 @@ class Question:
     aliases: dict[str, str] = field(default_factory=dict)
     badge_for: str | None = None
     other_controls: tuple[str, ...] = ()
+    renamed: dict[str, str] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
         """Return the question as it comes back from JSON."""
@@ -57,6 +59,11 @@ class Options:
         advise_only: Flag tasks, but reopen none.
         routing: Listen for missing voices, and ask particular people for them.
         reroute_after: How long one person has to answer such a request.
+        release_after: How long someone may keep a task open before others are served it too.
+        idle_after: How long someone may stay away before they leave the roster.
+        label_map: For labels that the config no longer has, the label that their votes count
+            as. If that is empty, they count as no vote.
+        hold_model: Keep the serving model, however good a later one is.
     """
 
     control: str | None = None
@@ -74,6 +81,10 @@ class Options:
     reroute_after: str = "1d"
     finetune_schedule: str = "off"
     finetune_minutes: int | None = None
+    release_after: str = "30m"
+    idle_after: str = "14d"
+    label_map: dict[str, str] = field(default_factory=dict)
+    hold_model: bool = False
 
     def panel(self, project_overlap: int) -> int:
         """Return the most votes that a task may get."""

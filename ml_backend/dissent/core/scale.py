@@ -160,7 +160,7 @@ class Scale:
         if self.labels:
             return np.sort(list(self._values.values()))
         if self.low is None or self.high is None:
-            return np.unique(observed)
+            return np.unique(observed) if len(observed) else None
         whole = np.all(np.append(observed, [self.low, self.high]) % 1 == 0)
         few = self.high - self.low < MAX_UNBINNED
         return np.arange(self.low, self.high + 1) if whole and few else None

@@ -18,6 +18,8 @@ from dissent.training.datasets import scoring_tasks
 
 UNSET = ("DISSENT_DATABASE_URL", "DISSENT_BACKEND_URL", "DISSENT_LABEL_STUDIO_LINK")
 """Settings of a real installation, which must not reach the demo."""
+LOCK_TTL = {"TASK_LOCK_TTL": "1800"}
+COLLEAGUE = "colleague@example.com"
 
 
 def demo_login(home: Home) -> Login:

@@ -1,5 +1,6 @@
 """Finding out what is misconfigured. Nothing here changes anything in Label Studio."""
 
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -7,11 +8,12 @@ from functools import partial
 from typing import Literal
 
 from dissent.core.question import Options
-from dissent.errors import DissentError
+from dissent.errors import DissentError, explained
 from dissent.jobs import redis_server
 from dissent.model.method import where_is
-from dissent.reports.status import job_failures, job_states
+from dissent.reports.status import job_failures, job_states, leaving_line
 from dissent.reports.text import count
+from dissent.reports.warnings import warnings_of
 from dissent.settings import Settings, load_settings
 from dissent.store.database import SQLITE_FILE
 from dissent.store.home import Home
@@ -23,7 +25,7 @@ from dissent.store.service import (
     running_service,
 )
 from dissent.studio.client import Studio
-from dissent.studio.project import blocked_by
+from dissent.studio.project import check_address
 from dissent.sync import queue
 from dissent.sync.connect import connect
 from dissent.sync.link import Link
@@ -32,6 +34,7 @@ from dissent.training import registry
 Outcome = Literal["ok", "note", "problem"]
 Found = Iterator[tuple[Outcome, str]]
 ROOMY_BYTES = 2 * 10**9
+OLDEST_STUDIO, TESTED_STUDIO = (1, 21), (1, 23)
 
 
 @dataclass(frozen=True)
@@ -54,8 +57,8 @@ def examine() -> list[Finding]:
     def run(check: str, look: Callable[[], Found]) -> bool:
         try:
             findings.extend(Finding(check, kind, settings.redact(text)) for kind, text in look())
-        except DissentError as error:
-            findings.append(Finding(check, "problem", settings.redact(str(error))))
+        except Exception as error:  # One check's trouble must not hide the others.
+            findings.append(Finding(check, "problem", settings.redact(explained(error))))
             return False
         return True
 
@@ -72,6 +75,7 @@ def examine() -> list[Finding]:
         run("Calls to Dissent", partial(_calls, home, studio))
         for project_id in home.connected_ids():
             run(f"Project {project_id}", partial(_project, Link(home, studio, project_id)))
+    findings += [Finding(f"Project {i}", "note", leaving_line(home, i)) for i in home.leaving_ids()]
     return findings
 
 
@@ -101,9 +105,22 @@ def _encoder(settings: Settings) -> Found:
 
 
 def _studio(settings: Settings) -> Found:
-    studio = Studio.from_settings(settings)
+    studio = Studio.promptly(settings)
     studio.members()
     yield "ok", f"{studio.url} accepts the token."
+    version = studio.version()
+    release = tuple(map(int, re.findall(r"\d+", version)[:2]))
+    if release < OLDEST_STUDIO:
+        why = "before 1.21 it closes a task by its annotations and not by its people"
+        yield "problem", f"Version {version} is too old: {why}. Upgrade it to 1.23."
+    elif release != TESTED_STUDIO:
+        yield "note", f"It is version {version}, and Dissent is tested with 1.23."
+    if settings.task_lock_ttl > 3600:
+        yield (
+            "note",
+            "Unless told otherwise, it keeps an abandoned task locked for a day. Dissent works "
+            "round that, but it is cleaner to set TASK_LOCK_TTL=1800 for both.",
+        )
 
 
 def _service(home: Home) -> Found:
@@ -120,6 +137,8 @@ def _jobs(home: Home) -> Found:
     url = home.settings.redis_url
     if url is None:
         program = redis_server.find_program()
+        if not program and (old := redis_server.old_program()):
+            yield "note", f"{old} is too old to be used: RQ needs 6.2 or later."
         yield "ok", "They run in RQ on a private Redis." if program else "They run without Redis."
         return
     redis_server.connect(url.get_secret_value()).close()
@@ -132,11 +151,8 @@ def _jobs(home: Home) -> Found:
 def _calls(home: Home, studio: Studio) -> Found:
     urls = {home.project(i).undo["backend_url"] for i in home.connected_ids()} or {own_url(home)}
     for url in sorted(urls):
-        if missing := blocked_by(studio, url):
-            settings = " and ".join(f"{name}=false" for name in missing)
-            yield "problem", f"Label Studio refuses to call {url}. Start it with {settings}."
-        else:
-            yield "ok", f"Label Studio is allowed to call {url}."
+        check_address(studio, url)
+        yield "ok", f"Label Studio is allowed to call {url}."
 
 
 def _project(link: Link) -> Found:
@@ -153,6 +169,7 @@ def _project(link: Link) -> Found:
         for backend in link.project.backends()
         if queue.is_our_backend(backend, project) and not backend.answers
     ]
+    yield from (("note", text) for text in warnings_of(project))
     problems += job_failures(job_states(home, link.id))
     problems += filter(None, [registry.serving(home, project).problem])
     yield from (("problem", text) for text in problems)

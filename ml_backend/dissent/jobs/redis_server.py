@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -13,18 +14,22 @@ from urllib.parse import quote, urlsplit
 
 from redis import Redis, RedisError
 
+from dissent.children import dying_with_parent
 from dissent.errors import DissentError
 from dissent.settings import Settings
 
+_PROGRAMS = ("redis-server", "valkey-server")
 _LONGEST_SOCKET_PATH = 100
 _START_SECONDS = 15
+OLDEST = (6, 2)
+"""RQ needs its BLMOVE."""
 
 
 def connect(url: str) -> Redis:
     """Return a connection that has answered once."""
     try:
         redis = Redis.from_url(url, socket_connect_timeout=3, socket_timeout=5)
-        redis.ping()
+        version = str(redis.info("server")["redis_version"])
     except ValueError:
         raise DissentError(
             "REDIS_URL must look like redis://host:6379/0 or unix:///path."
@@ -36,7 +41,16 @@ def connect(url: str) -> Redis:
             f"Cannot reach Redis at {address}: {str(error).rstrip('.')}. Start it, correct "
             "REDIS_URL, or on a single machine unset it to let Dissent run its own."
         ) from None
+    if _is_too_old(version):
+        raise DissentError(
+            f"Redis {version} is too old: RQ needs 6.2 or later. Upgrade it, or on a single "
+            "machine unset REDIS_URL."
+        )
     return redis
+
+
+def _is_too_old(version: str) -> bool:
+    return tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST
 
 
 def _socket(settings: Settings) -> Path:
@@ -76,7 +90,11 @@ class PrivateRedis:
             connect(self.url).shutdown(nosave=True)
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
-                self._command, stdout=log, stderr=log, start_new_session=True
+                self._command,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+                preexec_fn=dying_with_parent(),
             )
         deadline = time.monotonic() + _START_SECONDS
         while self._process.poll() is None and time.monotonic() < deadline:
@@ -94,8 +112,25 @@ class PrivateRedis:
 
 
 def find_program() -> str | None:
-    """Return the server on PATH, if there is one."""
-    return shutil.which("redis-server") or shutil.which("valkey-server")
+    """Return a server on PATH that is recent enough, if there is one."""
+    programs = filter(None, map(shutil.which, _PROGRAMS))
+    return next((program for program in programs if not _is_too_old(version_of(program))), None)
+
+
+def old_program() -> str | None:
+    """Return the name and version of a server on PATH that is too old, if there is one."""
+    found = (
+        (program, version_of(program)) for program in filter(None, map(shutil.which, _PROGRAMS))
+    )
+    return next(
+        (f"{program} {version}" for program, version in found if _is_too_old(version)), None
+    )
+
+
+def version_of(program: str) -> str:
+    """Return what a server's program says that its version is."""
+    said = subprocess.run([program, "--version"], capture_output=True, text=True).stdout
+    return said.partition(" v=")[2].partition(" ")[0]
 
 
 @contextmanager

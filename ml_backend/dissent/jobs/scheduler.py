@@ -54,7 +54,8 @@ class Scheduler:
             over = [p for p, burst in self._bursts.items() if self._is_over(p, burst, now)]
         if not over and now - self._looked_at < TIMER_STEP_SECONDS:
             return
-        kinds = dict.fromkeys(self._home.connected_ids(), Kind.SYNC)
+        leaving = self._home.leaving_ids()
+        kinds = dict.fromkeys([*self._home.connected_ids(), *leaving], Kind.SYNC)
         if survey := self._home.survey():
             kinds[survey.project_id] = Kind.SURVEY
         self._looked_at = now
@@ -65,7 +66,7 @@ class Scheduler:
             if burst:
                 self._woken[project_id] = now
             if burst or asked is None or now - asked >= self._patience(project_id, kind):
-                if kind is Kind.SYNC:
+                if kind is Kind.SYNC and project_id not in leaving:
                     self._notice_lost_webhooks(project_id, woken=bool(burst) or asked is None)
                     request_sync(self._home, project_id, train=bool(burst and burst.train))
                 else:

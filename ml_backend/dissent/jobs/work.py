@@ -58,13 +58,19 @@ def _work(home: Home, work: Work, progress: Progress, thorough: bool, *, conside
     kind, project_id, _ = work
     # Imported here, so that the process which trains does not also hold the SDK.
     if kind is Kind.SYNC:
+        from dissent.sync.disconnect import stop_spending
         from dissent.sync.link import Link
         from dissent.sync.loop import run_pass
 
         link = Link(home, _studio(home.settings), project_id, progress)
-        with _uncollected():
-            if not run_pass(link, thorough=thorough, considerate=considerate):
-                jobs.request(home, Kind.SYNC, project_id)
+        if project_id in home.leaving_ids():
+            stop_spending(link)  # The rest takes long, and would hold up other projects here.
+            if not home.is_locked(jobs.lock_name(Kind.DISCONNECT, project_id)):
+                jobs.request(home, Kind.DISCONNECT, project_id)
+        elif project_id in home.connected_ids():
+            with _uncollected():
+                if not run_pass(link, thorough=thorough, considerate=considerate):
+                    jobs.request(home, Kind.SYNC, project_id)
         return
 
     if kind is Kind.SURVEY:
@@ -74,10 +80,13 @@ def _work(home: Home, work: Work, progress: Progress, thorough: bool, *, conside
         return
 
     if kind is Kind.DISCONNECT:
-        from dissent.sync.disconnect import disconnect
+        from dissent.sync.disconnect import finish_leaving
         from dissent.sync.link import Link
 
-        disconnect(Link(home, _studio(home.settings), project_id, progress))
+        finish_leaving(Link(home, _studio(home.settings), project_id, progress))
+        return
+
+    if project_id not in home.connected_ids():
         return
 
     from dissent.training.profiles import refit_profiles

@@ -51,6 +51,15 @@ def connection_rows(result: Connection) -> Iterator[Row]:
     else:
         default = " (the default; set it with --budget)" if options.budget is None else ""
         yield "Extra votes", f"at most {options.limit:,} beyond the project's own plan{default}"
+        if result.spent:
+            yield "", f"Of those, {result.spent:,} are spent already."
+        yield (
+            "",
+            "Label Studio accepts a vote even where no place is left: from a tab's own stream, "
+            "from someone who comes back to a task that has passed on, or from several people at "
+            "once on a task with imported votes. Such votes count against the budget too, unless "
+            "Dissent has never changed the task's overlap.",
+        )
         if (needed := (least - project.overlap) * project.tasks) > options.limit:
             yield (
                 "",
@@ -60,11 +69,20 @@ def connection_rows(result: Connection) -> Iterator[Row]:
     yield "Audit sample", _audit(result, least)
     if options.routing and not options.advise_only:
         yield "Routing", f'to a "For you" tab, and on to another after {options.reroute_after}'
+    yield "Roster", f"whoever labels, until they stay away for {options.idle_after}"
+    yield (
+        "Abandoned tasks",
+        f"pass to others within {options.release_after}. It is cleaner to let Label Studio do "
+        "that: set TASK_LOCK_TTL=1800 (seconds) both for it and for Dissent.",
+    )
+    for old, new in options.label_map.items():
+        yield "Label map", f"{old!r} counts as {repr(new) if new else 'no vote'}"
 
     if result.rival:
         yield "Queue", f"left to {result.rival}; Dissent publishes through columns and tabs only"
         return
     yield "Queue", "tasks that need another vote first, then the most controversial, by predictions"
+    yield "", "Import tasks while Dissent runs. Else the last older ones can keep people from them."
     if project.overlap > 1:
         yield (
             "",

@@ -14,6 +14,7 @@ from dissent.core.corpus import Corpus
 from dissent.core.goal import Goal
 from dissent.core.predictor import usual_panel
 from dissent.core.question import Options
+from dissent.core.roster import Roster
 from dissent.errors import DissentError
 from dissent.files.dataset import DataSet
 from dissent.progress import Progress
@@ -89,7 +90,7 @@ def of_project(home: Home, project_id: int, choices: dict[str, Any]) -> Situatio
         options,
         own,
         options.panel(project.mirror.get("overlap", 1)),
-        sum(request.bought for request in requests.values()),
+        project.bought_before + sum(request.bought for request in requests.values()),
         audit_salt(project),
     )
 
@@ -133,7 +134,9 @@ def plan_budget(now: Situation, price: float | None) -> BudgetPlan:
     audit = plan_audit(
         now.salt, options.audit_share, len(cast), least, now.panel, max(options.limit, now.spent)
     )
-    given = Circumstances(options, now.panel, (), audit.unless_tiny(now.corpus.task_ids))
+    given = Circumstances(
+        options, now.panel, Roster(frozenset()), audit.unless_tiny(now.corpus.task_ids)
+    )
     rules = [given.rules(i, n) for i, n in zip(now.corpus.task_ids, now.own.tolist(), strict=True)]
     left = max(options.limit - now.spent, 0)
     planned = int(np.maximum(now.own - cast, 0).sum())

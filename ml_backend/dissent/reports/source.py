@@ -14,6 +14,7 @@ from dissent.core.profiles import Profiles
 from dissent.core.votes import Votes
 from dissent.errors import DissentError
 from dissent.files.dataset import DataSet
+from dissent.reports.warnings import warnings_of
 from dissent.store.home import Home
 from dissent.store.mirror import audit_of, load_corpus
 from dissent.store.profiles import load_profiles
@@ -85,13 +86,17 @@ def from_project(home: Home, project_id: int, loaded: Corpus | None = None) -> S
         }
 
     corpus = replace(corpus, votes=replace(corpus.votes, annotators=names))
-    audit = audit_of(home, project)
+    audit, notices = audit_of(home, project), warnings_of(project)
+    notices += [f"Project {project_id} has not been synced yet."] * (not project.synced_at)
+    notices += ["Flags are provisional until the first model is trained."] * bool(
+        project.report.get("provisional")
+    )
     return Source(
         corpus,
         column,
         np.zeros(len(corpus.task_ids), dtype=bool),
         profiles,
-        [] if project.synced_at else [f"Project {project_id} has not been synced yet."],
+        notices,
         rounds,
         adaptive=is_biased(corpus.votes, project.report.get("bought", 0)),
         audited=audit.first_votes(corpus.votes, audit.among(corpus.task_ids))

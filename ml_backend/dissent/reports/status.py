@@ -9,10 +9,14 @@ from dissent.core.encoding import Encoding
 from dissent.core.flags import Flag
 from dissent.core.names import version_name
 from dissent.core.question import Options, Question
+from dissent.errors import explained
 from dissent.reports.agreement import audit_agreement
 from dissent.reports.annotators import qualities
+from dissent.reports.ending import ending
+from dissent.reports.roster import roster_document
 from dissent.reports.routing import routing_status
 from dissent.reports.source import Source, from_project
+from dissent.reports.warnings import warnings_of
 from dissent.store import incidents, jobs
 from dissent.store.home import Home
 from dissent.store.jobs import Kind
@@ -57,6 +61,10 @@ def project_status(home: Home, project_id: int) -> dict[str, Any]:
         "annotator_warnings": {q.annotator: q.warnings for q in qualities(source) if q.warnings},
         "goal": options.goal,
         "flags": flag_counts(project),
+        "provisional": bool(report.get("provisional")),
+        **ending(home, project),
+        "warnings": warnings_of(project),
+        "roster": roster_document(home, project),
         "extra_votes": extra_votes(project),
         "routing": routing_status(home, project, source.corpus.label_names()),
         "profiles": _profiles(home, project, source, serving),
@@ -74,6 +82,24 @@ def project_status(home: Home, project_id: int) -> dict[str, Any]:
         "jobs": work,
         "incidents": incidents.recent(home, project_id),
     }
+
+
+def every_status(home: Home) -> list[dict[str, Any]]:
+    """Return each connected project's status, or its `error`, which so hides no other project."""
+
+    def tried(project_id: int) -> dict[str, Any]:
+        try:
+            return project_status(home, project_id)
+        except Exception as error:
+            return {"id": project_id, "error": home.settings.redact(explained(error))}
+
+    return list(map(tried, home.connected_ids()))
+
+
+def leaving_line(home: Home, project_id: int) -> str:
+    """Say how disconnecting a project is going."""
+    failures = job_failures(job_states(home, project_id))
+    return " ".join([f"Project {project_id} is being disconnected.", *failures])
 
 
 def flag_counts(project: Project) -> dict[str, int]:
@@ -167,6 +193,7 @@ def model_status(
         "version": version_name(serving.version) if serving.model else None,
         "summary": summary,
         "problem": serving.problem,
+        "held": Options.read(project.options).hold_model,
         "card": asdict(serving.model.card) if serving.model else None,
         "unread_tasks": project.report.get("unread", 0),
         "versions": [

@@ -6,12 +6,14 @@ from typing import Any
 from dissent.core.agreement.coefficient import Coefficient
 from dissent.core.agreement.measures import ALPHA, in_words
 from dissent.core.estimate import Estimate
+from dissent.core.flags import PROVISIONAL
 from dissent.reports.text import ADAPTIVE, FEW_REPEATED_TASKS, Row, count, few_repeats, table, when
 from dissent.training.finetune import MIN_TASKS
 
 _WAITING = {
     "budget": "the budget is reached; raise it with `dissent connect {id} --budget N`",
-    "annotators": "everyone has seen them already; add annotators",
+    "annotators": "nobody on the roster is left; add someone with `dissent roster {id} --add`",
+    "cohort": "the project has an overlap cohort",
     "advise_only": "Dissent only advises; allow it with `dissent connect {id} --reopen`",
     "max_votes": "they have had the most annotators allowed",
     "reserve": "the rest of the budget is kept for tasks with no vote yet",
@@ -22,7 +24,10 @@ _WAITING = {
 
 def status_lines(status: dict[str, Any]) -> list[str]:
     """Return what `project_status` gave, for people."""
+    if "error" in status:
+        return [f"Project {status['id']} cannot be shown. {status['error']}"]
     rows = [
+        *_ending_rows(status),
         *_vote_rows(status),
         *_budget_rows(status),
         *_routing_rows(status),
@@ -30,6 +35,15 @@ def status_lines(status: dict[str, Any]) -> list[str]:
         *_job_rows(status),
     ]
     return [f"Project {status['id']}: {status['title']}", *table(rows)]
+
+
+def _ending_rows(status: dict[str, Any]) -> Iterator[Row]:
+    yield from (("Warning", text) for text in status["warnings"])
+    if status["finished"]:
+        yield "Finished", f"No task is open. Run `dissent export {status['id']} --out labels.csv`."
+    for place, text in enumerate(status["waiting_for"]):
+        yield "" if place else "Waiting for", text
+    yield from (("", text) for text in status["left_in_doubt"])
 
 
 def _vote_rows(status: dict[str, Any]) -> Iterator[Row]:
@@ -50,6 +64,8 @@ def _vote_rows(status: dict[str, Any]) -> Iterator[Row]:
         yield "Annotators", f"{len(warned):,} worth a look: {advice}"
     flags = ", ".join(f"{flag} {n:,}" for flag, n in status["flags"].items())
     yield "Flags", f"{flags} (goal: {status['goal']})"
+    if status["provisional"]:
+        yield "", PROVISIONAL
 
 
 def _agreement_rows(status: dict[str, Any]) -> Iterator[Row]:
@@ -110,6 +126,8 @@ def _model_rows(status: dict[str, Any]) -> Iterator[Row]:
         yield "", f"Its skill on {count(scores['tasks'], 'held-out audit task')} is {skill}."
     if model["card"] and model["card"]["recipe"] == "finetune":
         yield "", "Its encoder was fine-tuned on this project."
+    if model["held"]:
+        yield "", f"It is held against retrains until `dissent rollback {status['id']} --release`."
     yield from (("", notice) for notice in status["notices"])
     if model["problem"]:
         yield "", model["problem"]

@@ -17,11 +17,11 @@ from pathlib import Path
 from dissent.errors import DissentError
 from dissent.settings import Settings
 from dissent.store import incidents, profiles
-from dissent.store.database import SQLITE_FILE
-from dissent.store.home import PSEUDONYM_KEY, Home
+from dissent.store.database import SQLITE_FILE, Transaction
+from dissent.store.home import CONNECTED, LEAVING, PSEUDONYM_KEY, Home
 from dissent.store.locks import FileLocks
 from dissent.store.service import SERVICE_LOCK, check_shared, mark_shared
-from dissent.store.tables import Job, Project, StoredProfile
+from dissent.store.tables import Job, Project, Request, StoredProfile, Task
 
 FORMAT, MANIFEST = 1, "backup.json"
 MODELS_LOCK = "models"
@@ -141,6 +141,13 @@ def _is_sound(path: Path) -> bool:
         raise DissentError(f"Cannot read {path}: {error}. Nothing was changed.") from None
 
 
+def _own_overlaps(db: Transaction, project: Project) -> dict[str, int]:
+    """Return the team's overlaps that are above the project's. Later ones may be Dissent's."""
+    own = dict(db.values(Task, "task_id", "overlap", project_id=project.id))
+    own |= dict(db.values(Request, "task_id", "own_overlap", project_id=project.id))
+    return {str(task): n for task, n in own.items() if n > project.mirror.get("overlap", 1)}
+
+
 def _put_back(home: Home, saved: Home) -> None:
     scratch = saved.settings.home
     with home.lock(MODELS_LOCK):
@@ -150,6 +157,9 @@ def _put_back(home: Home, saved: Home) -> None:
         with saved.database.begin() as db:
             db.update(Project, {"pulled_until": None})
             db.update(Job, {"attempts": 0})
+            for project in db.all(Project, state=[CONNECTED, LEAVING]):
+                undo = {"restored": _own_overlaps(db, project)} | project.undo
+                db.update(Project, {"undo": undo}, id=project.id)
         # Files first, and none is deleted: if this is cut off, the old store still has its models.
         for name in _FOLDERS:
             if (scratch / name).is_dir():

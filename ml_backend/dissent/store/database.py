@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from sqlalchemy import (
     URL,
     Engine,
-    Select,
+    Executable,
     create_engine,
     delete,
     event,
@@ -66,13 +66,18 @@ class Transaction:
             for row in self._session.connection().execute(ordered.where(*part))
         ]
 
-    def run(self, query: Select[Any]) -> list[Any]:
+    def run(self, query: Executable) -> list[Any]:
         """Return the rows of a query that was built elsewhere in this package."""
         return list(self._session.connection().execute(query))
 
     def one(self, table: type[Row], **where: Any) -> Row | None:
         """Return the first matching row, if any."""
         return next(iter(self.all(table, **where)), None)
+
+    def exists(self, table: type[Base], **where: Any) -> bool:
+        """Say whether any row matches."""
+        first = select(*inspect(table).primary_key).limit(1)
+        return any(self.run(first.where(*part)) for part in _conditions(table, where))
 
     def count(self, table: type[Base], **where: Any) -> int:
         """Return how many rows match."""

@@ -42,6 +42,11 @@ class Home:
         with self.database.begin() as db:
             return [row.id for row in db.values(Project, "id", state=CONNECTED)]
 
+    def leaving_ids(self) -> list[int]:
+        """Return the ids of the projects that are being disconnected."""
+        with self.database.begin() as db:
+            return [row.id for row in db.values(Project, "id", state=LEAVING)]
+
     def survey(self) -> Survey | None:
         """Return the survey project, if there is one."""
         with self.database.begin() as db:

@@ -1,13 +1,13 @@
 """Finding and ranking a project's tasks in the database, so that a page reads only its own."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Select, and_, func, select
+from sqlalchemy import ColumnElement, Select, and_, func, select
 
 from dissent.core.texts import searchable
 from dissent.store.home import Home
-from dissent.store.tables import Forecast, OfTask, Standing, Task
+from dissent.store.tables import Forecast, Hold, OfTask, Prediction, Standing, Task
 
 Order = Literal["expected", "predicted", "observed", "surprise"]
 _ORDERS: dict[Order, Any] = {
@@ -34,9 +34,22 @@ class Search:
     page: int = 1
 
 
+class Queued(NamedTuple):
+    """An open task: see `Task`. It has `held` locks that have not expired."""
+
+    task_id: int
+    overlap: int
+    blocking: int
+    seen_by: list[int]
+    held: int
+
+
+def _same(one: type[OfTask], other: type[OfTask]) -> ColumnElement[bool]:
+    return and_(one.project_id == other.project_id, one.task_id == other.task_id)
+
+
 def _joined(query: Select[Any], table: type[OfTask]) -> Select[Any]:
-    same = and_(table.project_id == Forecast.project_id, table.task_id == Forecast.task_id)
-    return query.outerjoin(table, same)
+    return query.outerjoin(table, _same(table, Forecast))
 
 
 def find_tasks(home: Home, project_id: int, search: Search, size: int) -> tuple[list[int], int]:
@@ -56,3 +69,19 @@ def find_tasks(home: Home, project_id: int, search: Search, size: int) -> tuple[
         if search.page == 1 and len(ids) < size:
             return ids, len(ids)
         return ids, db.run(select(func.count()).select_from(query.subquery()))[0][0]
+
+
+def queue_ahead(home: Home, project_id: int, version: str, most: int) -> tuple[list[Queued], bool]:
+    """Return some open tasks that have a prediction of a version, and whether any lacks one.
+
+    Those with the fewest votes come first.
+    """
+    scored = and_(_same(Prediction, Task), Prediction.version == version)
+    is_open = Task.project_id == project_id, Task.is_labeled.is_(False)
+    held = func.coalesce(Hold.active + Hold.abandoned, 0)
+    ranked = select(Task.task_id, Task.overlap, Task.blocking, Task.seen_by, held)
+    ranked = ranked.join(Prediction, scored).outerjoin(Hold, _same(Hold, Task)).where(*is_open)
+    bare = select(Task.task_id).outerjoin(Prediction, scored).where(Prediction.task_id.is_(None))
+    with home.database.begin() as db:
+        rows = db.run(ranked.order_by(Task.taken).limit(most))
+        return [Queued(*row) for row in rows], bool(db.run(bare.where(*is_open).limit(1)))

@@ -55,6 +55,11 @@ def full_panel(project: Project) -> int:
     return Options.read(project.options).panel(project.mirror.get("overlap", 1))
 
 
+def has_cohort(project: Project) -> bool:
+    """Return `StudioProject.has_cohort` as of the last pull."""
+    return bool(project.mirror.get("overlap", 1) > 1 and project.mirror.get("cohort", 100) < 100)
+
+
 def audit_salt(project: Project) -> str:
     """Return what draws the project's audit sample. It never changes."""
     return f"{project.id} {project.created_at}"

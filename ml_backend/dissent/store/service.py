@@ -24,11 +24,16 @@ _NOTICE_BYTES = 4000
 
 @dataclass(frozen=True)
 class Service:
-    """Where it listens, how it runs jobs, and what is stopping it from doing so, if anything."""
+    """Where it listens, how it runs jobs, and what is stopping it from doing so, if anything.
+
+    Attributes:
+        silence: Set while Label Studio does not answer.
+    """
 
     url: str
     runner: str
     problem: str | None = None
+    silence: str | None = None
 
 
 def _notice(home: Home) -> Path:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from sqlalchemy import JSON, BigInteger, Double, LargeBinary, Text
 from sqlalchemy.orm import DeclarativeBase, Mapped, MappedAsDataclass, mapped_column
 
-REVISION = "0005"
+REVISION = "0006"
 """The newest migration."""
 
 
@@ -51,6 +51,7 @@ class Project(Base):
         vote_changes: Votes added, edited or removed, ever.
         trained_changes: `vote_changes` when the last training began.
         tuned_changes: The same for the last fine-tuning that was finished.
+        bought_before: Extra votes that were bought on tasks which have been deleted since.
     """
 
     __tablename__ = "projects"
@@ -71,15 +72,30 @@ class Project(Base):
     tuned_changes: Mapped[int] = mapped_column(default=0)
     training_asked: Mapped[bool] = mapped_column(default=False)
     serving_version: Mapped[int | None] = mapped_column(default=None)
+    bought_before: Mapped[int] = mapped_column(default=0)
 
 
 class User(Base):
-    """A member of the Label Studio organization."""
+    """A member of the Label Studio organization. See `Member`."""
 
     __tablename__ = "users"
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     email: Mapped[str]
     name: Mapped[str]
+    removed: Mapped[bool] = mapped_column(default=False)
+    logs_in: Mapped[bool] = mapped_column(default=True)
+
+
+class RosterEntry(Base):
+    """Someone who has worked on a project, or whom its manager has named. See `Person`."""
+
+    __tablename__ = "roster"
+    project_id: Mapped[int] = mapped_column(primary_key=True)
+    user_id: Mapped[int] = mapped_column(primary_key=True)
+    choice: Mapped[str | None] = mapped_column(default=None)
+    worked_at: Mapped[float | None] = mapped_column(default=None)
+    imported_only: Mapped[bool] = mapped_column(default=True)
+    awaited_since: Mapped[float | None] = mapped_column(default=None)
 
 
 class StoredProfile(Base):
@@ -133,13 +149,14 @@ class Task(OfTask):
     """A task as Label Studio has it.
 
     Attributes:
-        taken: See `StudioTask`, also for `stamp` and `finishers`.
-        seen_by: Who has an annotation of any kind on it, and so will not be served it again.
+        taken: See `StudioTask`, also for `stamp`, `finishers`, `blocking` and `seen_by`.
         ignored: How many of its annotations are not votes, by cause.
         columns: What it holds under Dissent's data keys.
         attributes: Its other short data values, as text, for grouping agreement.
         reasons: What voters wrote in the reason field, by user id.
         search: Its texts, as `searchable` gives them.
+        created_at: It tells apart two tasks that Label Studio gave one id.
+        unknown_labels: How many of its votes have each label that the config lacks.
     """
 
     __tablename__ = "tasks"
@@ -155,6 +172,25 @@ class Task(OfTask):
     attributes: Mapped[dict[str, Any]] = mapped_column(default_factory=dict)
     reasons: Mapped[dict[str, Any]] = mapped_column(default_factory=dict)
     search: Mapped[str] = mapped_column(default="")
+    blocking: Mapped[int] = mapped_column(default=0)
+    created_at: Mapped[str] = mapped_column(default="")
+    unknown_labels: Mapped[dict[str, Any]] = mapped_column(default_factory=dict)
+
+
+class Hold(OfTask):
+    """A task that has locks.
+
+    Attributes:
+        locks: Each `Lock`, oldest first.
+        submitted: How many annotations it had at the last look.
+        active: See `Holds`, also for `abandoned`.
+    """
+
+    __tablename__ = "holds"
+    locks: Mapped[list[Any]]
+    submitted: Mapped[int]
+    active: Mapped[int]
+    abandoned: Mapped[int]
 
 
 class Vote(OfTask):
@@ -220,10 +256,12 @@ class Decision(OfTask):
     """A manager's word on a task.
 
     Attributes:
+        question: The control that it was said of.
         votes: How many votes it should reach. None accepts it as it is.
     """
 
     __tablename__ = "decisions"
+    question: Mapped[str] = mapped_column(primary_key=True)
     votes: Mapped[int | None]
 
 
@@ -237,14 +275,15 @@ class Prediction(OfTask):
 
 
 class Request(OfTask):
-    """The ledger of a task whose overlap Dissent changed. It outlives the task and a disconnect.
+    """The ledger of a task whose places Dissent answers for. It outlives a disconnect.
 
     Attributes:
         own_overlap: The team's overlap, which `disconnect` restores.
         overlap: What Dissent last set. None while the team's own value stands.
         pending_overlap: Recorded before a write, so that a crash cannot pass it off as the team's.
         counted: How many of the task's places were taken, or the team's, at the last count.
-        bought: Places that Dissent added and someone filled.
+        bought: Places beyond the team's that someone filled.
+        target: Up to how many filled places Dissent is asking for.
     """
 
     __tablename__ = "requests"
@@ -253,6 +292,7 @@ class Request(OfTask):
     pending_overlap: Mapped[int | None] = mapped_column(default=None)
     counted: Mapped[int] = mapped_column(default=0)
     bought: Mapped[int] = mapped_column(default=0)
+    target: Mapped[int] = mapped_column(default=0)
 
 
 class OriginalColumns(OfTask):
@@ -288,7 +328,11 @@ class Summary(Base):
 
 
 class ModelVersion(Base):
-    """One training run. Its folder is `models/<project>/v<version>` under the home."""
+    """One training run. Its folder is `models/<project>/v<version>` under the home.
+
+    Attributes:
+        question: The control whose votes it learnt from.
+    """
 
     __tablename__ = "model_versions"
     project_id: Mapped[int] = mapped_column(primary_key=True)
@@ -296,6 +340,7 @@ class ModelVersion(Base):
     trained_at: Mapped[float]
     promoted: Mapped[bool]
     decision: Mapped[str]
+    question: Mapped[str] = mapped_column(default="")
 
 
 class Job(Base):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
@@ -15,8 +15,9 @@ from label_studio_sdk import LabelStudio
 from label_studio_sdk.core.api_error import ApiError
 from label_studio_sdk.core.parse_error import ParsingError
 
-from dissent.errors import NotFoundError, StudioError
+from dissent.errors import NotFoundError, StudioError, UnreachableError
 from dissent.settings import Settings
+from dissent.studio import health
 
 ONCE = {"max_retries": 0}
 """Request options for a call that would do its work twice if it were repeated."""
@@ -26,12 +27,32 @@ MEMBERS_SECONDS = 120
 
 @dataclass(frozen=True)
 class Member:
-    """A user of the organization. `active_at` is None if they never logged in."""
+    """A user of the organization.
+
+    Attributes:
+        removed: They were taken out of it. Label Studio then hides their name and email.
+        logs_in: It is not an account that was only made to credit imported votes.
+    """
 
     id: int
     email: str
     name: str
-    active_at: float | None = None
+    removed: bool = False
+    logs_in: bool = True
+
+
+class _Renewing(httpx.Auth):
+    """Tries once more with a new access token. The SDK renews it by a clock that may be slow."""
+
+    def __init__(self, renew: Callable[[], dict[str, str]]) -> None:
+        self._renew = renew
+
+    def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response, None]:
+        response = yield request
+        is_personal = request.headers.get("Authorization", "").startswith("Bearer ")
+        if response.status_code == httpx.codes.UNAUTHORIZED and is_personal:
+            request.headers.update(self._renew())
+            yield request
 
 
 class Studio:
@@ -47,6 +68,7 @@ class Studio:
             headers={} if url.startswith("https:") else {"Connection": "close"},
             timeout=httpx.Timeout(timeout, connect=min(timeout, 10)),
             follow_redirects=True,
+            auth=_Renewing(lambda: self.sdk.get_auth_headers(refresh=True)),
             event_hooks={"request": [self._check_write], "response": [self._read_clock]},
         )
         with self.calling("check the token"):
@@ -56,6 +78,14 @@ class Studio:
     def from_settings(cls, settings: Settings) -> Studio:
         """Connect as the environment says."""
         return cls(*settings.studio_login(), settings.timeout_seconds)
+
+    @classmethod
+    def promptly(cls, settings: Settings) -> Studio:
+        """Connect for someone who is waiting, and so give up soon on a server that hangs."""
+        url, token = settings.studio_login()
+        if silence := health.silence(url):
+            raise UnreachableError(silence)
+        return cls(url, token, settings.timeout_seconds)
 
     def _check_write(self, request: httpx.Request) -> None:
         if request.method != "GET":
@@ -75,12 +105,12 @@ class Studio:
         try:
             yield
         except httpx.ReadTimeout:
-            raise StudioError(
+            raise UnreachableError(
                 f"Label Studio at {self.url} took too long to {purpose}. If it is just slow, "
                 "raise DISSENT_TIMEOUT_SECONDS."
             ) from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise StudioError(
+            raise UnreachableError(
                 f"Cannot reach Label Studio at {self.url} to {purpose}: "
                 f"{error or type(error).__name__}. Check LABEL_STUDIO_URL and that it is running."
             ) from None
@@ -112,9 +142,11 @@ class Studio:
             )
         if status < 500 and status != 429 and not isinstance(body, dict | list):
             return self.not_label_studio()
-        kind = NotFoundError if status == 404 else StudioError
-        cause = f": {str(detail)[:400]}" if detail else "."
-        return kind(f"Label Studio would not {purpose} (HTTP {status}){cause}", status)
+        kind = NotFoundError if status == 404 else UnreachableError if status > 500 else StudioError
+        reasons = {k: _joined(v) for k, v in detail.items()} if isinstance(detail, dict) else {}
+        said = " ".join(f"{name}: {text}" for name, text in reasons.items()) or detail
+        cause = f": {str(said)[:400]}" if said else "."
+        return kind(f"Label Studio would not {purpose} (HTTP {status}){cause}", status, reasons)
 
     def request(self, method: str, path: str, body: Any = None) -> Any:
         """Call an endpoint that the SDK lacks, with the SDK's credentials. Use within `calling`."""
@@ -128,6 +160,11 @@ class Studio:
             raise ApiError(status_code=response.status_code, body=reply)
         return reply
 
+    def version(self) -> str:
+        """Return Label Studio's release, such as 1.23.2."""
+        with self.calling("say its version"):
+            return str(self.request("GET", "/api/version/").get("release", ""))
+
     def members(self) -> list[Member]:
         """Return the organization's users."""
         began = time.monotonic()
@@ -135,7 +172,10 @@ class Studio:
             users = self.sdk.users.list()
         names = (" ".join(filter(None, (user.first_name, user.last_name))) for user in users)
         pairs = zip(users, names, strict=True)
-        found = [Member(user.id, user.email or "", name, _active_at(user)) for user, name in pairs]
+        found = [
+            Member(user.id, user.email or "", name, user.email == "Deleted", _logs_in(user))
+            for user, name in pairs
+        ]
         self._members = found, began, time.monotonic() - began
         return found
 
@@ -148,14 +188,15 @@ class Studio:
         return found if time.monotonic() - began < min(patience * took, MEMBERS_SECONDS) else []
 
 
-def _active_at(user: Any) -> float | None:
-    """Return None for an account that was only made to credit imported votes.
+def _joined(messages: object) -> str:
+    return " ".join(map(str, messages)) if isinstance(messages, list) else str(messages)
 
-    Activity starts at the time of joining, and moves with each change made in a browser. The one
-    other sign of a real person is that the sign-up form records a choice about newsletters.
+
+def _logs_in(user: Any) -> bool:
+    """Activity starts at the time of joining, and moves with each change made in a browser.
+
+    The one other sign of a real person is that the sign-up form records a choice about newsletters.
     """
-    if not user.last_activity or not user.date_joined:
-        return None
-    active: float = user.last_activity.timestamp()
-    moved = active - user.date_joined.timestamp() > 1
-    return active if moved or user.allow_newsletters is not None else None
+    if user.allow_newsletters is not None or not user.last_activity or not user.date_joined:
+        return True
+    return bool((user.last_activity - user.date_joined).total_seconds() > 1)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import httpx
 
+from dissent.children import dying_with_parent
 from dissent.errors import DissentError
 from dissent.progress import Progress, silent
 
@@ -106,6 +107,7 @@ def running(
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
+                preexec_fn=dying_with_parent(),
             )
     except OSError as error:
         raise DissentError(f"Cannot run {program}: {error.strerror}.") from None
@@ -119,6 +121,16 @@ def running(
     finally:
         server.terminate()
         server.wait()
+
+
+def sign_up(url: str, email: str, password: str) -> None:
+    """Make an account as a person would. One that exists already is left as it is."""
+    with httpx.Client(base_url=url, trust_env=False, timeout=60) as browser:
+        browser.get("/user/signup/")
+        form = {"email": email, "password": password, "how_find_us": "Other", "elaborate": "Demo"}
+        browser.post(
+            "/user/signup/", data=form | {"csrfmiddlewaretoken": browser.cookies["csrftoken"]}
+        )
 
 
 def _is_up(url: str) -> bool:

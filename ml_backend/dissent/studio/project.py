@@ -12,7 +12,7 @@ from dissent.studio.client import ONCE, Studio
 UNCERTAINTY_SAMPLING = "Uncertainty sampling"
 _FIELDS = (
     "id,title,created_at,label_config,maximum_annotations,overlap_cohort_percentage,skip_queue,"
-    "sampling,model_version,task_number"
+    "sampling,model_version,task_number,created_by"
 )
 """Without a list, Label Studio counts the project's annotations in several ways."""
 
@@ -31,6 +31,12 @@ class StudioProject:
     sampling: str
     model_version: str
     tasks: int
+    creator: int | None = None
+
+    @property
+    def has_cohort(self) -> bool:
+        """Whether only some tasks get its overlap. Each import then deals all overlaps anew."""
+        return self.overlap > 1 and self.cohort_percentage < 100
 
 
 @dataclass(frozen=True)
@@ -92,6 +98,7 @@ class ProjectApi:
                 sampling=found["sampling"],
                 model_version=found["model_version"] or "",
                 tasks=found["task_number"] or 0,
+                creator=(found.get("created_by") or {}).get("id"),
             )
         except (KeyError, TypeError):
             raise self._studio.not_label_studio() from None
@@ -163,18 +170,15 @@ class ProjectApi:
     def add_webhook(self, url: str, authorization: str | None) -> None:
         """Send the name of every action to a URL."""
         secret = {"Authorization": authorization} if authorization else {}
-        try:
-            with self._studio.calling("add the webhook"):
-                self._sdk.webhooks.create(
-                    url=url,
-                    project=self._id,
-                    headers={PROJECT_HEADER: str(self._id)} | secret,
-                    send_payload=False,
-                    send_for_all_actions=True,
-                    request_options=ONCE,
-                )
-        except StudioError as error:
-            raise _with_advice(error, url) from None
+        with self._studio.calling(f"add the webhook to {url}"):
+            self._sdk.webhooks.create(
+                url=url,
+                project=self._id,
+                headers={PROJECT_HEADER: str(self._id)} | secret,
+                send_payload=False,
+                send_for_all_actions=True,
+                request_options=ONCE,
+            )
 
     def delete_webhook(self, webhook_id: int) -> None:
         """Remove a webhook."""
@@ -207,8 +211,8 @@ def _login(secret: str | None) -> dict[str, str]:
     return {"auth_method": "BASIC_AUTH", "basic_auth_user": "dissent", "basic_auth_pass": secret}
 
 
-def blocked_by(studio: Studio, url: str) -> list[str]:
-    """Return those of Label Studio's settings that forbid it to call an address.
+def check_address(studio: Studio, url: str, *, as_backend: bool = True) -> None:
+    """Raise if Label Studio would refuse an address for a webhook, or a backend, with its reason.
 
     Each probe is invalid in another way too, so nothing is made and the address is not called.
     """
@@ -216,6 +220,8 @@ def blocked_by(studio: Studio, url: str) -> list[str]:
         "ML_BLOCK_LOCAL_IP": ("/api/ml/", {"url": url}),
         "SSRF_PROTECTION_ENABLED": ("/api/webhooks/", {"url": url, "is_active": "invalid"}),
     }
+    if not as_backend:
+        del probes["ML_BLOCK_LOCAL_IP"]
     blocking = []
     for setting, (path, body) in probes.items():
         try:
@@ -224,20 +230,24 @@ def blocked_by(studio: Studio, url: str) -> list[str]:
         except StudioError as error:
             if error.status not in (400, 403):
                 raise
+            if reason := error.reasons.get("url"):
+                raise StudioError(
+                    f'Label Studio refuses the address {url}: "{reason}" Its host must be '
+                    "localhost, an IP address, or a name with a dot in it and no underscore, such "
+                    "as backend.internal. Give one with --backend-url or DISSENT_BACKEND_URL."
+                ) from None
             blocking += [setting] * (error.status == 403)
-    return blocking
+    if blocking:
+        settings = " and ".join(f"{name}=false" for name in blocking)
+        raise StudioError(f"Label Studio refuses to call {url}. Start it with {settings}.")
 
 
 def _with_advice(error: StudioError, url: str) -> StudioError:
-    if error.status == 403:
-        return StudioError(
-            f"Label Studio refuses to call {url}. For a local or private address, start it with "
-            "ML_BLOCK_LOCAL_IP=false and SSRF_PROTECTION_ENABLED=false."
-        )
-    if error.status == 400:
-        return StudioError(
-            f"Label Studio cannot reach Dissent at {url}. Start `dissent serve` first, or pass "
-            "--backend-url with the address at which Label Studio can reach it. If it has a "
-            "DISSENT_SECRET, this command needs the same."
-        )
-    return error
+    if error.status != 400:
+        return error
+    said = " ".join(" ".join(error.reasons.values()).split())
+    return StudioError(
+        f"Label Studio cannot reach Dissent at {url}. Start `dissent serve` first, or pass "
+        "--backend-url with the address at which Label Studio can reach it. If it has a "
+        f'DISSENT_SECRET, this command needs the same. Label Studio says: "{said[:400]}"'
+    )

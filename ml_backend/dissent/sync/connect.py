@@ -1,23 +1,30 @@
 """Setting a project up. Each step is skipped if it is done already, so this is safe to repeat."""
 
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
 from dissent.core.names import is_ours
 from dissent.core.question import Options, Question
-from dissent.errors import DissentError, StudioError
+from dissent.errors import DissentError
 from dissent.store import jobs
 from dissent.store.home import CONNECTED, DISCONNECTED, LEAVING
 from dissent.store.jobs import Kind
-from dissent.store.tables import Project
+from dissent.store.tables import Project, Request
 from dissent.studio.label_config import read_question
-from dissent.studio.project import UNCERTAINTY_SAMPLING, Backend, StudioProject, Webhook
+from dissent.studio.project import (
+    UNCERTAINTY_SAMPLING,
+    Backend,
+    StudioProject,
+    Webhook,
+    check_address,
+)
 from dissent.sync import queue, tabs
+from dissent.sync.disconnect import disconnect
 from dissent.sync.link import Link
-from dissent.sync.steering import check_options
+from dissent.sync.steering import check_options, refuse_cohort, with_choices
 
 Step = tuple[str, Callable[[], None]]
 
@@ -28,6 +35,7 @@ class Connection:
 
     Attributes:
         rival: The team's own model, which stays in charge of the queue, if there is one.
+        spent: How much of the budget is spent already.
     """
 
     project: StudioProject
@@ -35,6 +43,7 @@ class Connection:
     options: Options
     rival: str | None
     changes: list[str]
+    spent: int
 
 
 def connect(
@@ -45,7 +54,7 @@ def connect(
     *,
     dry_run: bool = False,
 ) -> Connection:
-    """Connect a project, and ask for its first sync.
+    """Connect a project, and ask for its first sync. If that fails, a new connection is undone.
 
     Args:
         link: The project.
@@ -54,33 +63,64 @@ def connect(
         choices: The `Options` to change. Others keep their values from earlier runs.
         dry_run: Only list the changes.
     """
-    with nullcontext() if dry_run else link.home.lock(jobs.lock_name(Kind.SYNC, link.id)):
-        stored = link.home.find_project(link.id)
-        remote = link.read_project(stored)
-        if (survey := link.home.survey()) and survey.project_id == link.id:
-            raise DissentError(f"Project {link.id} is the survey. Its answers are not votes.")
-        if stored and stored.state == LEAVING:
-            raise DissentError(f"Finish `dissent disconnect {link.id}` first: it was interrupted.")
-        options = replace(Options.read(stored.options) if stored else Options(), **choices)
-        check_options(options, remote.overlap)
-        earlier = stored.question["control"] if stored and stored.state == CONNECTED else None
-        question = read_question(remote.label_config, options.control or earlier, options.level)
-        project = stored or Project(
-            id=link.id,
-            created_at=remote.created_at,
-            title=remote.title,
-            state=DISCONNECTED,
-            options={},
-            question={},
-        )
-        project.options, project.question = asdict(options), question.to_json()
-        given = backend_url or project.undo.get("given_url")
-        setup = _Setup(link, project, remote, checked_url(given or default_url))
-        steps = list(setup.steps())
-        if not dry_run:
-            setup.apply(steps, given)
-            jobs.request(link.home, Kind.SYNC, link.id)
-    return Connection(remote, question, options, setup.rival, [text for text, _ in steps])
+    home, is_new = link.home, False
+    try:
+        with nullcontext() if dry_run else home.lock(jobs.lock_name(Kind.SYNC, link.id)):
+            stored = home.find_project(link.id)
+            remote = link.read_project(stored)
+            question, options = _chosen(link, stored, remote, choices)
+            project = stored or Project(
+                id=link.id,
+                created_at=remote.created_at,
+                title=remote.title,
+                state=DISCONNECTED,
+                options={},
+                question=question.to_json(),
+            )
+            given = backend_url or project.undo.get("given_url")
+            url = checked_url(given or default_url)
+            setup = _Setup(link, project, remote, url)
+            if steps := list(setup.steps()):
+                check_address(link.studio, url, as_backend=setup.rival is None)
+            if not dry_run:
+                is_new = project.state != CONNECTED
+                setup.apply(steps, given)
+                home.update_project(link.id, options=asdict(options), question=question.to_json())
+                jobs.request(home, Kind.SYNC, link.id)
+    except DissentError:
+        if is_new and link.id in home.connected_ids():
+            with suppress(DissentError):  # It is left leaving, which a service finishes.
+                disconnect(link)
+        raise
+    changes, spent = [text for text, _ in steps], _spent(link, project)
+    return Connection(remote, question, options, setup.rival, changes, spent)
+
+
+def _chosen(
+    link: Link, stored: Project | None, remote: StudioProject, choices: dict[str, Any]
+) -> tuple[Question, Options]:
+    """Return what a project would be connected with, or say why it cannot be."""
+    if (survey := link.home.survey()) and survey.project_id == link.id:
+        raise DissentError(f"Project {link.id} is the survey. Its answers are not votes.")
+    if stored and stored.state == LEAVING:
+        raise DissentError(f"Finish `dissent disconnect {link.id}` first: it is not done yet.")
+    before = Options.read(stored.options) if stored else Options()
+    earlier = stored.question["control"] if stored and stored.state == CONNECTED else None
+    asked = replace(before, **choices)
+    question = read_question(remote.label_config, asked.control or earlier, asked.level)
+    if stored and stored.question["control"] != question.control:
+        before = replace(before, label_map={}, hold_model=False)
+    options = with_choices(before, choices, question.scale)
+    check_options(options, remote.overlap)
+    if remote.has_cohort and not options.advise_only and (not earlier or "advise_only" in choices):
+        refuse_cohort(remote.cohort_percentage)
+    return replace(question, renamed=options.label_map), options
+
+
+def _spent(link: Link, project: Project) -> int:
+    with link.home.database.begin() as db:
+        bought: int = sum(row.bought for row in db.values(Request, "bought", project_id=link.id))
+    return project.bought_before + bought
 
 
 def checked_url(url: str) -> str:
@@ -152,10 +192,11 @@ class _Setup:
         return urls | {self._project.undo.get("backend_url", self._url)}
 
     def apply(self, steps: list[Step], given_url: str | None) -> None:
-        """Make the changes. A first connection that is refused at once leaves nothing behind."""
+        """Make the changes."""
         if self._project.state != CONNECTED:
             version = self._remote.model_version
             self._project.undo = {"model_version": "" if is_ours(version) else version}
+        self._record()
         for _, change in steps:
             change()
         self._record(backend_url=self._url, given_url=given_url, rival=self.rival)
@@ -166,20 +207,10 @@ class _Setup:
         project.undo = {"backend_url": self._url} | project.undo | undo
         with self._link.home.database.begin() as db:
             db.put([project], replace=False)
-            chosen = {name: getattr(project, name) for name in ("undo", "options", "question")}
-            db.update(Project, chosen | {"state": CONNECTED}, id=project.id)
+            db.update(Project, {"undo": project.undo, "state": CONNECTED}, id=project.id)
 
     def _add_backend(self) -> None:
-        try:
-            self._record(
-                backend=self._api.add_backend(self._url, self._secret), header=self._header
-            )
-        except StudioError:
-            # With one of its two loopback settings missing, it refuses but keeps the backend.
-            for backend in self._api.backends():
-                if backend not in self._backends and backend.url.rstrip("/") == self._url:
-                    self._api.delete_backend(backend.id)
-            raise
+        self._record(backend=self._api.add_backend(self._url, self._secret), header=self._header)
         # Label Studio now asks the backend before each task. Stored predictions serve faster.
         if not self._remote.model_version:
             self._api.update(model_version="")

@@ -7,9 +7,10 @@ changed since, and those that were next in line for a vote. All others keep what
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from dissent.core.roster import Roster
 from dissent.store.tables import Project
 from dissent.sync.plan import Plan
 
@@ -25,7 +26,7 @@ class Focus:
 
     Attributes:
         until: When the next plan of every task is due.
-        options: Those that it was made under.
+        options: Those that it was made under, and likewise the `roster`.
         reserve: See `Plan`.
     """
 
@@ -33,27 +34,31 @@ class Focus:
     until: float
     options: dict[str, Any]
     reserve: int
+    roster: list[int] = field(default_factory=list)
 
     @classmethod
-    def after(cls, plan: Plan, project: Project, now: float) -> Focus | None:
+    def after(cls, plan: Plan, project: Project, roster: Roster, now: float) -> Focus | None:
         """Return the focus that follows a plan of every task, or None in a small project."""
         if len(plan.tasks) < LARGE:
             return None
         unmet = [
-            (p.overlap == p.task.overlap, -p.verdict.need, p.task.task_id)
+            (not p.changes_places, -p.verdict.need, p.task.task_id)
             for p in plan.tasks
-            if p.overlap != p.task.overlap or (p.verdict.wanted and p.is_labeled)
+            if p.changes_places or (p.verdict.wanted and p.is_labeled)
         ]
         until = now + min(max(len(plan.tasks) / TASKS_A_SECOND, SHORTEST_SECONDS), LONGEST_SECONDS)
         tasks = [task_id for *_, task_id in sorted(unmet)[:NEXT_IN_LINE]]
-        return cls(tasks, until, project.options, plan.reserve)
+        return cls(tasks, until, project.options, plan.reserve, sorted(roster.people))
 
     @classmethod
-    def widened(cls, project: Project, changed: Collection[int], now: float) -> Focus | None:
+    def widened(
+        cls, project: Project, roster: Roster, changed: Collection[int], now: float
+    ) -> Focus | None:
         """Return the project's focus with the changed tasks in it, or None if that will not do."""
         if not project.report.get("focus") or project.training_asked:
             return None
         focus = cls(**project.report["focus"])
         tasks = sorted({*focus.tasks, *changed})
-        stands = now < focus.until and focus.options == project.options
+        same = (focus.options, focus.roster) == (project.options, sorted(roster.people))
+        stands = same and now < focus.until
         return replace(focus, tasks=tasks) if stands and len(tasks) <= MOST_TASKS else None

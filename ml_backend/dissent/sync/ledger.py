@@ -1,28 +1,54 @@
-"""Accounting for the votes that Dissent asks for by raising a task's overlap."""
+"""Accounting for the places that Dissent opens on a task by changing its overlap."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from dissent.store.tables import Request, Task
 
 
+def opened(task: Task) -> Request:
+    """Return the first ledger of a task, whose overlap is still the team's."""
+    return Request(
+        project_id=task.project_id,
+        task_id=task.task_id,
+        own_overlap=task.overlap,
+        counted=max(task.overlap, task.taken),
+    )
+
+
 def settle(request: Request, task: Task) -> Request:
     """Bring a task's ledger up to date with what Label Studio shows.
 
-    Places that Dissent added and someone filled are charged. An overlap that Dissent did not
-    write was set by the team, and becomes their own.
+    While Dissent's overlap stands, every place beyond the team's that is filled is charged, asked
+    for or not: whoever holds a task can submit it, even after its place was withdrawn. An overlap
+    that Dissent did not write was set by the team, and becomes their own.
     """
-    written = [n for n in (request.overlap, request.pending_overlap) if n is not None]
-    ours = task.overlap in written
+    ours = task.overlap in (request.overlap, request.pending_overlap)
     own = request.own_overlap if ours else task.overlap
-    offered = task.overlap if ours else max(written, default=0)
+    charged = task.taken if ours else min(request.target, task.taken)
     return replace(
         request,
         own_overlap=own,
         overlap=task.overlap if ours else None,
         pending_overlap=None,
         counted=max(own, task.taken),
-        bought=request.bought + max(0, min(offered, task.taken) - request.counted),
+        bought=request.bought + max(0, charged - request.counted),
+        target=request.target if ours and request.target > task.taken else 0,
     )
+
+
+def brought_up_to_date(
+    requests: Mapping[int, Request], tasks: Iterable[Task]
+) -> dict[int, Request]:
+    """Return those of some tasks' ledgers that have changed, or that are needed from now on."""
+    found = {}
+    for task in tasks:
+        if (old := requests.get(task.task_id)) and (new := settle(old, task)) != old:
+            found[task.task_id] = new
+        elif old is None and not task.is_labeled and task.blocking < task.taken:
+            # Label Studio would serve it to more people at once than it has places.
+            found[task.task_id] = replace(opened(task), overlap=task.overlap)
+    return found
 
 
 def own_overlap(request: Request | None, task: Task) -> int:
@@ -32,20 +58,45 @@ def own_overlap(request: Request | None, task: Task) -> int:
 
 def open_votes(request: Request | None, task: Task) -> int:
     """Return how many votes Dissent has asked for on the task and not yet got."""
-    return max(0, task.overlap - max(own_overlap(request, task), task.taken))
+    return 0 if request is None or task.is_labeled else last_open(request)
 
 
 def last_open(request: Request) -> int:
-    """Return the most votes that a task can still be charged for, by its ledger alone."""
-    return max(0, max(request.overlap or 0, request.pending_overlap or 0) - request.counted)
+    """Return the votes that a task was waiting for when its ledger was last settled."""
+    return max(0, request.target - request.counted)
 
 
-def wanted_state(request: Request | None, task: Task, extra: int) -> tuple[int, bool]:
-    """Return the `overlap` and `is_labeled` that leave `extra` places open beyond the team's."""
-    own = own_overlap(request, task)
-    if extra:
-        return max(own, task.taken) + extra, False
-    if request is None or request.overlap is None:
-        return task.overlap, task.is_labeled
-    overlap = max(own, min(task.overlap, task.finishers))
-    return overlap, task.finishers >= overlap
+def asking(request: Request, extra: int, overlap: int) -> tuple[Request, Request]:
+    """Return the ledger to store before a write that asks for `extra` votes, and that for after."""
+    target = request.counted + extra if extra else 0
+    before = replace(request, pending_overlap=overlap, target=max(target, request.target))
+    return before, replace(request, overlap=overlap, target=target)
+
+
+def wanted_state(
+    request: Request | None, task: Task, extra: int, abandoned: int, most: int, *, hopeless: bool
+) -> tuple[int, bool]:
+    """Return the `overlap` and `is_labeled` that leave just the right places open.
+
+    Label Studio serves a task while its locks and `blocking` annotations are fewer than its
+    overlap, and closes it when a submit brings its `finishers` up to that.
+
+    Args:
+        request: The task's ledger.
+        task: The task.
+        extra: Places beyond the team's.
+        abandoned: Locks that must not count.
+        most: The most votes that it may get.
+        hopeless: Nobody is left who could fill a place.
+    """
+    own, ours = own_overlap(request, task), request is not None and request.overlap is not None
+    if task.is_labeled and not ours and not extra:
+        return task.overlap, True
+    planned = max(0, own - task.taken)
+    if hopeless or not planned + extra:
+        overlap = max(own, min(task.overlap, task.finishers))
+        return overlap, hopeless or task.finishers >= overlap
+    exact = task.blocking + planned + extra + abandoned
+    # Below the team's own overlap, the next submit closes it. That will do only for their last.
+    may_lower = planned <= 1 and (extra or task.taken + own - task.blocking > most)
+    return exact if may_lower else max(exact, own), False

@@ -28,7 +28,12 @@ def refresh_users(home: Home, studio: Studio) -> list[Member]:
     """Store Label Studio's users, and return them."""
     members = studio.members()
     with home.database.begin() as db:
-        db.put([User(id=member.id, email=member.email, name=member.name) for member in members])
+        db.put([User(**vars(member)) for member in members if not member.removed])
+        gone = [member.id for member in members if member.removed]  # They keep their last names.
+        db.put([User(id=user, email="", name="") for user in gone], replace=False)
+        db.update(User, {"removed": True}, id=gone)
+        unlisted = {user.id for user in db.values(User, "id")} - {member.id for member in members}
+        db.update(User, {"removed": True}, id=unlisted)
     return members
 
 

@@ -19,10 +19,10 @@ from dissent.errors import NotFoundError
 from dissent.store import jobs
 from dissent.store.tables import Prediction
 from dissent.studio.predictions import CLEARED_AT_ONCE
-from dissent.studio.project import StudioProject
 from dissent.sync.link import Link
 from dissent.sync.plan import TaskPlan
 from dissent.sync.publish import TOLERANCE, Slice
+from dissent.sync.ranking import Ranking
 
 URGENT_TOLERANCE = 0.005
 """For the scores of reopened tasks, which all lie in a narrow range."""
@@ -35,8 +35,9 @@ REPLACED_AT_ONCE, MOST_ROUNDS, ADDED_AT_ONCE = 2000, 4, 100_000
 def publish_predictions(
     link: Link,
     plans: list[TaskPlan],
-    remote: StudioProject,
+    ranking: Ranking,
     question: Question,
+    standing: str | None,
     version: str,
     counts: dict[str, int],
     *,
@@ -47,8 +48,9 @@ def publish_predictions(
     Args:
         link: The project.
         plans: Most urgent first.
-        remote: The project's settings.
+        ranking: Told before predictions are taken away.
         question: Says whether there is a read-only control to fill.
+        standing: The version that the predictions so far stand under, if there are any.
         version: The serving model's name.
         counts: How many predictions Label Studio has of each version.
         more_coming: Texts are being encoded. An import then waits until it doubles what is there.
@@ -60,33 +62,31 @@ def publish_predictions(
         return [new for plan, old in pairs if (new := _update(plan, old, question, name))]
 
     changed = changes(version)
-    if remote.model_version != version and is_ours(remote.model_version):
-        as_it_stands = changes(remote.model_version)
+    if standing and standing != version:
+        as_it_stands = changes(standing)
         if 2 * len(as_it_stands) < len(changed) or not changed or link.pace.gentle:
-            changed, version = as_it_stands, remote.model_version
+            changed, version = as_it_stands, standing
 
     # An import takes seconds of Label Studio's time. While people vote, only new tasks get one.
     bulk = [row for row in changed if not link.pace.gentle or row.task_id not in published]
     if len(bulk) <= 2 + len(plans) // TASKS_PER_SINGLE_WRITE:
         finished = _write_singly(link, changed, question, urgent=False)
-    elif more_coming and len(bulk) < len(published) and is_ours(remote.model_version):
-        publish_reopened(link, plans, question, remote.model_version)
-        return True, remote.model_version  # The end of the encoding brings another pass.
+    elif more_coming and len(bulk) < len(published) and standing:
+        publish_reopened(link, plans, question, standing)
+        return True, standing  # The end of the encoding brings another pass.
     else:
         most = max(REPLACED_AT_ONCE, len(plans) // MOST_ROUNDS)
         replacing = sum(row.task_id in published for row in bulk[:ADDED_AT_ONCE])
         batch = bulk[: most if replacing > most else ADDED_AT_ONCE]
         link.progress("Writing priorities", 0, len(changed))
-        _remove(link, [row.task_id for row in batch if row.task_id in published])
+        replaced = [row.task_id for row in batch if row.task_id in published]
+        ranking.guard(without=set(replaced))
+        _remove(link, replaced)
         link.predictions.add_all({row.task_id: _wire(row, question) for row in batch}, len(plans))
         with link.home.database.begin() as db:
             db.put(batch)
         link.progress("Writing priorities", len(batch), len(changed))
         finished = len(batch) == len(changed)
-
-    # Label Studio accepts only a version that has predictions.
-    if remote.model_version != version and version in link.predictions.counts():
-        link.project.update(model_version=version)
     return finished, version
 
 
@@ -151,7 +151,9 @@ def prune_predictions(link: Link) -> int:
     removed = 0
     while True:  # The lock is let go between batches, so that votes are still followed.
         with link.home.lock(jobs.lock_name(jobs.Kind.SYNC, link.id)):
-            current = link.read_project(link.home.project(link.id)).model_version
+            project = link.home.project(link.id)
+            link.read_project(project)
+            current = project.report.get("label")
             published = _published(link, link.predictions.counts()).values()
             old = [row.task_id for row in published if is_ours(current) and row.version != current]
             batch = old[: 5 * CLEARED_AT_ONCE]

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Generic, TypeVar
 
+from dissent.core.flags import PROVISIONAL
 from dissent.core.names import (
     DISAGREEMENT_COLUMN,
     FLAG_COLUMN,
@@ -17,7 +18,9 @@ from dissent.core.names import (
     addressee,
 )
 from dissent.errors import NotFoundError
-from dissent.store.tables import OriginalColumns, Request, Task
+from dissent.store.home import CONNECTED
+from dissent.store.tables import OriginalColumns, Project, Request, Task
+from dissent.sync import ledger
 from dissent.sync.link import Link
 from dissent.sync.plan import TaskPlan
 
@@ -51,30 +54,31 @@ class Slice(Generic[Item]):
 
 def publish_overlaps(link: Link, plans: list[TaskPlan], requests: Mapping[int, Request]) -> bool:
     """Reopen and close tasks, and say whether that is finished."""
-    changed = [p for p in plans if (p.overlap, p.is_labeled) != (p.task.overlap, p.task.is_labeled)]
-    # Withdrawals go first, so that the requests open at any moment stay within the budget.
-    changed.sort(key=lambda plan: plan.overlap > plan.task.overlap)
+    changed = [plan for plan in plans if plan.changes_places]
+    changed.sort(key=lambda plan: plan.extra >= plan.asked_before)  # Withdrawals go first.
     work = Slice(link, "Reopening and closing tasks", changed, urgent=True)
     for plan in work:
         task = plan.task
         key = {"project_id": link.id, "task_id": task.task_id}
-        request = requests.get(task.task_id) or Request(
-            **key, own_overlap=task.overlap, counted=max(task.overlap, task.taken)
-        )
+        request = requests.get(task.task_id) or ledger.opened(task)
+        before, after = ledger.asking(request, plan.extra, plan.overlap)
         with link.home.database.begin() as db:
-            db.put([replace(request, pending_overlap=plan.overlap)])
+            if not db.exists(Project, id=link.id, state=CONNECTED):
+                return False
+            db.put([before])
         with suppress(NotFoundError):  # Deleted since the pull.
             link.tasks.update(task.task_id, overlap=plan.overlap, is_labeled=plan.is_labeled)
         with link.home.database.begin() as db:
-            db.put([replace(request, overlap=plan.overlap)])
+            db.put([after])
             db.update(Task, {"overlap": plan.overlap, "is_labeled": plan.is_labeled}, **key)
     return work.finished
 
 
 def _text(plan: TaskPlan, column: str) -> str | None:
+    provisional = f" {PROVISIONAL}" * plan.provisional
     texts = {
         FLAG_COLUMN: plan.verdict.flag,
-        REASON_COLUMN: plan.verdict.reason,
+        REASON_COLUMN: plan.verdict.reason and f"{plan.verdict.reason}{provisional}",
         FOR_COLUMN: addressee(plan.standing.person),
     }
     text = str(texts[column] or "")
@@ -107,7 +111,7 @@ def publish_column(link: Link, plans: list[TaskPlan], column: str) -> bool:
     )
     groups: dict[str | float, list[int]] = defaultdict(list)
     for plan in plans:
-        if not plan.provisional and (value := new_value(plan)) is not None:
+        if (value := new_value(plan)) is not None:
             groups[value].append(plan.task.task_id)
     if column == FLAG_COLUMN and not groups and not any(column in p.task.columns for p in plans):
         # The Data Manager drops a tab's filter on a column that no task has.
@@ -124,9 +128,12 @@ def publish_column(link: Link, plans: list[TaskPlan], column: str) -> bool:
     for value, task_ids in work:
         with link.home.database.begin() as db:
             tasks = db.all(Task, project_id=link.id, task_id=task_ids)
+            # After a restore, columns that the store does not know of were written by Dissent too.
+            [(undo,)] = db.values(Project, "undo", id=link.id)
             originals = [
-                OriginalColumns(project_id=link.id, task_id=task.task_id, columns=task.columns)
+                OriginalColumns(project_id=link.id, task_id=task.task_id, columns=own)
                 for task in tasks
+                for own in [{} if "restored" in undo else task.columns]
             ]
             db.put(originals, replace=False)
         link.tasks.set_column(task_ids, column, value)

@@ -3,18 +3,21 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from dissent.core.answers import read_answers, read_texts
+from dissent.core.answers import read_answers, read_texts, unknown_labels, worked_at
 from dissent.core.limits import LONGEST_TEXT
 from dissent.core.names import COLUMNS
 from dissent.core.question import Question
 from dissent.core.texts import searchable
-from dissent.store import incidents
+from dissent.store import incidents, roster
+from dissent.store.database import Transaction
 from dissent.store.tables import (
     Decision,
     Forecast,
+    Hold,
     OriginalColumns,
     Prediction,
     Project,
+    Request,
     Standing,
     Task,
     Vote,
@@ -35,10 +38,11 @@ MEMBERS_PATIENCE, WHILE_VOTING = 20, 120
 
 
 class Pulled(NamedTuple):
-    """The users, and the ids of the tasks that are new or have changed."""
+    """The users, the ids of the tasks that are new or have changed, and whether any has gone."""
 
     members: list[Member]
     changed: set[int]
+    lost_tasks: bool
 
 
 def pull(
@@ -80,8 +84,8 @@ def pull(
     if someone_left := lacks_someone(members):
         what = "A user was deleted in Label Studio. Their annotations no longer count as votes."
         incidents.record(link.home, link.id, what)
-    if known.get("question", mirror["question"]) != mirror["question"]:
-        what = "The label config or control changed, so every task was read again."
+    if "question" in known and Question.read(known["question"]) != question:
+        what = "The label config, control or label map changed, so every task was read again."
         incidents.record(link.home, link.id, what)
 
     copier = _Copier(link, remote, question)
@@ -108,7 +112,7 @@ def pull(
     link.home.update_project(
         link.id, title=remote.title, mirror=mirror, pulled_until=began, **changes
     )
-    return Pulled(members, copier.changed)
+    return Pulled(members, copier.changed, copier.lost_tasks)
 
 
 def as_row(task: StudioTask, remote: StudioProject, question: Question) -> tuple[Task, list[Vote]]:
@@ -124,12 +128,17 @@ def as_row(task: StudioTask, remote: StudioProject, question: Question) -> tuple
         is_labeled=task.is_labeled,
         taken=task.taken(remote.skip_queue),
         finishers=task.finishers(remote.skip_queue),
-        seen_by=sorted({a["completed_by"] for a in task.annotations} - {None}),
+        blocking=task.blocking(remote.skip_queue),
+        seen_by=task.seen_by(remote.skip_queue),
         ignored=ignored,
         columns={name: task.data[name] for name in COLUMNS if name in task.data},
         attributes=_attributes(task.data, question),
         reasons={str(answer.annotator): answer.reason for answer in answers if answer.reason},
         search=searchable(texts),
+        created_at=task.created_at,
+        unknown_labels=unknown_labels(task.annotations, question)
+        if "unknown_label" in ignored
+        else {},
     )
     kept = ({k: v for k, v in vars(answer).items() if k != "reason"} for answer in answers)
     return row, [Vote(project_id=remote.id, task_id=task.id, **vote) for vote in kept]
@@ -141,11 +150,26 @@ def _attributes(data: dict[str, Any], question: Question) -> dict[str, str]:
     return {name: str(data[name]) for name in plain if len(str(data[name])) <= LONGEST_ATTRIBUTE}
 
 
+def is_another(stored: str, now: str) -> bool:
+    """Say whether two `created_at` show that an id was given to a new task, as SQLite does."""
+    return stored not in ("", now)
+
+
+def forget_tasks(db: Transaction, project_id: int, task_ids: list[int]) -> None:
+    """Forget what was decided about tasks that are gone. What was spent on them stays spent."""
+    these = {"project_id": project_id, "task_id": task_ids}
+    spent = sum(row.bought for row in db.values(Request, "bought", **these))
+    db.add(Project, "bought_before", spent, id=project_id)
+    for table in (Forecast, Prediction, OriginalColumns, Standing, Decision, Hold, Request):
+        db.delete(table, **these)
+
+
 class _Copier:
     def __init__(self, link: Link, remote: StudioProject, question: Question) -> None:
         self._link, self._remote, self._question = link, remote, question
         self._authors: dict[int, list[int]] = {}
         self.changed: set[int] = set()
+        self.lost_tasks = False
 
     def tasks_by_others_than(self, members: list[Member]) -> list[int]:
         """Return the copied tasks that hold an annotation by someone who is not listed."""
@@ -157,12 +181,21 @@ class _Copier:
         copied: set[int] = set()
         for page in pages:
             rows = [as_row(task, self._remote, self._question) for task in page]
+            self._note_work(page)
             self._replace([task.id for task in page], rows)
             copied.update(task.id for task in page)
             self._authors |= {task.task_id: task.seen_by for task, _ in rows}
             if total:
                 self._link.progress("Reading tasks", len(copied), max(total, len(copied)))
         return copied
+
+    def _note_work(self, page: list[StudioTask]) -> None:
+        work: dict[int, tuple[float, bool]] = {}
+        for annotation in (each for task in page for each in task.annotations):
+            if found := worked_at(annotation, self._remote.creator):
+                at, imported = work.get(annotation["completed_by"], found)
+                work[annotation["completed_by"]] = max(at, found[0]), imported and found[1]
+        roster.note_work(self._link.home, self._link.id, work)
 
     def _replace(self, task_ids: list[int], rows: list[tuple[Task, list[Vote]]]) -> None:
         project_id = self._link.id
@@ -171,7 +204,12 @@ class _Copier:
             these = {"project_id": project_id, "task_id": task_ids}
             old = {tuple(row) for row in db.values(Vote, "task_id", "annotator", "label", **these)}
             new = {(vote.task_id, vote.annotator, vote.label) for vote in votes}
-            stamps = dict(db.values(Task, "task_id", "stamp", **these))
+            stored = db.values(Task, "task_id", "stamp", "created_at", **these)
+            made = {task.task_id: task.created_at for task, _ in rows}
+            gone = [i for i, _, at in stored if i not in made or is_another(at, made[i])]
+            if gone:
+                forget_tasks(db, project_id, gone)
+            stamps = {row.task_id: row.stamp for row in stored}
             self.changed |= {t.task_id for t, _ in rows if stamps.get(t.task_id) != t.stamp}
             self.changed |= {vote[0] for vote in old ^ new}
             db.delete(Vote, **these)
@@ -179,18 +217,16 @@ class _Copier:
             db.put([task for task, _ in rows])
             db.put(votes)
             db.add(Project, "vote_changes", len({vote[:2] for vote in old ^ new}), id=project_id)
+        if gone and not self.lost_tasks:
+            self.lost_tasks = True
+            what = "Tasks were deleted in Label Studio, and so here too, with their votes."
+            incidents.record(self._link.home, project_id, what)
 
     def keep_only(self, task_ids: set[int]) -> None:
-        """Forget every other task. The ledger stays, since those votes were paid for."""
+        """Forget every other task."""
         with self._link.home.database.begin() as db:
             stored = db.values(Task, "task_id", project_id=self._link.id)
-            gone = [row.task_id for row in stored if row.task_id not in task_ids]
-            for table in (Forecast, Prediction, OriginalColumns, Standing, Decision):
-                db.delete(table, project_id=self._link.id, task_id=gone)
-        self._replace(gone, [])
-        if gone:
-            what = "Tasks were deleted in Label Studio, and so here too, with their votes."
-            incidents.record(self._link.home, self._link.id, what)
+        self._replace([row.task_id for row in stored if row.task_id not in task_ids], [])
 
     def check(self) -> None:
         """Compare every task without its annotations, and copy those that differ."""

@@ -43,6 +43,8 @@ def hand_back(link: Link, project: Project, remote: StudioProject, keep: str | N
         keep: The rival to leave in charge, if that is the reason.
     """
     link.progress("Removing Dissent's predictions", 0, 0)
+    if is_ours(link.project.read().model_version):  # See `ranking`.
+        link.project.update(model_version="")
     link.predictions.delete_ours()
     backends = link.project.backends()
     ours = [backend for backend in backends if is_our_backend(backend, project)]

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from dissent.core.corpus import Corpus
+from dissent.core.roster import Roster
 from dissent.core.routing import Route, reroute, stands, worth_of_each
 from dissent.store.tables import Standing
 from dissent.studio.client import Member
@@ -15,17 +16,13 @@ from dissent.sync.link import Link
 from dissent.sync.plan import TaskPlan
 from dissent.training.knowledge import Knowledge
 
-AWAY_SECONDS = 14 * 86400
-"""Someone who has not used Label Studio for this long is not asked."""
 NEWCOMER = 0.5
-"""Someone who has not voted in the project may not work on it, so counts for this much."""
+"""Someone who has not voted in the project yet may be slow to, so counts for this much."""
 
 
-def available_voices(
-    knowledge: Knowledge, members: Sequence[Member], now: float
-) -> dict[str, set[int]]:
-    """Return, for each voice, those of its members who can be asked."""
-    here = {str(m.id) for m in members if m.active_at and now - m.active_at < AWAY_SECONDS}
+def available_voices(knowledge: Knowledge, roster: Roster) -> dict[str, set[int]]:
+    """Return, for each voice, those of its members who are on the roster."""
+    here = set(map(str, roster.people))
     scene = knowledge.scene(knowledge.read([]), ())
     return {
         voice.key: {int(scene.people[p]) for p in voice.members if scene.people[p] in here}
@@ -78,11 +75,5 @@ def _with_route(plan: TaskPlan, route: Route | None) -> TaskPlan:
 
 def give_tabs(link: Link, people: Sequence[Member]) -> None:
     """Add a tab for each of the people who lacks one."""
-    if not people:
-        return
-    undo, existing = link.home.project(link.id).undo, link.project.tabs()
-    for data in map(tabs.personal_tab, people):
-        if not tabs.our_tab(data["title"], existing, undo.get("tabs", {})):
-            added = {data["title"]: link.project.add_tab(data)}
-            undo = undo | {"tabs": undo.get("tabs", {}) | added}
-            link.home.update_project(link.id, undo=undo)
+    if people:
+        tabs.add_missing(link, list(map(tabs.personal_tab, people)))

@@ -8,7 +8,9 @@ from dissent.core.names import COLUMNS, DISAGREEMENT_COLUMN, FLAG_COLUMN, FOR_CO
 from dissent.studio.client import Member
 from dissent.studio.project import Tab
 from dissent.studio.tasks import where
+from dissent.sync.link import Link
 
+_FOR_YOU = "For you: "
 # Without a list of hidden columns a tab shows every one, colleagues' votes among them.
 _HIDDEN = [
     f"tasks:{column}"
@@ -56,7 +58,7 @@ def wanted_tabs() -> list[dict[str, Any]]:
 def personal_tab(person: Member) -> dict[str, Any]:
     """Return the tab of the tasks that wait for one person. It says nothing of why."""
     theirs = (f"data.{FOR_COLUMN}", "equal", "String", addressee(person.id))
-    return _tab(f"For you: {person.email}", theirs)
+    return _tab(_FOR_YOU + person.email, theirs)
 
 
 def our_tab(title: str, tabs: list[Tab], recorded: dict[str, int]) -> Tab | None:
@@ -66,3 +68,18 @@ def our_tab(title: str, tabs: list[Tab], recorded: dict[str, int]) -> Tab | None
         if tab.id == recorded.get(title) or (tab.data.get("title") == title and uses_ours):
             return tab
     return None
+
+
+def is_personal(tab: Tab) -> bool:
+    """Say whether a tab is someone's `personal_tab`."""
+    return str(tab.data.get("title")).startswith(_FOR_YOU) and FOR_COLUMN in json.dumps(tab.data)
+
+
+def add_missing(link: Link, wanted: list[dict[str, Any]]) -> None:
+    """Add those of the tabs that a connected project lacks."""
+    undo, existing = link.home.project(link.id).undo, link.project.tabs()
+    for data in wanted:
+        if not our_tab(data["title"], existing, undo.get("tabs", {})):
+            added = {data["title"]: link.project.add_tab(data)}
+            undo = undo | {"tabs": undo.get("tabs", {}) | added}
+            link.home.update_project(link.id, undo=undo)

@@ -1,6 +1,9 @@
 """Retraining a live project, and the rule by which a new model takes over."""
 
+from dataclasses import replace
+
 from dissent.core.corpus import Corpus
+from dissent.core.question import Options
 from dissent.core.scores import Sample, log_losses
 from dissent.core.texts import held_out, text_keys
 from dissent.core.trained import NO_SIGNAL, TrainedModel
@@ -32,28 +35,44 @@ def retrain(
         )
     embedder = Embedder(home, encoder)
     candidate = fast.train(corpus, embedder, adaptive, progress)
-    promote, why = _decide(home, candidate, registry.serving(home, project), corpus)
-    run = registry.add(home, project_id, candidate, promote, why)
-    home.update_project(project_id, trained_changes=project.vote_changes)
+    now = home.project(project_id)
+    serving = registry.serving(home, now)
+    if Options.read(now.options).hold_model and _can_go_on(serving, candidate):
+        promote, why = False, f"v{serving.version} is held"
+    else:
+        promote, why = _decide(home, candidate, serving, corpus, embedder, adaptive)
+    run = registry.add(home, project, candidate, promote, why)
+    changes = {"trained_changes": project.vote_changes}
+    if serving.problem and not promote:  # The stand-in has won, so no retrain is due for that.
+        changes["serving_version"] = serving.version
+    home.update_project(project_id, **changes)
     pruning.tidy(home, project_id)
     return run
 
 
+def _can_go_on(serving: registry.Serving, candidate: TrainedModel) -> bool:
+    return serving.model is not None and serving.model.card.panel == candidate.card.panel
+
+
 def _decide(
-    home: Home, candidate: TrainedModel, serving: registry.Serving, corpus: Corpus
+    home: Home,
+    candidate: TrainedModel,
+    serving: registry.Serving,
+    corpus: Corpus,
+    embedder: Embedder,
+    adaptive: fast.Adaptive,
 ) -> tuple[bool, str]:
     """Promote unless a text model serves that does better on today's held-out votes."""
     signal, rival = candidate.card.signal, serving.model
     earned = "beats the constant" if signal else f"{NO_SIGNAL}, so it plans from votes alone"
-    unseen = corpus.of_tasks(held_out(text_keys(corpus.texts)) & (corpus.votes.per_task() > 0))
-    if (
-        rival is None
-        or not rival.card.signal
-        or rival.card.panel != candidate.card.panel
-        or rival.judged.classes != candidate.judged.classes
-        or candidate.card.held_out.log_loss is None
-    ):
+    if rival is None or not rival.card.signal or not _can_go_on(serving, candidate):
         return True, earned
+    if candidate.card.held_out.log_loss is None:
+        return True, earned
+    if rival.judged.classes != candidate.judged.classes:
+        # New answers have moved the classes. Log losses compare only on the same ones.
+        candidate = fast.train(corpus, embedder, replace(adaptive, classes=rival.judged.classes))
+    unseen = corpus.of_tasks(held_out(text_keys(corpus.texts)) & (corpus.votes.per_task() > 0))
 
     def loss(model: TrainedModel) -> float:
         embeddings = Embedder(home, model.card.encoding).embed(unseen.texts)

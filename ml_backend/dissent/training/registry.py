@@ -36,6 +36,10 @@ def versions(home: Home, project_id: int) -> list[ModelVersion]:
 
 def _load(home: Home, project: Project, version: int) -> TrainedModel:
     model, question = load_model(folder(home, project.id, version)), Question.read(project.question)
+    with home.database.begin() as db:
+        run = db.one(ModelVersion, project_id=project.id, version=version)
+    if run and run.question != question.control:
+        raise DissentError(f"Model v{version} was trained for the control {run.question!r}.")
     asked = (question.scale, question.fields)
     if not isinstance(model, TrainedModel) or (model.card.scale, model.card.fields) != asked:
         raise DissentError(f"Model v{version} was trained for other labels or other text fields.")
@@ -61,8 +65,9 @@ def promoted_before(home: Home, project_id: int, version: int) -> list[int]:
     return [run.version for run in runs if run.promoted and run.version < version]
 
 
-def add(home: Home, project_id: int, model: TrainedModel, promote: bool, why: str) -> ModelVersion:
+def add(home: Home, project: Project, model: TrainedModel, promote: bool, why: str) -> ModelVersion:
     """Save a new version. The switch is one commit, made after the folder is complete."""
+    project_id = project.id
     version = max((run.version for run in versions(home, project_id)), default=0) + 1
     path = folder(home, project_id, version)
     shutil.rmtree(path, ignore_errors=True)  # Left by a run that was killed before its commit.
@@ -73,6 +78,7 @@ def add(home: Home, project_id: int, model: TrainedModel, promote: bool, why: st
         trained_at=time.time(),
         promoted=promote,
         decision=why,
+        question=project.question["control"],
     )
     with home.database.begin() as db:
         db.put([run])
@@ -81,8 +87,13 @@ def add(home: Home, project_id: int, model: TrainedModel, promote: bool, why: st
     return run
 
 
-def roll_back(home: Home, project_id: int, version: int | None = None) -> int:
-    """Serve the given version, or else the one promoted before the serving one, and return it."""
+def roll_back(
+    home: Home, project_id: int, version: int | None = None, *, hold: bool = False
+) -> int:
+    """Serve the given version, or else the one promoted before the serving one, and return it.
+
+    With `hold`, no later one takes over until it is released.
+    """
     project = home.project(project_id)
     if version is None:
         earlier = promoted_before(home, project_id, serving(home, project).version)
@@ -98,5 +109,6 @@ def roll_back(home: Home, project_id: int, version: int | None = None) -> int:
             f"Model v{version} is for tasks of at most {panel} votes, and the project now allows "
             f"{full_panel(project)}, so a retrain would replace it at once."
         )
-    home.update_project(project_id, serving_version=version)
+    options = project.options | {"hold_model": hold}
+    home.update_project(project_id, serving_version=version, options=options)
     return version

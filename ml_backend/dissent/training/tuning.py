@@ -3,9 +3,10 @@
 import json
 import time
 from dataclasses import replace
+from typing import Any
 
 from dissent.core.corpus import Corpus
-from dissent.core.question import Options
+from dissent.core.question import Options, Question
 from dissent.core.recipe import Effort
 from dissent.core.votes import Votes
 from dissent.files.output import replacing
@@ -31,8 +32,8 @@ def finetune_project(home: Home, project_id: int, progress: Progress) -> bool:
     if options.finetune_schedule.strip().lower() == "off":
         path.unlink(missing_ok=True)
         return True
-    kept = json.loads(path.read_bytes()) if path.exists() else {}
-    if kept.get("question") != project.question:
+    kept: dict[str, Any] = json.loads(path.read_bytes()) if path.exists() else {}
+    if not kept or Question.read(kept["question"]) != Question.read(project.question):
         kept = _snapshot(corpus) | {"question": project.question, "changes": project.vote_changes}
         with replacing(path) as draft:
             draft.write_text(json.dumps(kept), encoding="ascii")
@@ -57,7 +58,7 @@ def finetune_project(home: Home, project_id: int, progress: Progress) -> bool:
     return True
 
 
-def _snapshot(corpus: Corpus) -> dict[str, object]:
+def _snapshot(corpus: Corpus) -> dict[str, Any]:
     corpus = corpus.of_tasks(corpus.votes.per_task() > 0)
     votes = corpus.votes
     names = [votes.annotators[person] for person in votes.annotator]

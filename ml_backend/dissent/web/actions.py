@@ -11,14 +11,15 @@ from pathlib import Path
 from flask import Blueprint, flash, redirect, request, send_file
 from flask.typing import ResponseReturnValue
 
+from dissent.core.roster import Membership
 from dissent.errors import DissentError, UnknownError
 from dissent.files.formats import parse_table
 from dissent.files.label_configs import ready_config
 from dissent.jobs.errands import write_export
 from dissent.reports.text import count
 from dissent.store import jobs, rounds
-from dissent.store.home import Home
-from dissent.store.service import own_url
+from dissent.store.home import DISCONNECTED, Home
+from dissent.store.service import own_url, running_service
 from dissent.sync import steering
 from dissent.training.registry import roll_back
 from dissent.web import forms, pages, site
@@ -28,7 +29,7 @@ routes = Blueprint("actions", __name__)
 LONGEST_MESSAGE = 600
 """Messages travel in the session's cookie."""
 _RULED = {
-    "more": "Asked for another vote. The task reopens in Label Studio in a few seconds.",
+    "more": "Asked for another vote.",
     "accept": "Accepted. Dissent will ask for no more votes on it.",
     "undo": "Dissent decides about this task again.",
 }
@@ -38,6 +39,16 @@ Change = Callable[..., str]
 
 def _tell(text: str, kind: str = "good") -> None:
     flash(site.in_page_words(text)[:LONGEST_MESSAGE], kind)
+
+
+def _applied(home: Home, project_id: int) -> str:
+    """Say when a stored change reaches Label Studio."""
+    service = running_service(home)
+    if service and service.silence:
+        return "Label Studio does not answer just now, so it applies once it is back."
+    if jobs.find(home, jobs.Kind.SYNC, project_id).error or (service and service.problem):
+        return "Syncing fails just now, so it applies once that is put right: see the Overview."
+    return "It reaches Label Studio in a few seconds."
 
 
 def _action(path: str, then: str) -> Callable[[Change], Callable[..., ResponseReturnValue]]:
@@ -63,13 +74,13 @@ def _action(path: str, then: str) -> Callable[[Change], Callable[..., ResponseRe
 @routes.post(f"{PROJECT}/settings")
 def save(project_id: int) -> ResponseReturnValue:
     """Store the settings. A form that is refused comes back as it was typed."""
+    home = site.current().home
     try:
-        choices = forms.read(forms.Settings, request.form).model_dump(exclude_unset=True)
-        steering.change_options(site.current().home, project_id, choices)
+        steering.change_options(home, project_id, choices := forms.changed_settings(request.form))
     except DissentError as error:
         _tell(f"Nothing was saved. {error}", "bad")
         return pages.settings(project_id, request.form.to_dict()), 422
-    _tell("Saved. The next sync applies it, in a few seconds.")
+    _tell(f"Saved. {_applied(home, project_id)}" if choices else "You changed no field.")
     return redirect(site.link("settings"), 303)
 
 
@@ -78,7 +89,30 @@ def decide(home: Home, project_id: int, task_id: int) -> str:
     """Ask for another vote on a task, accept it, or undo either."""
     ruling = forms.read(forms.Deciding, request.form).ruling
     steering.rule(home, project_id, task_id, ruling)
-    return _RULED[ruling]
+    return f"{_RULED[ruling]} {_applied(home, project_id)}"
+
+
+@_action(f"{PROJECT}/roster", "annotators")
+def change_roster(home: Home, project_id: int) -> str:
+    """Add someone to the roster, or pause them."""
+    from dissent.studio.client import Studio
+    from dissent.sync import people
+
+    asked = forms.read(forms.Rostering, request.form)
+    choice = {asked.person: Membership.ADDED if asked.change == "add" else Membership.PAUSED}
+    if asked.person.casefold() not in people.user_ids(home):  # They may just have signed up.
+        with suppress(DissentError):
+            people.refresh_users(home, Studio.promptly(home.settings))
+    steering.change_roster(home, project_id, choice)
+    return f"{'Added' if asked.change == 'add' else 'Paused'}. {_applied(home, project_id)}"
+
+
+@_action(f"{PROJECT}/labels", "settings")
+def map_label(home: Home, project_id: int) -> str:
+    """Say what a label that the config lacks counts as."""
+    mapped = {request.form["old"]: request.form.get("new", "")}
+    steering.change_options(home, project_id, {"label_map": mapped})
+    return f"Saved. Every vote will be read again. {_applied(home, project_id)}"
 
 
 @_action(f"{PROJECT}/retrain", "model")
@@ -91,9 +125,20 @@ def retrain(home: Home, project_id: int) -> str:
 @_action(f"{PROJECT}/rollback", "model")
 def rollback(home: Home, project_id: int) -> str:
     """Serve another version."""
-    version = roll_back(home, project_id, forms.read(forms.Serving, request.form).version)
+    asked = forms.read(forms.Serving, request.form)
+    version = roll_back(home, project_id, asked.version, hold=asked.hold)
     jobs.request(home, jobs.Kind.SYNC, project_id)
-    return f"Version {version} is serving. The next sync publishes its scores."
+    return (
+        f"Version {version} is serving{', and is held' * asked.hold}. {_applied(home, project_id)}"
+    )
+
+
+@_action(f"{PROJECT}/hold", "model")
+def hold(home: Home, project_id: int) -> str:
+    """Keep the serving version, or let retrains replace it again."""
+    held = forms.read(forms.Holding, request.form).hold
+    steering.change_options(home, project_id, {"hold_model": held})
+    return "It is held." if held else "It is released. The next retrain may replace it."
 
 
 @_action(f"{PROJECT}/rounds", "agreement")
@@ -123,7 +168,7 @@ def upload_profiles(home: Home, project_id: int) -> str:
         raise DissentError("Choose a file first.")
     table = parse_table(file.read(), file.filename[-100:])
     with suppress(DissentError):  # The users of the last sync will do.
-        people.refresh_users(home, Studio.from_settings(home.settings))
+        people.refresh_users(home, Studio.promptly(home.settings))
     done = people.import_profiles(home, table)
     passed = f" Passed over {len(done.forgotten)} whose profile was erased." * bool(done.forgotten)
     passed += " They can answer the survey again." * bool(done.forgotten)
@@ -149,18 +194,20 @@ def survey(home: Home, project_id: int) -> str:
     from dissent.sync.survey import set_up
 
     url = home.project(project_id).undo.get("backend_url") or own_url(home)
-    studio, config = Studio.from_settings(home.settings), ready_config("profile_survey")
+    studio, config = Studio.promptly(home.settings), ready_config("profile_survey")
     set_up(home, studio, config, None, url, replace=False, keep=None)
     return "The survey is ready. Its link is under Profiles."
 
 
 @routes.post(f"{PROJECT}/disconnect")
 def disconnect(project_id: int) -> ResponseReturnValue:
-    """Have a worker undo the connection."""
-    home = site.current().home
-    if home.find_project(project_id) is None:
-        raise UnknownError(f"Project {project_id} was never connected.")
-    jobs.request(home, jobs.Kind.DISCONNECT, project_id)
+    """Have the workers undo the connection, or settle the overlaps that they left raised."""
+    home, overlaps = site.current().home, request.form.get("overlaps")
+    if overlaps != "keep":
+        steering.begin_leaving(home, project_id, lower_overlaps=overlaps == "lower")
+        jobs.request(home, jobs.Kind.SYNC, project_id)
+    elif steering.ever_connected(home, project_id).state == DISCONNECTED:
+        home.update_project(project_id, undo={})
     return redirect(site.link("projects"), 303)
 
 

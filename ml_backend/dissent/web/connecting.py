@@ -7,10 +7,18 @@ from flask.typing import ResponseReturnValue
 
 from dissent.core.question import Options
 from dissent.errors import DissentError
+from dissent.store.home import Home
 from dissent.store.service import own_url
 from dissent.web import forms, site
 
 routes = Blueprint("connecting", __name__)
+
+
+def _earlier(home: Home, project_id: int) -> str:
+    known = home.find_project(project_id)
+    if known is None or known.synced_at is None:
+        return ""
+    return f", connected before with a budget of {Options.read(known.options).limit:,}"
 
 
 @routes.route("/connect", methods=["GET", "POST"])
@@ -24,12 +32,15 @@ def connect() -> ResponseReturnValue:
     from dissent.sync.link import Link
 
     home, candidates, preview, status = site.current().home, None, None, 200
+    options, overlap = Options(), None
     form = {k: v for k, v in request.form.items() if k in forms.Connecting.model_fields}
     try:
-        studio, survey = Studio.from_settings(home.settings), home.survey()
+        studio, survey = Studio.promptly(home.settings), home.survey()
         taken = {*home.connected_ids(), survey and survey.project_id}
         listed = list_projects(studio).items()
-        candidates = [(str(i), f"{title} (#{i})") for i, title in listed if i not in taken]
+        candidates = [
+            (str(i), f"{title} (#{i}{_earlier(home, i)})") for i, title in listed if i not in taken
+        ]
         if request.method == "POST":
             choices = forms.read(forms.Connecting, form).model_dump(exclude_none=True)
             key = json.dumps(choices)  # A field that was edited since calls for a new preview.
@@ -40,6 +51,7 @@ def connect() -> ResponseReturnValue:
             if confirmed:
                 flash("Connected. The first sync and training have begun.", "good")
                 return redirect(site.link("overview", project_id=project_id), 303)
+            options, overlap = found.options, found.project.overlap
             rows = [(name, site.in_page_words(text)) for name, text in connection_rows(found)]
             preview = {
                 "title": found.project.title,
@@ -51,9 +63,9 @@ def connect() -> ResponseReturnValue:
         flash(site.in_page_words(str(error)), "bad")
         status = 503 if candidates is None else 422
     defaults = {
-        "budget": Options().limit,
-        "min_votes": "The project's own overlap",
-        "max_votes": Options().panel(1),
+        "budget": options.limit,
+        "min_votes": options.min_votes or overlap or "The project's own overlap",
+        "max_votes": options.panel(overlap or 1),
         "backend_url": own_url(home),
     }
     values = {"candidates": candidates, "preview": preview, "form": form, "defaults": defaults}

@@ -1,13 +1,15 @@
 """Reading the dashboard's forms and query strings, and saying what is wrong with them."""
 
 from collections.abc import Mapping
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
+from urllib.parse import parse_qsl
 
 from pydantic import BaseModel, Field, ValidationError
 
 from dissent.core.goal import Goal
 from dissent.core.level import Level
 from dissent.core.limits import LARGEST_ID, MOST_VOTES
+from dissent.core.question import Options
 from dissent.errors import DissentError
 from dissent.jobs.errands import Export
 from dissent.store.listing import Order
@@ -35,6 +37,8 @@ class Settings(Spending):
     routing: bool = True
     retrain_votes: Id | None = Field(None, title="New votes for a retrain")
     retrain_schedule: Short | None = Field(None, title="Schedule")
+    release_after: Short = Options().release_after
+    idle_after: Short = Options().idle_after
 
 
 class Connecting(Spending):
@@ -71,6 +75,20 @@ class Serving(BaseModel):
     """A model to serve."""
 
     version: Id
+    hold: bool = False
+
+
+class Holding(BaseModel):
+    """Whether the serving model stays."""
+
+    hold: bool
+
+
+class Rostering(BaseModel):
+    """A change to the roster."""
+
+    person: Short
+    change: Literal["add", "pause"]
 
 
 class Exporting(BaseModel):
@@ -92,3 +110,15 @@ def read(model: type[Model], given: Mapping[str, str]) -> Model:
         cause = _CAUSES.get(problem["type"], problem["msg"])
         title = model.model_fields[name].title or name.capitalize()
         raise DissentError(f"{title}: {cause}.") from None
+
+
+def changed_settings(given: Mapping[str, str]) -> dict[str, Any]:
+    """Return the settings that differ from those that the form was `shown` with.
+
+    The others may have been changed elsewhere since, and must not be put back.
+    """
+    shown = dict(parse_qsl(given.get("shown", ""), keep_blank_values=True))
+    changed = {
+        n: given[n] for n in Settings.model_fields if n in given and given[n] != shown.get(n)
+    }
+    return read(Settings, changed).model_dump(include=set(changed))

@@ -8,7 +8,7 @@ from typing import Any
 from flask import request
 from werkzeug.exceptions import BadRequest, RequestEntityTooLarge, Unauthorized
 
-from dissent.core.limits import BODY_BYTES, DEEPEST, FORM_BYTES
+from dissent.core.limits import BODY_BYTES, DEEPEST, FORM_BYTES, MOST_BRACKETS
 from dissent.errors import DissentError
 from dissent.settings import Settings
 from dissent.web.sessions import same
@@ -53,8 +53,11 @@ def require_secret(settings: Settings) -> None:
 def json_body() -> dict[str, Any]:
     """Return the request's JSON object."""
     too_deep = BadRequest(f"The body must be nested at most {DEEPEST} deep.")
+    data = request.get_data()
+    if data.count(b"[") + data.count(b"{") > MOST_BRACKETS:
+        raise RequestEntityTooLarge(f"The body must hold at most {MOST_BRACKETS:,} brackets.")
     try:
-        body = json.loads(request.get_data())
+        body = json.loads(data)
     except RecursionError:
         raise too_deep from None
     except ValueError:

@@ -1,6 +1,7 @@
 """The dashboard's login. Label Studio Community has no roles, so it has a password of its own."""
 
 import re
+from urllib.parse import urlsplit
 
 from flask import Blueprint, flash, g, redirect, request, session
 from flask.typing import ResponseReturnValue
@@ -26,8 +27,12 @@ def require_login() -> ResponseReturnValue | None:
         return None
     if site.wants_json() and sent and sent.token and _is_password(sent.token):
         return None
-    if site.wants_json() or request.method != "GET":
+    if site.wants_json():
         raise Unauthorized("Log in first. A program sends `Authorization: Bearer PASSWORD`.")
+    if request.method != "GET":
+        flash("You were logged out, so nothing was changed. Log in, and then do it again.", "bad")
+        came_from = urlsplit(request.referrer or "").path
+        return site.page("login", "Log in", action=site.link("login", next=came_from)), 401
     if request.url_rule is None:
         return None  # There is no such page.
     return redirect(site.link("login", next=request.full_path.rstrip("?")))

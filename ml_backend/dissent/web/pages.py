@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
+from urllib.parse import urlencode
 
 from flask import Blueprint, Response, jsonify, request
 from werkzeug.exceptions import BadRequest
@@ -84,7 +85,9 @@ def settings(project_id: int, form: dict[str, str] | None = None) -> Response:
     project = home.project(project_id)
     doc = _about(project) | Views(home, project, None).settings()
     stored = {name: "" if value is None else str(value) for name, value in doc["options"].items()}
-    return _answer("settings", "Settings", doc, form=stored | (form or {}))
+    shown = urlencode({name: stored[name] for name in forms.Settings.model_fields})
+    form = {"shown": shown} | stored | (form or {})
+    return _answer("settings", "Settings", doc, form=form, shown=form["shown"])
 
 
 @_shown(f"{PROJECT}/tasks")

@@ -16,6 +16,7 @@ from dissent.core.limits import BODY_BYTES
 from dissent.errors import DissentError, explained
 from dissent.jobs import processes, redis_server
 from dissent.jobs.errands import Summaries
+from dissent.jobs.lookout import Lookout
 from dissent.jobs.queues import RedisQueues
 from dissent.jobs.scheduler import Scheduler
 from dissent.jobs.scorer import Scorer
@@ -49,6 +50,7 @@ class Backend:
     home: Home
     service: Service
     tick: Callable[[], None]
+    lookout: Lookout
     failed_at: float = 0.0
 
     def run(self) -> None:
@@ -56,6 +58,10 @@ class Backend:
         processes.repeat_until_stopped(self._step, TICK_SECONDS)
 
     def _step(self) -> None:
+        if (silence := self.lookout.silence) != self.service.silence:
+            log.warning("%s", silence or "Label Studio answers again.")
+            self.service = replace(self.service, silence=silence)
+            announce(self.home, self.service)
         try:
             self.tick()
             # Many a tick writes nothing, so one that passes does not show that all is well.
@@ -74,7 +80,8 @@ class Backend:
 
 
 def _listen(app: WSGIApplication, host: str, port: int) -> Any:
-    largest = max(BODY_BYTES.values())
+    # Past its own limit, waitress hangs up on a client that is still sending, which sees no 413.
+    largest = 2 * max(BODY_BYTES.values())
     try:
         return waitress.create_server(
             app, host=host, port=port, threads=THREADS, max_request_body_size=largest
@@ -139,6 +146,7 @@ def serving(
         try:
             announce(home, service)
             threading.Thread(target=server.run, daemon=True).start()
-            yield Backend(home, service, tick)
+            with (lookout := Lookout()).watching(settings):
+                yield Backend(home, service, tick, lookout)
         finally:
             processes.kill_children()

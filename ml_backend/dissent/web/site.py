@@ -21,6 +21,7 @@ _FIELDS = {
     "--max-votes": '"Most votes for a task"',
     "--min-votes": '"Fewest votes for a task"',
     "--budget": '"Budget"',
+    "--advise-only": '"Advise only"',
     "--reopen": '"Reopening tasks"',
     "--control": '"Control"',
     "--backend-url": '"Backend address"',

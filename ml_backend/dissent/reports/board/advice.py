@@ -13,7 +13,7 @@ _WAITING = {
     "budget": ("Raise the budget", "the budget is used up", "settings"),
     "reserve": ("Raise the budget", "what is left is kept for unstarted tasks", "settings"),
     "advise_only": ("Let Dissent reopen tasks", "it only advises", "settings"),
-    "annotators": ("Add annotators", "everyone has seen them", "studio"),
+    "annotators": ("Add annotators", "everyone on the roster has seen them", "annotators"),
     "max_votes": ("Allow more votes a task", "they are at the limit", "settings"),
 }
 
@@ -25,6 +25,9 @@ def _step(action: str, why: str, page: str, *, urgent: bool = False) -> Document
 def next_steps(overview: Document, summary: Document | None) -> list[Document]:
     """Return the things to do, the most pressing first. `page` says where to do each."""
     steps = [_step("Fix a failure", text, "", urgent=True) for text in overview["failures"]]
+    steps += [
+        _step("Look into this", text, "settings", urgent=True) for text in overview["warnings"]
+    ]
     progress = overview["progress"]
     if progress is None:
         return steps or [_step("Wait a moment", "The first sync is reading the project.", "")]
@@ -45,8 +48,8 @@ def next_steps(overview: Document, summary: Document | None) -> list[Document]:
         if doubtful := overview["flags"]["needs_more"]:
             why = f"The label of {count(doubtful, 'task')} is still in doubt."
             steps.append(_step("Collect more votes", why, "needs_more"))
-    else:
-        steps.append(_step("Export the labels", "No task is open.", "exports"))
+    elif overview["finished"]:
+        steps.append(_step("Export the labels", "The project is finished.", "exports"))
     if recruit := overview["recruit"]:
         who, tasks = recruit[0]["who"], count(recruit[0]["tasks"], "task")
         why = f"A view is missing from {tasks}, and nobody is left to give it. Look for {who}."

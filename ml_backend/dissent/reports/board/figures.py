@@ -97,7 +97,9 @@ def _trend(votes: Votes, scale: Scale) -> Document:
 
 def _savings(tasks: Sequence[Judged], panel: int) -> Document:
     """Compare the tasks that need no more votes with a full panel for each. Others may yet cost."""
-    done = [task for task in tasks if task.flag in (Flag.SETTLED, Flag.CONTESTED)]
+    done = [
+        task for task in tasks if task.flag in (Flag.SETTLED, Flag.CONTESTED) and any(task.counts)
+    ]
     votes = sum(sum(task.counts) for task in done)
     return {
         "tasks": len(done),

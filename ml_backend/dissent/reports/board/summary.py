@@ -18,7 +18,7 @@ from dissent.training.running import text_notices
 
 FORMAT = 2
 """Raise it whenever the figures' keys change. Stored ones of another format are not shown."""
-_WATCHED = ("tasks", "votes", "flags", "bought", "unread", "basis")
+_WATCHED = ("tasks", "votes", "flags", "bought", "unread", "basis", "provisional")
 _FORECAST = ("task_id", "counts", "predicted", "expected", "observed", "doubt")
 
 

@@ -82,7 +82,10 @@ def task_details(home: Home, project: Project, task_id: int) -> Document:
     barred, key = obstacles(home, project, task_id), {"project_id": project.id, "task_id": task_id}
     [(row, task)], names = _rows(home, project, [task_id]), emails(home)
     with home.database.begin() as db:
-        votes, decision = db.all(Vote, **key), db.one(Decision, **key)
+        votes, decision = (
+            db.all(Vote, **key),
+            db.one(Decision, question=project.question["control"], **key),
+        )
     ruled = None
     if decision and (decision.votes is None or decision.votes > len(votes)):
         ruled = "accept" if decision.votes is None else "more"

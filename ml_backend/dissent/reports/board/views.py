@@ -3,13 +3,17 @@
 from dataclasses import asdict, dataclass
 
 from dissent.core.question import Options, Question
+from dissent.errors import explained
 from dissent.reports.board import advice
 from dissent.reports.board.figures import Document
+from dissent.reports.ending import ending
 from dissent.reports.profiles import make_up
+from dissent.reports.roster import roster_document
 from dissent.reports.routing import routing_status
 from dissent.reports.status import extra_votes, flag_counts, job_failures, job_states, model_status
+from dissent.reports.warnings import left_raised, warnings_of
 from dissent.store import incidents, jobs
-from dissent.store.home import CONNECTED, LEAVING, Home
+from dissent.store.home import DISCONNECTED, Home
 from dissent.store.jobs import Kind
 from dissent.store.mirror import full_panel
 from dissent.store.profiles import load_profiles
@@ -33,6 +37,8 @@ def heading(home: Home, project: Project) -> Document:
         "max_votes": full_panel(project),
         "link": home.settings.studio_page(project.id),
         "synced_at": project.synced_at,
+        "provisional": bool(project.report.get("provisional")),
+        "silence": (service := running_service(home)) and service.silence,
     }
 
 
@@ -42,23 +48,34 @@ def _progress(project: Project) -> Document | None:
 
 
 def project_list(home: Home) -> Document:
-    """Return the projects that are connected, or being disconnected."""
+    """Return the projects that are connected or being disconnected, and any not wholly restored."""
     with home.database.begin() as db:
-        projects = db.all(Project, state=[CONNECTED, LEAVING])
+        projects = db.all(Project)
+    service = running_service(home)
     return {
-        "projects": [
-            heading(home, project)
-            | {
-                "state": project.state,
-                "progress": _progress(project),
-                "flags": flag_counts(project),
-                "failures": job_failures(work),
-                "leaving": work[Kind.DISCONNECT],
-            }
-            for project in projects
-            for work in [job_states(home, project.id)]
-        ]
+        "projects": [_listed(home, each) for each in projects if each.state != DISCONNECTED],
+        "left_raised": [
+            {"id": each.id, "title": each.title, "text": text}
+            for each in projects
+            if each.state == DISCONNECTED and (text := left_raised(each))
+        ],
+        "silence": service and service.silence,
     }
+
+
+def _listed(home: Home, project: Project) -> Document:
+    work = job_states(home, project.id)
+    listed = {
+        "state": project.state,
+        "leaving": work[Kind.DISCONNECT],
+        "failures": job_failures(work),
+    }
+    try:
+        figures = {"progress": _progress(project), "flags": flag_counts(project)}
+        return heading(home, project) | listed | figures | ending(home, project)
+    except Exception as error:  # One project's trouble must not hide the others.
+        named = {"id": project.id, "title": project.title, "progress": None}
+        return listed | named | {"failures": [explained(error)]}
 
 
 @dataclass(frozen=True)
@@ -97,6 +114,8 @@ class Views:
             "jobs": work,
             "incidents": incidents.recent(self.home, self.project.id),
             "failures": [*filter(None, problems), *job_failures(work)],
+            "warnings": warnings_of(self.project),
+            **ending(self.home, self.project),
         }
         figures = self.summary.figures if self.summary else None
         return found | {"next_steps": advice.next_steps(found, figures)}
@@ -120,6 +139,7 @@ class Views:
         return {
             **self._figures("annotators"),
             **self._routing(),
+            "roster": roster_document(self.home, self.project),
             "pool": [
                 asdict(report) | {"used": report.attribute in used}
                 for report in make_up(profiles, voters or [], smallest)
@@ -151,8 +171,12 @@ class Views:
                 ),
                 "retrain_votes": triggers.votes_per_retrain(settings, Options(), votes),
                 "retrain_schedule": settings.retrain_schedule,
+                "release_after": Options().release_after,
+                "idle_after": Options().idle_after,
             },
             "extra_votes": extra_votes(self.project),
+            "labels": Question.read(self.project.question).scale.labels,
+            "unknown_labels": self.project.report.get("unknown_labels", {}),
             "profiles": len(load_profiles(self.home)),
             "survey": survey
             and {

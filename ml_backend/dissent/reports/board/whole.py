@@ -58,6 +58,7 @@ def of_file(source: Source, title: str, max_votes: int, smallest_group: int) -> 
         **dict.fromkeys(("extra_votes", "model", "jobs")),
         "recruit": [],
         "failures": [],
+        "warnings": [],
     }
     ranked = sorted(range(len(tasks)), key=lambda place: -tasks[place].expected)[:LISTED_TASKS]
     rows = [
@@ -78,6 +79,7 @@ def of_file(source: Source, title: str, max_votes: int, smallest_group: int) -> 
             "label_texts": {},
             "max_votes": max_votes,
             "link": None,
+            "provisional": False,
         },
         "overview": overview | {"next_steps": advice.next_steps(overview, figures)},
         "tasks": {"total": len(tasks), "tasks": [row | {"link": None} for row in rows]},

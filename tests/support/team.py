@@ -1,0 +1,134 @@
+"""A simulated team: real accounts that work at the same time, and submit recorded votes."""
+
+import json
+import random
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from tests.support.accounts import Account
+
+OPEN = {"filter": "filter:tasks:is_labeled", "operator": "equal", "type": "Boolean", "value": False}
+FIELDS = "id,overlap,updated_at,annotations,completed_by,was_cancelled,ground_truth"
+
+
+@dataclass(frozen=True)
+class Worker:
+    """An account and its habits.
+
+    `skips` is the share of tasks that they skip. They join once the team has cast `joins_after`
+    votes, and after `leaves_after` tasks of their own they take one more and never come back.
+    """
+
+    account: Account
+    skips: float = 0.0
+    joins_after: int = 0
+    leaves_after: int | None = None
+
+
+@dataclass
+class Hold:
+    """From asking for a task to the reply to its submit. `task` is None until one is served."""
+
+    began: float = field(default_factory=time.time)
+    task: int | None = None
+    ended: float | None = None
+
+
+class Team:
+    """Keeps its own record of what happened, which owes nothing to Dissent's.
+
+    Attributes:
+        cast: Each task's votes, in order.
+        turned_away: Each "no more tasks" that came while a task was free, with that task.
+        abandoned: The tasks that were left open.
+    """
+
+    def __init__(self, owner, project, recorded, workers, reading=0.5, seed=0):
+        """`recorded` has each task's labels, which are dealt out at random."""
+        self._owner, self._project, self._reading, self._seed = owner, project, reading, seed
+        rng = random.Random(seed)
+        self._decks = {task: rng.sample(labels, len(labels)) for task, labels in recorded.items()}
+        self._workers, self._holds, self._stop = workers, [], threading.Event()
+        self._guard = threading.Lock()
+        self.cast = {task: [] for task in recorded}
+        self.turned_away, self.abandoned, self.skipped, self.refusals = [], [], 0, 0
+
+    @property
+    def votes(self):
+        return sum(map(len, self.cast.values()))
+
+    def work_until(self, is_over, seconds):
+        """Work until a condition holds, and raise whatever went wrong for anyone."""
+        deadline = time.monotonic() + seconds
+        self._stop.clear()
+        with ThreadPoolExecutor(len(self._workers)) as pool:
+            days = [pool.submit(self._work, worker) for worker in self._workers]
+            try:
+                while not any(day.done() and day.exception() for day in days) and not is_over():
+                    assert time.monotonic() < deadline, f"Not over after {self.votes} votes."
+                    time.sleep(1)
+            finally:
+                self._stop.set()
+        for day in days:
+            day.result()
+
+    def _work(self, worker):
+        rng, done = random.Random(f"{self._seed} {worker.account.email}"), 0
+        while not self._stop.is_set():
+            hold = self._ask(worker.account) if self.votes >= worker.joins_after else None
+            if hold is None:
+                self._stop.wait(2)
+            elif done == worker.leaves_after:
+                return self.abandoned.append(hold.task)
+            else:
+                time.sleep(self._reading * rng.uniform(0.5, 1.5))
+                self._submit(worker.account, hold.task, skip=rng.random() < worker.skips)
+                hold.ended, done = time.time(), done + 1
+        return None
+
+    def _ask(self, account):
+        self._holds.append(hold := Hold())
+        hold.task = account.next_task(self._project)
+        if hold.task is not None:
+            return hold
+        hold.ended, self.refusals = time.time(), self.refusals + 1
+        self.turned_away += [(account.email, task) for task in self._free_during(hold, account)[:1]]
+        return None
+
+    def _submit(self, account, task, *, skip):
+        with self._guard:
+            self.skipped += skip
+            deck, cast = self._decks[task], self.cast[task]
+            cast += [] if skip else [deck[len(cast) % len(deck)]]
+            label = [] if skip else cast[-1]
+        account.vote(task, label, was_cancelled=skip, lead_time=self._reading)
+
+    def _free_during(self, asked, account):
+        """Return the open tasks that had a place for someone for as long as their request took."""
+        query = json.dumps({"filters": {"conjunction": "and", "items": [OPEN]}})
+        listed = self._owner.get(
+            "/api/tasks/",
+            project=self._project,
+            query=query,
+            fields="all",
+            include=FIELDS,
+            page_size=5000,
+        )["tasks"]
+        meanwhile = [
+            h for h in self._holds if h.began < asked.ended and (h.ended or 1e18) > asked.began
+        ]
+        while any(hold.task is None and not hold.ended for hold in meanwhile):
+            time.sleep(0.05)
+
+        def has_a_place(task):
+            notes = task["annotations"]
+            filled = sum(not a["was_cancelled"] and not a["ground_truth"] for a in notes)
+            filled += sum(hold.task == task["id"] for hold in meanwhile)
+            unchanged = datetime.fromisoformat(task["updated_at"]).timestamp() < asked.began
+            unseen = all(a["completed_by"] != account.id for a in notes)
+            return unchanged and unseen and filled < task["overlap"]
+
+        return [task["id"] for task in listed if has_a_place(task)]
