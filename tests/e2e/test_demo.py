@@ -1,6 +1,8 @@
 """`dissent demo`, as a new user sees it."""
 
 import re
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -9,8 +11,22 @@ from tests.support import browser
 from tests.support.programs import Dissent, wait_for
 
 
-def test_the_demo_prints_a_login_that_leads_to_ranked_and_flagged_tasks(studio_program, tmp_path):
-    dissent = Dissent(tmp_path / "home", DISSENT_LABEL_STUDIO_BIN=str(studio_program))
+def submit(page):
+    """Vote on the task that is shown, and return the next."""
+    page.locator(".lsf-choices input").first.click()
+    with page.expect_response(lambda response: "id=next_task" in response.url) as served:
+        page.get_by_role("button", name="Submit").first.click()
+    task = served.value.json()
+    page.get_by_text(task["data"]["text"]).last.wait_for()
+    return task["id"]
+
+
+def test_without_redis_two_people_label_the_demos_ranked_tasks_at_once(studio_program, tmp_path):
+    dissent = Dissent(
+        tmp_path / "home",
+        DISSENT_LABEL_STUDIO_BIN=str(studio_program),
+        PATH=str(Path(sys.executable).parent),
+    )
     with dissent.started("demo", "--port", 0, "--label-studio-port", 0) as demo:
         wait_for(lambda: "Commands" in demo.log.read_text() or demo.poll() is not None, 600, 1)
         said = demo.log.read_text()
@@ -18,7 +34,9 @@ def test_the_demo_prints_a_login_that_leads_to_ranked_and_flagged_tasks(studio_p
         url, project, email, password = re.search(
             r"Open +(\S+)/projects/(\d+)/data\s+Email +(\S+)\s+Password +(\S+)", said
         ).groups()
-        [status] = dissent.json("status")["projects"]
+        everything = dissent.json("status")
+        [status] = everything["projects"]
+        assert "no Redis" in everything["service"]["runner"]
         assert "simulated" in status["title"]
         assert status["model"]["card"]["signal"]
         assert status["flags"]["needs_more"] == status["extra_votes"]["open"] > 0
@@ -30,9 +48,22 @@ def test_the_demo_prints_a_login_that_leads_to_ranked_and_flagged_tasks(studio_p
             page.get_by_text("Needs more annotators").click()
             page.get_by_text(f"Tasks: {status['flags']['needs_more']} / 360").wait_for()
             browser.screenshot(page, "needs-more")
-            assert browser.start_labelling(page, project)["data"]["dissent_flag"] == "needs_more"
-            assert browser.ticked(page) == 0
+            first = browser.start_labelling(page, project)
+            assert (first["data"]["dissent_flag"], browser.ticked(page)) == ("needs_more", 0)
             browser.screenshot(page, "labelling")
+
+            other = browser.another_window(page, url)
+            other.goto("/user/login/")
+            browser.log_in(other, re.search(r"A colleague +(\S+),", said)[1], password)
+            held = [first["id"], browser.start_labelling(other, project)["id"]]
+            for turn in range(6):
+                assert held[0] != held[1]
+                held[turn % 2] = submit((page, other)[turn % 2])
+            browser.screenshot(other, "colleague")
+        votes = status["votes"] + 6
+        wait_for(lambda: dissent.json("status")["projects"][0]["votes"] == votes)
+        roster = dissent.json("status")["projects"][0]["roster"]["people"]
+        assert [person["on_roster"] for person in roster] == [True, True]
 
 
 @pytest.mark.parametrize("name", ["sentiment", "offensiveness"])

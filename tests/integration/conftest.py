@@ -4,10 +4,12 @@ import httpx
 import pytest
 import waitress
 
+from dissent.core.roster import Membership
 from dissent.jobs.work import sync_now
 from dissent.progress import silent
 from dissent.reports.status import project_status
 from dissent.settings import load_settings
+from dissent.store import roster
 from dissent.store.home import Home
 from dissent.store.tables import Task, Vote
 from dissent.studio import loading
@@ -24,16 +26,24 @@ from tests.support.accounts import CONFIG
 class Manager:
     """Dissent's use cases in this process, with no workers, so that each test sets the pace."""
 
-    def __init__(self, home, url):
+    def __init__(self, home, url, people):
         self.home, self.url, self.studio = home, url, Studio.from_settings(home.settings)
+        self.people = people
 
     def link(self, project):
         return Link(self.home, self.studio, project)
 
-    def connect(self, project, dry_run=False, **choices):
-        """Without an audit sample unless asked, since its tasks differ from run to run."""
+    def connect(self, project, dry_run=False, team=None, **choices):
+        """Add the `team` to the roster: by default the four people.
+
+        There is no audit sample unless asked, since its tasks differ from run to run.
+        """
         choices = {"audit_share": 0} | choices
-        return connect(self.link(project), None, self.url, choices, dry_run=dry_run)
+        found = connect(self.link(project), None, self.url, choices, dry_run=dry_run)
+        if not dry_run:
+            added = self.people if team is None else team
+            roster.choose(self.home, project, {each.id: Membership.ADDED for each in added})
+        return found
 
     def disconnect(self, project):
         return disconnect(self.link(project))
@@ -69,7 +79,7 @@ def manager(admin, people, tiny_encoder, tmp_path, monkeypatch):
     app = create_app(Answers(home, lambda *_, **__: None, lambda _, tasks: [None] * len(tasks)))
     server = waitress.create_server(app, host="127.0.0.1", port=0)
     threading.Thread(target=server.run, daemon=True).start()
-    return Manager(home, f"http://127.0.0.1:{server.effective_port}")
+    return Manager(home, f"http://127.0.0.1:{server.effective_port}", people)
 
 
 @pytest.fixture

@@ -143,7 +143,7 @@ def test_a_personal_token_works_and_each_mistake_gets_one_message(admin, people,
     personal = people[3].call("POST", "/api/token/")["token"]
     dissent = Dissent(manager.home.settings.home, admin, LABEL_STUDIO_API_KEY=personal)
     assert "Add the tab" in dissent.run("connect", project, "--backend-url", manager.url).stdout
-    assert "needs_more 1" in dissent.run("sync", project).stdout
+    assert "contested 1" in dissent.run("sync", project).stdout
 
     for token in ("wrong", personal[:-4] + "AAAA"):
         assert "rejected the token" in dissent.error("connect", project, LABEL_STUDIO_API_KEY=token)

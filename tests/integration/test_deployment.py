@@ -5,6 +5,7 @@ or doubled, that a model serves, and that `status` says what happened.
 """
 
 import json
+import re
 import signal
 import time
 
@@ -26,6 +27,7 @@ from dissent.sync.connect import connect
 from dissent.sync.link import Link
 from dissent.training import registry
 from tests.support import stack as compose
+from tests.support import stories
 from tests.support.accounts import CONFIG, choice
 from tests.support.programs import wait_for
 
@@ -170,6 +172,19 @@ def test_the_main_job_runs_on_two_workers_and_columns_sort_as_numbers(stack, sam
     stack.store.update_project(project.id, state="disconnected")
 
 
+def test_a_simulated_team_comes_to_an_end(stack):
+    people = [*stack.people, stack.owner.sign_up("d@example.com", stack.invitation)]
+    stack.owner.sign_up("stranger@example.com", stack.invitation)
+    project, task_ids = stack.owner.new_project(stories.texts(40))
+    team = stories.mixed_team(stack.owner, project, task_ids, people)
+    stack.dissent.run("connect", project, "--budget", 15, *stories.QUICK)
+    assert stack.owner.setup_of(project)["backends"][0][1].startswith("http://backend.internal:")
+    team.finish(stack.store, 240)
+    stories.check_the_end(stack.owner, stack.store, project, team, budget=15)
+    assert (len(team.abandoned), team.extra_votes() >= 10) == (1, True)
+    stack.store.update_project(project, state="disconnected")
+
+
 def test_the_webhooks_header_only_wakes_a_sync_and_logs_hold_no_secret(stack, project):
     settings, url = stack.variables("backend"), stack.proxies["backend"].url
     member, secret = stack.people[0], settings["DISSENT_SECRET"]
@@ -289,6 +304,26 @@ def test_label_studio_refuses_fails_and_stalls(stack, project):
         project.heals(words)
 
 
+def test_label_studio_is_paused_and_a_project_is_disconnected_meanwhile(stack, project):
+    password = stack.variables("backend")["DISSENT_PASSWORD"]
+    stack.running["label-studio"].suspend()
+    try:
+        wait_for(lambda: "does not answer" in stack.dissent.run("status").stdout, 40)
+        with httpx.Client(base_url=f"http://127.0.0.1:{stack.ports['backend']}", timeout=20) as web:
+            token = re.search(r'name="csrf_token" value="([^"]+)"', web.get("/login").text)[1]
+            web.post("/login", data={"password": password, "csrf_token": token})
+            for page in ("/", f"/projects/{project.id}", "/connect"):
+                assert "does not answer" in web.get(page).text
+        assert "asks for no more votes" in stack.dissent.error("disconnect", project.id)
+    finally:
+        stack.running["label-studio"].resume()
+    with stack.store.lock(jobs.lock_name(Kind.TRAIN, project.id)):  # It waits for no training.
+        wait_for(lambda: stack.store.find_project(project.id).state == "disconnected")
+    after = stack.owner.setup_of(project.id)
+    assert (after["backends"], {task[1] for task in after["tasks"].values()}) == ([], {1})
+    wait_for(lambda: "does not answer" not in stack.dissent.run("status").stdout)
+
+
 def test_the_token_expires(stack, project):
     expired = jwt.encode({"exp": 1, "token_type": "refresh"}, "any key of thirty-two characters")
     assert "has expired" in stack.dissent.error("sync", project.id, LABEL_STUDIO_API_KEY=expired)
@@ -350,16 +385,18 @@ def test_a_backup_of_the_running_service_restores_into_sqlite(stack, project, tm
     )
 
 
-def test_label_studio_is_killed_and_comes_back_without_its_two_settings(stack, project):
+def test_label_studio_is_killed_and_comes_back_with_other_settings(stack, project):
     project.vote()
     stack.stop("label-studio")
     project.says("Job sync")
     url, secret = stack.proxies["backend"].url, stack.variables("backend")["DISSENT_SECRET"]
     for path in ("/setup", "/predict", "/webhook"):
         assert httpx.post(url + path, content="{", auth=("dissent", secret)).status_code == 400
-    stack.start("label-studio", ML_BLOCK_LOCAL_IP="true", SSRF_PROTECTION_ENABLED="true")
+    blocking = {"ML_BLOCK_LOCAL_IP": "true", "SSRF_PROTECTION_ENABLED": "true"}
+    stack.start("label-studio", **blocking, TASK_API_PAGE_SIZE_MAX="5")
     project.vote(1)
-    project.heals("The sync job failed")
+    stack.dissent.run("sync", project.id)  # It compares every task, five to a page.
+    assert project.heals("The sync job failed")["tasks"] == TASKS
     advice = stack.dissent.run("doctor", status=1).stdout
     assert "Start it with ML_BLOCK_LOCAL_IP=false and SSRF_PROTECTION_ENABLED=false" in advice
     assert "Traceback" not in stack.dissents_logs()

@@ -111,7 +111,7 @@ def test_a_burst_is_one_job_and_a_sync_never_waits_behind_training(
             wait_for(lambda: jobs.is_pending(jobs.find(store, Kind.TRAIN, project)))
             people[1].vote(task_ids[0], "Positive")
             wait_for(
-                lambda: admin.task(project, task_ids[0])["data"]["dissent_flag"] == "needs_more"
+                lambda: admin.task(project, task_ids[0])["data"]["dissent_flag"] == "contested"
             )
         trained(store, project, 2)
         assert settled(store, project)["jobs"]["train"]["runner"] == "RQ worker"
@@ -232,10 +232,25 @@ def test_on_a_full_disk_status_says_so_and_no_vote_is_lost(
         )
         for process in family:
             process.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY,) * 2)
-        wait_for(lambda: admin.task(project, task_ids[0])["data"]["dissent_flag"] == "needs_more")
+        wait_for(lambda: admin.task(project, task_ids[0])["data"]["dissent_flag"] == "contested")
         wait_for(lambda: "disk full" in str(project_status(store, project)["incidents"]))
         assert project_status(store, project)["votes"] == 13
         assert [str(path) for path in dissent.home.rglob("*") if path.stat().st_mode & 0o077] == []
+
+
+def test_a_killed_service_leaves_no_process(dissent, redis_program):
+    with dissent.serving() as service:
+        wait_for(lambda: len(service.children()) >= 3)
+        family = service.children(recursive=True)
+        assert "redis-server" in [child.name() for child in family]
+        service.kill()
+        wait_for(lambda: not any(map(is_alive, family)), 30)
+
+
+def test_a_body_just_past_the_limit_gets_413_and_not_a_reset(dissent):
+    with dissent.serving() as service:
+        reply = httpx.post(f"{service.url}/predict", content=b" " * (2**28 + 1), timeout=120)
+    assert (reply.status_code, "268,435,456 bytes" in reply.text) == (413, True)
 
 
 def test_listening_beyond_loopback_needs_a_secret(dissent):

@@ -1,5 +1,6 @@
 """Acting in Label Studio as a person would, without going through Dissent's own client."""
 
+import itertools
 import json
 
 import httpx
@@ -71,8 +72,15 @@ class Account:
         return self.get(f"/api/projects/{project}/")
 
     def tasks(self, project):
-        listed = self.get("/api/tasks/", project=project, fields="all", page_size=2000)["tasks"]
-        return {task["id"]: task for task in listed}
+        found = {}
+        for page in itertools.count(1):
+            reply = self.get(
+                "/api/tasks/", project=project, fields="all", page_size=2000, page=page
+            )
+            found |= {task["id"]: task for task in reply["tasks"]}
+            if len(found) >= reply["total"]:
+                break
+        return found
 
     def task(self, project, task):
         """Read one task. The direct route would make Label Studio call `/predict`."""

@@ -18,6 +18,19 @@ def opened(url, *others):
     if not program:
         pytest.skip("Chromium is not installed.")
 
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+        browser = playwright.chromium.launch(executable_path=program, args=quiet)
+        yield _window(browser, url, *others)
+        browser.close()
+
+
+def another_window(page, url):
+    """Return a page that shares no login with the first."""
+    return _window(page.context.browser, url)
+
+
+def _window(browser, url, *others):
     def only_local(route):
         # /heidi-tips makes the server itself fetch a file from outside.
         asked = route.request.url
@@ -26,16 +39,12 @@ def opened(url, *others):
         page.refused.append(asked)
         return route.abort()
 
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        browser = playwright.chromium.launch(executable_path=program, args=quiet)
-        context = browser.new_context(base_url=url, viewport={"width": 1300, "height": 700})
-        context.set_default_timeout(90_000)
-        context.route("**/*", only_local)
-        page = context.new_page()
-        page.refused = []
-        yield page
-        browser.close()
+    context = browser.new_context(base_url=url, viewport={"width": 1300, "height": 700})
+    context.set_default_timeout(90_000)
+    context.route("**/*", only_local)
+    page = context.new_page()
+    page.refused = []
+    return page
 
 
 def log_in(page, email, password=PASSWORD):

@@ -55,7 +55,7 @@ class Stack:
             for network in [(services[service].get("networks") or {}).get("default") or {}]
             for name in (service, *network.get("aliases", []))
         }
-        (folder / "hosts").write_text("".join(f"127.0.0.1 {name}\n" for name in self._hosts))
+        (folder / "hosts").write_text(f"127.0.0.1 localhost {' '.join(self._hosts)}\n")
         self._machine = {
             "PATH": os.pathsep.join([*map(str, programs), os.environ["PATH"]]),
             "LD_PRELOAD": find_library("nss_wrapper") or pytest.skip("nss_wrapper is missing."),

@@ -54,7 +54,7 @@ def mirror(home, corpus):
                     project_id=1,
                     task_id=t,
                     annotator=a,
-                    label=corpus.scale.labels[int(v)],
+                    label=corpus.scale.labels[int(v)] if corpus.scale.labels else f"{v:g}",
                     cast_at=0,
                     seconds=None,
                     ground_truth=False,

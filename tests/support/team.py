@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from dissent.reports.ending import ending
 from tests.support.accounts import Account
 
 OPEN = {"filter": "filter:tasks:is_labeled", "operator": "equal", "type": "Boolean", "value": False}
@@ -41,7 +42,8 @@ class Team:
     """Keeps its own record of what happened, which owes nothing to Dissent's.
 
     Attributes:
-        cast: Each task's votes, in order.
+        decks: Each task's recorded votes, in the order in which they are cast.
+        cast: Each task's votes so far.
         turned_away: Each "no more tasks" that came while a task was free, with that task.
         abandoned: The tasks that were left open.
     """
@@ -49,12 +51,17 @@ class Team:
     def __init__(self, owner, project, recorded, workers, reading=0.5, seed=0):
         """`recorded` has each task's labels, which are dealt out at random."""
         self._owner, self._project, self._reading, self._seed = owner, project, reading, seed
-        rng = random.Random(seed)
-        self._decks = {task: rng.sample(labels, len(labels)) for task, labels in recorded.items()}
-        self._workers, self._holds, self._stop = workers, [], threading.Event()
+        self._dealer, self.decks, self.cast = random.Random(seed), {}, {}
+        self._holds, self._stop = [], threading.Event()
         self._guard = threading.Lock()
-        self.cast = {task: [] for task in recorded}
         self.turned_away, self.abandoned, self.skipped, self.refusals = [], [], 0, 0
+        self._done = dict.fromkeys(workers, 0)
+        self.learn(recorded)
+
+    def learn(self, recorded):
+        """Take on more tasks."""
+        for task, labels in recorded.items():
+            self.decks[task], self.cast[task] = self._dealer.sample(labels, len(labels)), []
 
     @property
     def votes(self):
@@ -64,8 +71,8 @@ class Team:
         """Work until a condition holds, and raise whatever went wrong for anyone."""
         deadline = time.monotonic() + seconds
         self._stop.clear()
-        with ThreadPoolExecutor(len(self._workers)) as pool:
-            days = [pool.submit(self._work, worker) for worker in self._workers]
+        with ThreadPoolExecutor(len(self._done)) as pool:
+            days = [pool.submit(self._work, worker) for worker in list(self._done)]
             try:
                 while not any(day.done() and day.exception() for day in days) and not is_over():
                     assert time.monotonic() < deadline, f"Not over after {self.votes} votes."
@@ -75,19 +82,28 @@ class Team:
         for day in days:
             day.result()
 
+    def finish(self, store, seconds):
+        """Work until Dissent says that the project is finished."""
+        self.work_until(lambda: ending(store, store.project(self._project))["finished"], seconds)
+
+    def extra_votes(self, overlap=1):
+        """Return how many votes were cast beyond the project's own overlap."""
+        return sum(max(0, len(votes) - overlap) for votes in self.cast.values())
+
     def _work(self, worker):
-        rng, done = random.Random(f"{self._seed} {worker.account.email}"), 0
-        while not self._stop.is_set():
+        rng = random.Random(f"{self._seed} {worker.account.email} {self._done[worker]}")
+        while worker in self._done and not self._stop.is_set():
             hold = self._ask(worker.account) if self.votes >= worker.joins_after else None
             if hold is None:
                 self._stop.wait(2)
-            elif done == worker.leaves_after:
-                return self.abandoned.append(hold.task)
+            elif self._done[worker] == worker.leaves_after:
+                del self._done[worker]
+                self.abandoned.append(hold.task)
             else:
                 time.sleep(self._reading * rng.uniform(0.5, 1.5))
                 self._submit(worker.account, hold.task, skip=rng.random() < worker.skips)
-                hold.ended, done = time.time(), done + 1
-        return None
+                hold.ended = time.time()
+                self._done[worker] += 1
 
     def _ask(self, account):
         self._holds.append(hold := Hold())
@@ -101,7 +117,7 @@ class Team:
     def _submit(self, account, task, *, skip):
         with self._guard:
             self.skipped += skip
-            deck, cast = self._decks[task], self.cast[task]
+            deck, cast = self.decks[task], self.cast[task]
             cast += [] if skip else [deck[len(cast) % len(deck)]]
             label = [] if skip else cast[-1]
         account.vote(task, label, was_cancelled=skip, lead_time=self._reading)

@@ -1,10 +1,12 @@
 """The dashboard and the report, on a store without a Label Studio."""
 
 import csv
+import html
 import io
 import re
 from dataclasses import replace
 from html.parser import HTMLParser
+from urllib.parse import parse_qsl
 
 import numpy as np
 import pytest
@@ -22,26 +24,15 @@ from dissent.jobs import errands
 from dissent.reports.board.summary import stored_summary
 from dissent.settings import load_settings
 from dissent.store.home import Home
-from dissent.store.tables import Task
+from dissent.store.tables import Job, Task
 from dissent.training.profiles import current_findings, refit_profiles
 from dissent.training.projects import encode_tasks, retrain
-from dissent.web.app import create_app
-from dissent.web.protocol import Answers
 from tests.support import stored
 from tests.support.programs import ROOT, run_here, wait_for
 from tests.support.simulated import crowd, votes_of
+from tests.support.visitor import PAGES, Visitor
 
 MARKUP = '"><img src=x onerror=alert(1)><script>alert(1)</script>{{7*7}}'
-PAGES = [
-    "",
-    "/tasks",
-    "/tasks/0",
-    "/tasks/0/words",
-    "/agreement",
-    "/annotators",
-    "/model",
-    "/settings",
-]
 SCALE = Scale(Level.NOMINAL, ("no", "yes"))
 TABLE = [
     ["no", "yes", None, None, None, None],
@@ -56,27 +47,6 @@ def corpus_of(table, scale=SCALE, texts=None):
     texts = texts or [f"text {n}" for n in range(len(table))]
     ids = list(map(str, range(len(table))))
     return Corpus(ids, ("text",), [(text,) for text in texts], votes_of(table, scale), scale)
-
-
-class Visitor:
-    def __init__(self, home):
-        self.home = home
-        self.app = create_app(Answers(home, lambda *_, **__: None, lambda *_: []))
-        self.client = self.app.test_client()
-
-    def token(self, path="/login"):
-        return re.search(r'name="csrf_token" value="([^"]+)"', self.client.get(path).text)[1]
-
-    def log_in(self, password=None, path="/login"):
-        form = {"password": password or self.home.password(), "csrf_token": self.token()}
-        return self.client.post(path, data=form)
-
-    def post(self, path, **form):
-        data = form | {"csrf_token": self.token()}
-        return self.client.post(f"/projects/1{path}", data=data, follow_redirects=True)
-
-    def json(self, path="", **query):
-        return self.client.get(f"/api/projects/1{path}", query_string=query).json
 
 
 @pytest.fixture
@@ -222,7 +192,11 @@ def test_a_manager_asks_for_a_vote_or_accepts_within_the_limits(visit, home):
         member.post(f"/tasks/{task}", ruling="undo")
     assert (planned(0)[0], planned(1)[0]) == (Reason.TIED, Reason.CLEAR)
 
-    for task, cause in ((2, "the most for a task"), (3, "no vote yet"), (4, "Everyone on the roster has seen")):
+    for task, cause in (
+        (2, "the most for a task"),
+        (3, "no vote yet"),
+        (4, "Everyone on the roster has seen"),
+    ):
         assert cause in member.json(f"/tasks/{task}")["obstacles"]["more"]
         assert 'role="alert"' in member.post(f"/tasks/{task}", ruling="more").text
         assert member.json(f"/tasks/{task}")["decision"] is None
@@ -259,6 +233,42 @@ def test_settings_are_saved_whole_or_not_at_all(visit, home):
         assert Options.read(home.project(1).options) == saved
     member.post("/settings", budget="")
     assert Options.read(home.project(1).options) == replace(saved, budget=None)
+
+
+def test_an_older_tab_saves_only_what_was_changed_in_it(visit, home):
+    member = visit(corpus_of(TABLE))
+    page = member.client.get("/projects/1/settings").text
+    shown = html.unescape(re.search(r'name="shown" value="([^"]*)"', page)[1])
+    member.post("/settings", advise_only="True")
+    form = dict(parse_qsl(shown, keep_blank_values=True))
+    assert form["advise_only"] == "False"
+    assert "changed no field" in member.post("/settings", **form, shown=shown).text
+    member.post("/settings", **form | {"budget": "9"}, shown=shown)
+    assert Options.read(home.project(1).options) == Options(budget=9, advise_only=True)
+
+
+def test_saving_says_what_is_true_after_a_restart_and_in_an_outage(visit, home):
+    member = visit(corpus_of(TABLE))
+    said = Visitor(home).post("/settings", budget="9").text
+    assert ("You were logged out, so nothing was changed" in said, "Bearer" in said) == (
+        True,
+        False,
+    )
+    assert "in a few seconds" in member.post("/settings", budget="8").text
+    with home.database.begin() as db:
+        db.update(Job, {"error": "Cannot reach Label Studio."}, project_id=1)
+    assert "Syncing fails just now" in member.post("/settings", budget="7").text
+
+
+def test_the_roster_is_changed_on_the_annotators_page(visit, home):
+    member = visit(corpus_of(TABLE))
+    for person in (2, 3, 4, 5):
+        member.post("/roster", person=str(person), change="pause")
+    people = member.json("/annotators")["roster"]["people"]
+    assert [p["id"] for p in people if p["on_roster"]] == [0, 1]
+    tied = next(plan for plan in stored.replan(home).tasks if plan.task.task_id == 0)
+    assert (tied.verdict.flag, tied.is_labeled) == (Flag.CONTESTED, True)
+    assert "must sign up first" in member.post("/roster", person=MARKUP, change="add").text
 
 
 def test_savings_count_only_finished_tasks_and_small_groups_stay_hidden(visit, home):

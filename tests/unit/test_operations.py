@@ -254,3 +254,15 @@ def test_doctor_names_each_thing_that_is_wrong(home, monkeypatch):
     assert "must look like postgresql://" in problems(DISSENT_DATABASE_URL="mysql://x")["Store"]
     both = problems(DISSENT_SECRET="short", DISSENT_SYNC_SECONDS="soon")["Settings"]
     assert ("DISSENT_SECRET" in both, "DISSENT_SYNC_SECONDS" in both) == (True, True)
+
+
+def test_doctor_names_a_label_studio_and_a_redis_that_are_too_old(home, monkeypatch, tmp_path):
+    (tmp_path / "redis-server").write_text("#!/bin/sh\necho Redis server v=6.0.16 sha=0:0\n")
+    (tmp_path / "redis-server").chmod(0o700)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    old = SimpleNamespace(url="", members=list, version=lambda: "1.13.1")
+    monkeypatch.setattr("dissent.studio.client.Studio.promptly", lambda _: old)
+    monkeypatch.setattr("dissent.studio.client.Studio.from_settings", lambda _: old)
+    said = " ".join(each.text for each in examine())
+    assert ("1.13.1 is too old" in said, "6.0.16 is too old" in said) == (True, True)
+    assert "They run without Redis" in said

@@ -12,7 +12,8 @@ from dissent.errors import DissentError
 from dissent.reports.export import project_flags
 from dissent.settings import Settings
 from dissent.store.home import Home
-from dissent.store.tables import REVISION, Base, Forecast, Request, User
+from dissent.store.tables import REVISION, Base, Decision, Forecast, Request, User
+from dissent.sync import ledger
 
 
 @contextmanager
@@ -47,6 +48,23 @@ def test_a_second_format_database_keeps_its_options_ledger_and_flags(tmp_path):
     assert project_flags(home, 1) == {"2": ("needs_more", None)}
     with home.database.begin() as db:
         assert (db.one(Request).bought, db.one(Forecast).doubt, db.one(User).id) == (4, 0.3, 3)
+
+
+def test_a_fifth_format_database_keeps_its_spending_and_its_decisions(tmp_path):
+    with older_database(tmp_path, "0002") as connection:
+        for statement in (
+            """projects VALUES (1, '', '', 'connected', '{}', '{"control": "mood"}', '{}', '{}', '{}', 1, 0, 1, 5, 5, 0, 2)""",
+            "tasks VALUES (1, 2, '[]', '', 3, 0, 2, 2, '[3, 4]', '{}', '{}', '{}')",
+            "requests VALUES (1, 2, 1, 3, NULL, 2, 1), (1, 9, 1, NULL, NULL, 5, 4)",
+        ):
+            connection.exec_driver_sql(f"INSERT INTO {statement}")
+    with older_database(tmp_path, "0005") as connection:
+        connection.exec_driver_sql("INSERT INTO decisions VALUES (1, 2, NULL)")
+    home = Home(Settings(home=tmp_path))
+    with home.database.begin() as db:
+        [request], [decision] = db.all(Request), db.all(Decision)
+    assert (request.bought, ledger.last_open(request), home.project(1).bought_before) == (1, 1, 4)
+    assert (decision.task_id, decision.question, decision.votes) == (2, "mood", None)
 
 
 def test_a_newer_database_is_refused(any_home):

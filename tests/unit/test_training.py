@@ -4,12 +4,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from dissent.core.level import Level
+from dissent.core.scale import Scale
 from dissent.errors import DissentError
 from dissent.files.model_folder import load_model, save_model
 from dissent.store.tables import Job
 from dissent.training import datasets, fast, registry, triggers
 from dissent.training.embeddings import Embedder
 from dissent.training.projects import retrain
+from tests.support.programs import run_here
 from tests.support.stored import mirror
 
 
@@ -101,6 +104,51 @@ def test_promotion_rollback_and_a_damaged_folder(home, sample, monkeypatch):
     serving = registry.serving(home, home.project(1))
     assert serving.version == 2
     assert "damaged" in serving.problem
+
+
+def test_a_held_model_stays_until_it_is_released(home, sample):
+    mirror(home, sample.corpus)
+    for _ in range(2):
+        retrain(home, 1)
+    registry.roll_back(home, 1, hold=True)
+    assert (retrain(home, 1).decision, home.project(1).serving_version) == ("v1 is held", 1)
+    run_here("rollback", 1, "--release")
+    assert retrain(home, 1).promoted
+
+
+def test_a_stand_in_that_beats_the_candidate_serves_and_ends_the_retraining(
+    home, sample, monkeypatch
+):
+    mirror(home, sample.corpus)
+    for _ in range(2):
+        retrain(home, 1)
+    (registry.folder(home, 1, 2) / "weights.safetensors").write_bytes(b"")
+    monkeypatch.setattr("dissent.core.ridge.PENALTIES", np.array([1e-5]))
+    assert not retrain(home, 1).promoted
+    project, last = home.project(1), Job(project_id=1, kind="train", ended_at=1e9)
+    serving = registry.serving(home, project)
+    assert (serving.version, serving.problem) == (1, None)
+    assert not triggers.is_due(home.settings, project, serving, last, 780, 1e9)
+
+
+def test_a_candidate_is_compared_though_new_numbers_have_moved_its_classes(
+    home, sample, monkeypatch
+):
+    def mirror_with(highest):
+        noise = np.random.default_rng(0).integers(0, highest, len(sample.corpus.votes))
+        votes = replace(
+            sample.corpus.votes, value=10 * sample.corpus.votes.value + noise, labels={}
+        )
+        mirror(home, replace(sample.corpus, votes=votes, scale=Scale(Level.INTERVAL, ())))
+
+    mirror_with(2)
+    assert retrain(home, 1).decision == "beats the constant"
+    mirror_with(3)
+    monkeypatch.setattr("dissent.core.ridge.PENALTIES", np.array([1e-5]))
+    assert "worse than v1" in (run := retrain(home, 1)).decision
+    assert not run.promoted
+    old, new = (load_model(registry.folder(home, 1, version)) for version in (1, 2))
+    assert old.judged.classes != new.judged.classes
 
 
 def test_a_failed_save_leaves_the_old_model_serving(home, sample, monkeypatch):

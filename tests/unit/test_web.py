@@ -94,3 +94,10 @@ def test_a_malformed_body_gets_400_with_the_cause(client, route, body):
     response = client.post(route, data=body)
     assert response.status_code == 400
     assert "must" in response.json["error"]
+
+
+@pytest.mark.parametrize(
+    ("route", "lists"), [("/webhook", 800_000), ("/setup", 800_000), ("/predict", 2_000_001)]
+)
+def test_a_body_that_would_swell_in_memory_gets_413(client, route, lists):
+    assert client.post(route, data=f"[{'[],' * lists}[]]").status_code == 413

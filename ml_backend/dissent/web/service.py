@@ -88,7 +88,7 @@ def _listen(app: WSGIApplication, host: str, port: int) -> Any:
         )
     except (OSError, ValueError) as error:
         raise DissentError(
-            f"Cannot listen on {host} port {port}: {getattr(error, 'strerror', error)}. "
+            f"Cannot listen on {host} port {port}: {getattr(error, 'strerror', None) or error}. "
             "Choose another --host or --port."
         ) from None
 
