@@ -13,6 +13,7 @@ from tests.support import servers
 from tests.support.encoders import save_tiny_encoder
 from tests.support.programs import ROOT, throwaway_studio
 
+pytest.register_assert_rewrite("tests.support.stories")
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=int(os.environ.get("TEST_EXAMPLES", 60))
 )

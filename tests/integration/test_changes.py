@@ -155,9 +155,7 @@ def test_a_renamed_label_is_named_and_can_be_mapped(admin, people, manager):
     project, _ = admin.new_project(voted(texts(3), *votes))
     manager.connect(project)
     manager.sync(project)
-    # Label Studio checks a new config against this summary of the labels in use.
-    admin.call("POST", f"/api/projects/{project}/summary/reset/", {})
-    renamed = CONFIG.replace('"Positive"', '"Positive" alias="Good"')
+    renamed = CONFIG.replace("Positive", "Good")
     admin.call("PATCH", f"/api/projects/{project}/", {"label_config": renamed})
     status = manager.sync(project)
     assert "'Positive' (6 votes)" in status["warnings"][0]

@@ -128,3 +128,15 @@ def test_a_vote_on_a_withdrawn_request_is_charged(admin, people, manager):
     change_options(manager.home, project, {"advise_only": False})
     extra = manager.sync(project)["extra_votes"]
     assert (extra["cast"], extra["open"], work_together(people, project)) == (3, 0, [])
+
+
+def test_two_people_on_one_place_are_charged_and_a_later_visitor_is_not(admin, people, manager):
+    project, task_ids = admin.new_project(texts(2))
+    manager.connect(project)
+    manager.sync(project)
+    for task, seconds in zip(task_ids, (30, 0.001), strict=True):
+        for person in people[:2]:
+            person.vote(task, "Negative", lead_time=seconds)
+    for _ in range(2):
+        extra = manager.sync(project)["extra_votes"]
+        assert (extra["cast"], extra["beyond_plan"]) == (1, 1)

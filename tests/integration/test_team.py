@@ -34,7 +34,7 @@ def test_a_team_goes_from_the_first_vote_through_an_outage_and_an_import_to_the_
     with dissent.serving(service.port):
         team.learn(recorded_votes(admin.add_tasks(project, texts(10, 40))))
         team.finish(store, 240)
-        status, _ = check_the_end(admin, store, project, team, budget=20)
+        status, _ = check_the_end(admin, store, project, team, 20, slack=team.collisions())
     assert (len(team.abandoned), team.skipped > 0, team.extra_votes() >= 15) == (1, True, True)
     assert status["model"]["version"]
     listed = {person["email"] for person in status["roster"]["people"]}

@@ -29,14 +29,19 @@ def mixed_team(owner, project, task_ids, people):
     return Team(owner, project, recorded_votes(task_ids), [*workers, Worker(d, joins_after=15)])
 
 
-def check_the_end(owner, store, project, team, budget, overlap=1):
-    """Hold Dissent's account against the team's own record and Label Studio's."""
+def check_the_end(owner, store, project, team, budget, overlap=1, slack=0):
+    """Hold Dissent's account against the team's own record and Label Studio's.
+
+    `slack` is how many places Label Studio served twice, which it can on SQLite.
+    """
     tasks, status = owner.tasks(project), project_status(store, project)
     assert team.turned_away == []
     assert [i for i, task in tasks.items() if not task["is_labeled"]] == []
     assert (status["finished"], status["votes"]) == (True, team.votes)
-    assert status["extra_votes"]["cast"] == team.extra_votes(overlap) <= budget
-    assert max(map(len, team.cast.values())) <= MOST
+    extra = status["extra_votes"]
+    assert extra["cast"] + extra["beyond_plan"] == team.extra_votes(overlap) <= budget + slack
+    assert extra["beyond_plan"] <= slack
+    assert max(map(len, team.cast.values())) <= MOST + slack
     for task in team.abandoned:
         assert team.cast[task], "Nobody voted on an abandoned task."
     return status, {i: task["data"]["dissent_flag"] for i, task in tasks.items()}

@@ -7,6 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import pairwise
 
 from dissent.reports.ending import ending
 from tests.support.accounts import Account
@@ -35,6 +36,7 @@ class Hold:
 
     began: float = field(default_factory=time.time)
     task: int | None = None
+    served: float = 0.0
     ended: float | None = None
 
 
@@ -90,6 +92,11 @@ class Team:
         """Return how many votes were cast beyond the project's own overlap."""
         return sum(max(0, len(votes) - overlap) for votes in self.cast.values())
 
+    def collisions(self):
+        """Return how often two requests in the same instant were served the same task."""
+        served = sorted((h for h in self._holds if h.task), key=lambda h: (h.task, h.began))
+        return sum(a.task == b.task and b.began < a.served for a, b in pairwise(served))
+
     def _work(self, worker):
         rng = random.Random(f"{self._seed} {worker.account.email} {self._done[worker]}")
         while worker in self._done and not self._stop.is_set():
@@ -101,26 +108,27 @@ class Team:
                 self.abandoned.append(hold.task)
             else:
                 time.sleep(self._reading * rng.uniform(0.5, 1.5))
-                self._submit(worker.account, hold.task, skip=rng.random() < worker.skips)
+                self._submit(worker.account, hold, skip=rng.random() < worker.skips)
                 hold.ended = time.time()
                 self._done[worker] += 1
 
     def _ask(self, account):
         self._holds.append(hold := Hold())
-        hold.task = account.next_task(self._project)
+        hold.task, hold.served = account.next_task(self._project), time.time()
         if hold.task is not None:
             return hold
         hold.ended, self.refusals = time.time(), self.refusals + 1
         self.turned_away += [(account.email, task) for task in self._free_during(hold, account)[:1]]
         return None
 
-    def _submit(self, account, task, *, skip):
+    def _submit(self, account, hold, *, skip):
+        task = hold.task
         with self._guard:
             self.skipped += skip
             deck, cast = self.decks[task], self.cast[task]
             cast += [] if skip else [deck[len(cast) % len(deck)]]
             label = [] if skip else cast[-1]
-        account.vote(task, label, was_cancelled=skip, lead_time=self._reading)
+        account.vote(task, label, was_cancelled=skip, lead_time=time.time() - hold.began)
 
     def _free_during(self, asked, account):
         """Return the open tasks that had a place for someone for as long as their request took."""

@@ -56,9 +56,9 @@ def connection_rows(result: Connection) -> Iterator[Row]:
         yield (
             "",
             "Label Studio accepts a vote even where no place is left: from a tab's own stream, "
-            "from someone who comes back to a task that has passed on, or from several people at "
-            "once on a task with imported votes. Such votes count against the budget too, unless "
-            "Dissent has never changed the task's overlap.",
+            "from someone who comes back to a task that has passed on, or from two people who "
+            "were served one place at once. Such a vote counts against the budget if Dissent "
+            "had reopened the task or both had it open, and the last ones can exceed it.",
         )
         if (needed := (least - project.overlap) * project.tasks) > options.limit:
             yield (

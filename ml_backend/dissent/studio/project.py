@@ -217,8 +217,8 @@ def check_address(studio: Studio, url: str, *, as_backend: bool = True) -> None:
     Each probe is invalid in another way too, so nothing is made and the address is not called.
     """
     probes = {
-        "ML_BLOCK_LOCAL_IP": ("/api/ml/", {"url": url}),
         "SSRF_PROTECTION_ENABLED": ("/api/webhooks/", {"url": url, "is_active": "invalid"}),
+        "ML_BLOCK_LOCAL_IP": ("/api/ml/", {"url": url}),
     }
     if not as_backend:
         del probes["ML_BLOCK_LOCAL_IP"]
@@ -238,7 +238,7 @@ def check_address(studio: Studio, url: str, *, as_backend: bool = True) -> None:
                 ) from None
             blocking += [setting] * (error.status == 403)
     if blocking:
-        settings = " and ".join(f"{name}=false" for name in blocking)
+        settings = " and ".join(f"{name}=false" for name in sorted(blocking))
         raise StudioError(f"Label Studio refuses to call {url}. Start it with {settings}.")
 
 

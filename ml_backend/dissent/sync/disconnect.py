@@ -52,7 +52,7 @@ def stop_spending(link: Link) -> None:
     project = ever_connected(link.home, link.id)
     with link.home.database.begin() as db:
         requests = db.all(Request, project_id=link.id)
-    if asking := [r.task_id for r in requests if _stands(r) and ledger.last_open(r)]:
+    if asking := [r.task_id for r in requests if ledger.stands(r) and ledger.last_open(r)]:
         with suppress(NotFoundError):
             _restore_tasks(link, project, link.read_project(project), asking)
 
@@ -82,10 +82,6 @@ def finish_leaving(link: Link) -> list[str]:
     return done
 
 
-def _stands(request: Request) -> bool:
-    return request.overlap is not None or request.pending_overlap is not None
-
-
 def _restore(link: Link, project: Project, remote: StudioProject) -> list[str]:
     done = []
     for webhook in link.project.webhooks():
@@ -103,7 +99,7 @@ def _restore(link: Link, project: Project, remote: StudioProject) -> list[str]:
         queue.hand_back(link, project, remote)
         done.append("Removed Dissent's backend and predictions, and restored the task order")
     with link.home.database.begin() as db:
-        raised = [row.task_id for row in db.all(Request, project_id=link.id) if _stands(row)]
+        raised = [r.task_id for r in db.all(Request, project_id=link.id) if ledger.stands(r)]
         written = [row.task_id for row in db.values(OriginalColumns, "task_id", project_id=link.id)]
     if task_ids := list(dict.fromkeys([*raised, *written])):
         _restore_tasks(link, project, remote, task_ids)

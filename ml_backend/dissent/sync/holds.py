@@ -36,9 +36,9 @@ def track(
         for task_id, seen_by in tasks:
             old = known.pop(task_id, None)
             before = [Lock(*lock) for lock in old.locks] if old else []
-            locks = follow(
-                before, counts[task_id], len(seen_by) - (old.submitted if old else 0), new
-            )
+            # A submit on an abandoned task is more likely by whoever it passed to.
+            submitted = min(len(seen_by) - old.submitted, old.active) if old else 0
+            locks = follow(before, counts[task_id], submitted, new)
             holds = holds_of(locks, now, patience, settings.task_lock_ttl)
             row = Hold(
                 project_id=project.id,

@@ -1,9 +1,10 @@
 """Accounting for the places that Dissent opens on a task by changing its overlap."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
-from dissent.store.tables import Request, Task
+from dissent.store.tables import Request, Task, Vote
 
 
 def opened(task: Task) -> Request:
@@ -49,6 +50,27 @@ def brought_up_to_date(
             # Label Studio would serve it to more people at once than it has places.
             found[task.task_id] = replace(opened(task), overlap=task.overlap)
     return found
+
+
+def for_collision(task: Task, votes: Sequence[Vote], taken_before: int) -> Request | None:
+    """Return a ledger that charges a task's new surplus, if it was open to two people at once.
+
+    On SQLite, Label Studio can serve one place to two who ask in the same instant, and with
+    Dissent's order they ask for the same task.
+    """
+    counted, cast = max(task.overlap, taken_before), sorted(votes, key=lambda vote: vote.cast_at)
+    at_once = any(
+        later.seconds is not None and later.cast_at - later.seconds < earlier.cast_at
+        for earlier, later in pairwise(cast)
+    )
+    if task.taken <= counted or not at_once:
+        return None
+    return replace(opened(task), overlap=task.overlap, counted=counted)
+
+
+def stands(request: Request) -> bool:
+    """Say whether a task's overlap is, or may be, Dissent's."""
+    return request.overlap is not None or request.pending_overlap is not None
 
 
 def own_overlap(request: Request | None, task: Task) -> int:

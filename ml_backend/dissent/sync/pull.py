@@ -1,6 +1,7 @@
 """Making the store equal Label Studio."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from dissent.core.answers import read_answers, read_texts, unknown_labels, worked_at
@@ -25,6 +26,7 @@ from dissent.store.tables import (
 from dissent.studio.client import Member
 from dissent.studio.project import StudioProject
 from dissent.studio.tasks import StudioTask
+from dissent.sync import ledger
 from dissent.sync.link import Link
 from dissent.sync.people import refresh_users
 
@@ -88,7 +90,7 @@ def pull(
         what = "The label config, control or label map changed, so every task was read again."
         incidents.record(link.home, link.id, what)
 
-    copier = _Copier(link, remote, question)
+    copier = _Copier(link, remote, question, watched=project.pulled_until is not None)
     changes: dict[str, object] = {"checked_at": began}
     if project.pulled_until is None or known != mirror or someone_left:
         link.home.update_project(link.id, question=question.to_json(), pulled_until=None)
@@ -164,8 +166,22 @@ def forget_tasks(db: Transaction, project_id: int, task_ids: list[int]) -> None:
         db.delete(table, **these)
 
 
+def _charge_collisions(
+    db: Transaction, rows: list[tuple[Task, list[Vote]]], taken_before: dict[int, int]
+) -> None:
+    for task, votes in rows:
+        if new := ledger.for_collision(task, votes, taken_before[task.task_id]):
+            old = db.one(Request, project_id=task.project_id, task_id=task.task_id)
+            if old is None or not ledger.stands(old):
+                db.put([replace(new, bought=old.bought if old else 0)])
+
+
 class _Copier:
-    def __init__(self, link: Link, remote: StudioProject, question: Question) -> None:
+    def __init__(
+        self, link: Link, remote: StudioProject, question: Question, *, watched: bool
+    ) -> None:
+        """`watched` says that the project has been connected since its tasks were stored."""
+        self._watched = watched
         self._link, self._remote, self._question = link, remote, question
         self._authors: dict[int, list[int]] = {}
         self.changed: set[int] = set()
@@ -204,11 +220,14 @@ class _Copier:
             these = {"project_id": project_id, "task_id": task_ids}
             old = {tuple(row) for row in db.values(Vote, "task_id", "annotator", "label", **these)}
             new = {(vote.task_id, vote.annotator, vote.label) for vote in votes}
-            stored = db.values(Task, "task_id", "stamp", "created_at", **these)
+            stored = db.values(Task, "task_id", "stamp", "created_at", "taken", **these)
             made = {task.task_id: task.created_at for task, _ in rows}
-            gone = [i for i, _, at in stored if i not in made or is_another(at, made[i])]
+            gone = {i for i, _, at, _ in stored if i not in made or is_another(at, made[i])}
             if gone:
-                forget_tasks(db, project_id, gone)
+                forget_tasks(db, project_id, list(gone))
+            taken = {row.task_id: row.taken for row in stored if row.task_id not in gone}
+            if self._watched:
+                _charge_collisions(db, [row for row in rows if row[0].task_id in taken], taken)
             stamps = {row.task_id: row.stamp for row in stored}
             self.changed |= {t.task_id for t, _ in rows if stamps.get(t.task_id) != t.stamp}
             self.changed |= {vote[0] for vote in old ^ new}
