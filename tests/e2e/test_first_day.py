@@ -69,6 +69,13 @@ def test_a_managers_first_day(admin, people, sample, exported_encoder, tmp_path)
         look_at_every_page(page, "sample")
         assert (errors, page.refused) == ([], [])
 
+        # Name the team, who have not started yet.
+        go(page, "Annotators")
+        for person in people[:3]:
+            page.get_by_label("Add a Label Studio member").fill(person.email)
+            page.get_by_role("button", name="Add to the roster").click()
+            page.get_by_role("button", name=f"Pause {person.email}").wait_for()
+
         # Find the most controversial task that is open, and vote on it in Label Studio.
         go(page, "Tasks")
         page.get_by_label("Flag").select_option("none")

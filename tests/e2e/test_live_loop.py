@@ -23,6 +23,7 @@ def test_the_live_loop(admin, people, shared, observed, redis_program, tmp_path)
 
     with dissent.serving() as service:
         dissent.run("connect", project, "--retrain-votes", 8, "--audit-share", 0)
+        dissent.run("roster", project, *(word for one in people for word in ("--add", one.email)))
         status = dissent.status_when(project, lambda s: s["model"]["version"] and s["up_to_date"])
         assert (status["votes"], dissent.json("status")["service"]["runner"]) == (
             5712,

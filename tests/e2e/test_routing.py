@@ -56,6 +56,7 @@ def test_a_task_reaches_the_voice_that_it_lacks(
         link = dissent.run("profiles", "survey").stdout.splitlines()[1].strip()
         survey = int(link.split("/")[-2])
         dissent.run("connect", project, "--audit-share", 0)
+        dissent.run("roster", project, *(word for one in people for word in ("--add", one.email)))
         a.vote(next(iter(admin.tasks(survey))), answer(politics=CAMPS[0], gender="Non-binary"))
         wait_for(lambda: profiles_are(a))
         dissent.run("sync", project)
