@@ -15,10 +15,10 @@ import numpy as np
 import pandas as pd
 from crowdkit.aggregation import DawidSkene
 
-from dissent.core.aggregation import aggregate
-from dissent.core.corpus import Corpus
+from dissent.domain.corpus import Corpus
 from dissent.files.dataset import read_dataset
 from dissent.files.options import Need, ReadOptions
+from dissent.vote_model.consensus import aggregate
 
 SEEDS = 3
 

@@ -29,8 +29,8 @@ def simulated(votes: int, per_task: int, team: int) -> pd.DataFrame:
     task = np.repeat(np.arange(tasks), per_task)
     seats = np.concatenate([rng.choice(team, per_task, replace=False) for _ in range(tasks)])
     worker = rng.integers(ANNOTATORS // team, size=tasks)[task] * team + seats
-    leaning = rng.normal(size=tasks)[task] + rng.normal(0, 0.3, ANNOTATORS)[worker]
-    label = np.clip(np.round(3 + leaning + rng.normal(0, 0.7, len(task))), 1, 5).astype(int)
+    task_effect = rng.normal(size=tasks)[task] + rng.normal(0, 0.3, ANNOTATORS)[worker]
+    label = np.clip(np.round(3 + task_effect + rng.normal(0, 0.7, len(task))), 1, 5).astype(int)
     return pd.DataFrame({"task": task, "worker": worker, "label": label})
 
 

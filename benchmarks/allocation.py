@@ -3,7 +3,7 @@
 Usage: python -m benchmarks.allocation DATASET...
 
 Each figure is the mean of three seeds, on the test tasks. A data set with profiles also gets the
-tables of `benchmarks.voices`.
+tables of `benchmarks.viewpoints`.
 """
 
 import sys
@@ -11,16 +11,16 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import voices
+from benchmarks import viewpoints
 from benchmarks.activelab import ActiveLab
 from dissent.cli.arguments import open_home
-from dissent.core.goal import Goal
 from dissent.files.dataset import DataSet, read_dataset
 from dissent.files.options import ReadOptions
+from dissent.planning.goal import Goal
 from dissent.progress import silent
-from dissent.replay.recorded import Replay, Terms
+from dissent.replay.budgets import of_file, plan_budget
+from dissent.replay.recorded import Replay, ReplayOptions
 from dissent.replay.scoring import Quality
-from dissent.reports.plan import of_file, plan_budget
 from dissent.reports.replay import Summary, summarise
 from dissent.training.embeddings import Embedder
 
@@ -40,7 +40,7 @@ def row(name: str, found: list[Quality]) -> None:
 
 def runs(stage: Replay, **terms: object) -> list[Summary]:
     """Return a replay for each seed."""
-    return [summarise(stage.run(Terms(seed=seed, **terms)), 3) for seed in SEEDS]
+    return [summarise(stage.run(ReplayOptions(seed=seed, **terms)), 3) for seed in SEEDS]
 
 
 def spending(data: DataSet, embedder: Embedder) -> None:
@@ -53,7 +53,7 @@ def spending(data: DataSet, embedder: Embedder) -> None:
         row(f"{goal}: fixed overlap", [found.fixed for found in ours])
         if goal is Goal.LABEL:
             peer = ActiveLab(data, embedder)
-            orders = [stage.run(Terms(0, seed=seed)).fixed for seed in SEEDS]
+            orders = [stage.run(ReplayOptions(0, seed=seed)).fixed for seed in SEEDS]
             row("label: ActiveLab", [peer.run(order, budget) for order in orders])
         row(f"{goal}: without text", [s.dissent for s in runs(blind, budget=budget, goal=goal)])
         row(f"{goal}: Dissent", [found.dissent for found in ours])
@@ -86,7 +86,7 @@ def main(folders: list[Path]) -> None:
         print(f"\n## {folder.name}")
         spending(data, embedder)
         if data.profiles():
-            voices.report(data, embedder, SEEDS)
+            viewpoints.report(data, embedder, SEEDS)
 
 
 if __name__ == "__main__":

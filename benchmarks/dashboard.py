@@ -16,12 +16,13 @@ from pathlib import Path
 import httpx
 import numpy as np
 
-from dissent.core.corpus import Corpus
-from dissent.core.votes import Votes
 from dissent.demo.sample import bundled_sample
+from dissent.domain.corpus import Corpus
+from dissent.domain.votes import Votes
 from dissent.settings import Settings
 from dissent.store.home import Home
-from dissent.store.tables import Job
+from dissent.store.records import Job
+from dissent.store.tables import JOBS
 from dissent.training.projects import encode_tasks, retrain
 from tests.support import browser, stored
 from tests.support.encoders import save_tiny_encoder
@@ -68,7 +69,7 @@ def fill(folder: Path, tasks: int) -> Dissent:
     encode_tasks(home, 1, lambda *_: None, float("inf"))
     stored.replan(home)
     with home.database.begin() as db:  # There is no Label Studio, so no sync must ever fall due.
-        db.put([Job(project_id=1, kind="sync", served=10**9)])
+        db.put(JOBS, [Job(project_id=1, kind="sync", served=10**9)])
     return Dissent(home.settings.home, DISSENT_ENCODER=encoder)
 
 

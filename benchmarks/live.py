@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.setting import PATIENCE, Setting, label_studio
-from dissent.core.corpus import Corpus
+from dissent.domain.corpus import Corpus
 from dissent.files.dataset import read_dataset
 from dissent.files.options import ReadOptions
 from dissent.reports.status import project_status

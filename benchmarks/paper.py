@@ -14,10 +14,20 @@ from pathlib import Path
 import numpy as np
 
 from dissent.cli.arguments import open_home
-from dissent.core.recipe import Effort, Grouping, Inputs, Method, Recipe, Setup, Style, Target
-from dissent.core.texts import text_keys
+from dissent.domain.content import text_keys
+from dissent.domain.recipe import (
+    Grouping,
+    Inputs,
+    Method,
+    Recipe,
+    Setup,
+    Style,
+    Target,
+    TrainLimits,
+)
 from dissent.files.options import ReadOptions
-from dissent.training.recipes import Trainer
+from dissent.paper.training import RateTrainer
+from dissent.recipes import read_trainer
 
 SETUPS = {
     "Text alone": Setup(),
@@ -30,20 +40,20 @@ SETUPS = {
 }
 
 
-def some_texts(trainer: Trainer, most: int | None, *, of_test: bool) -> Trainer:
+def some_texts(trainer: RateTrainer, most: int | None, *, of_test: bool) -> RateTrainer:
     """Keep the rows of a random `most` texts, and unless `of_test` every test row too."""
-    examples = trainer.data.examples
+    examples = trainer.examples
     keys = text_keys(examples.texts)
     spared = np.zeros(len(keys), dtype=bool) if of_test else examples.test
     chosen = np.random.default_rng(0).permutation(np.unique(keys[~spared]))[:most]
     kept = examples.where(spared | np.isin(keys, chosen))
-    return replace(trainer, data=replace(trainer.data, examples=kept))
+    return replace(trainer, examples=kept)
 
 
 def rates(folder: Path, rows: int | None) -> None:
     """Print a row for each target."""
     for target in Target:
-        trainer = Trainer.read(open_home(), folder, ReadOptions(), Method(setup=Setup(target)))
+        trainer, _ = read_trainer(open_home(), folder, ReadOptions(), Method(setup=Setup(target)))
         found = some_texts(trainer, rows, of_test=False).evaluate()
         scores = found.scores
         print(
@@ -59,7 +69,7 @@ def setups(folder: Path, method: Method, tasks: int | None, splits: list[str]) -
     for split in splits:
         for name, setup in SETUPS.items():
             chosen = replace(method, setup=replace(setup, split_by_vote=split == "vote"))
-            trainer = Trainer.read(open_home(), folder, ReadOptions(), chosen)
+            trainer, _ = read_trainer(open_home(), folder, ReadOptions(), chosen)
             found = some_texts(trainer, tasks, of_test=True).evaluate()
             print(
                 f"| by {split} | {name} | {found.scores.tasks} | {found.scores.mse:.4f} | "
@@ -81,12 +91,12 @@ def main() -> None:
     for name in ("epochs", "learning-rate"):
         parser.add_argument(f"--{name}", type=float)
     given = parser.parse_args()
-    effort = Effort(given.layers, given.epochs, rate=given.learning_rate)
+    limits = TrainLimits(given.layers, given.epochs, rate=given.learning_rate)
     for folder in given.folders:
         if given.what == "rates":
             rates(folder, given.rows)
         else:
-            method = Method(Recipe.PAPER, given.encoder, effort)
+            method = Method(Recipe.PAPER, given.encoder, limits)
             setups(folder, method, given.tasks, given.split or ["text", "vote"])
 
 

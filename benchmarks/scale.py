@@ -77,7 +77,7 @@ def measure(setting: Setting, size: int) -> None:
                     with suppress(psutil.Error):
                         family = [service, *service.children(recursive=True)]
                         memory.append(sum(each.memory_full_info().pss for each in family))
-                    return home.project(project).report.get("up_to_date") and not jobs.pending(home)
+                    return home.project(project).sync.up_to_date and not jobs.pending(home)
 
                 began = time.monotonic()
                 wait_for(is_done, PATIENCE, 0.5)

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from dissent.core.arrays import Bools
-from dissent.core.corpus import Corpus
+from dissent.domain.arrays import Bools
+from dissent.domain.corpus import Corpus
 from dissent.files.label_configs import ready_config
 from dissent.settings import Settings
 from dissent.studio import loading

@@ -17,13 +17,13 @@ from pathlib import Path
 import numpy as np
 
 from dissent.cli.arguments import open_home
-from dissent.core.encoding import Encoding
+from dissent.domain.encoding import Encoding
 from dissent.files.dataset import read_dataset
-from dissent.files.model_folder import save_model
 from dissent.files.options import ReadOptions
 from dissent.files.output import write_table
 from dissent.training import datasets
 from dissent.training.embeddings import Embedder
+from dissent.training.model_folder import save_trained
 
 SAMPLE = 400
 DISSENT = str(Path(sys.executable).with_name("dissent"))
@@ -73,7 +73,7 @@ def main(dataset: Path) -> None:
     sample = [texts[i] for i in np.random.default_rng(0).permutation(len(texts))[:SAMPLE]]
     with tempfile.TemporaryDirectory() as made:
         folder, exports = Path(made), home.settings.folder("onnx")
-        save_model(datasets.train(data, quick), folder / "model")
+        save_trained(datasets.train(data, quick), folder / "model")
         seconds, peak = predict(folder, texts, exports)
         small_peak = predict(folder, texts[::10], exports)[1]
         write_table(folder / "sample.csv", {"text": sample})

@@ -18,14 +18,14 @@ import numpy as np
 import psycopg
 
 from benchmarks.setting import PATIENCE, Setting, label_studio
-from dissent.core.corpus import Corpus
+from dissent.domain.corpus import Corpus
 from dissent.files.dataset import read_dataset
 from dissent.files.options import ReadOptions
 from dissent.settings import Settings
 from dissent.store import jobs
 from dissent.store.home import Home
 from dissent.store.jobs import Kind
-from dissent.store.tables import Forecast, Standing
+from dissent.store.tasks import StoredTasks
 from tests.support.accounts import Account
 from tests.support.programs import Dissent, wait_for
 
@@ -76,9 +76,9 @@ class Team:
             self._awaited.append(Cast(task, earlier + 1, began, flag))
 
     def _watch(self, home: Home) -> None:
+        stored = StoredTasks(home, home.project(self._project))
         for cast in list(self._awaited):
-            with home.database.begin() as db:
-                forecast, decided = (db.one(t, task_id=cast.task) for t in (Forecast, Standing))
+            forecast, decided = stored.assessments.get(cast.task), stored.states.get(cast.task)
             if sum(forecast.counts) < cast.nth:
                 continue
             now, shown = time.monotonic(), self._state(cast.task)[0]
@@ -135,7 +135,7 @@ def main(folder: Path, reading: float = 10, seconds: float = 150, *, uwsgi: bool
         with dissent.serving():
             dissent.run("connect", project)
             home = Home(Settings(home=dissent.home))
-            wait_for(lambda: home.project(project).report.get("up_to_date"), PATIENCE, 1)
+            wait_for(lambda: home.project(project).sync.up_to_date, PATIENCE, 1)
             show("with Dissent", team.phase(seconds, home), peer)
             show("while it trains", team.phase(seconds, home, train=True), peer)
 

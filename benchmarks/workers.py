@@ -16,14 +16,14 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.setting import PATIENCE, Setting, label_studio
-from dissent.core.corpus import Corpus
+from dissent.domain.corpus import Corpus
 from dissent.files.dataset import read_dataset
 from dissent.files.options import ReadOptions
 from dissent.settings import Settings
 from dissent.store import jobs
 from dissent.store.home import Home
 from dissent.store.jobs import Kind
-from dissent.store.tables import Embedding
+from dissent.store.models import EmbeddingCache
 from dissent.training.embeddings import Embedder
 from tests.support import servers
 from tests.support.programs import Dissent, wait_for
@@ -40,8 +40,7 @@ def seconds_with(workers: int, setting: Setting, corpus: Corpus) -> float:
     wanted = len(Embedder(home).keys(corpus.texts))
 
     def is_done() -> bool:
-        with home.database.begin() as db:
-            return db.count(Embedding) >= wanted
+        return len(EmbeddingCache(home).keys()) >= wanted
 
     with ExitStack() as running:
         redis = running.enter_context(servers.redis(shutil.which("redis-server"), setting.folder))

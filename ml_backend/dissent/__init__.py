@@ -11,7 +11,7 @@ from dissent.errors import DissentError
 
 if TYPE_CHECKING:
     from dissent.api import Model, agreement, predict, train
-    from dissent.reports.agreement import Agreement
+    from dissent.reports.agreement_report import Agreement
 
 __all__ = ["Agreement", "DissentError", "Model", "agreement", "predict", "train"]
 

@@ -8,20 +8,21 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
-from dissent.core.level import Level
-from dissent.core.recipe import Method, Recipe
+from dissent.domain.level import Level
+from dissent.domain.recipe import Method, Recipe
 from dissent.errors import DissentError
 from dissent.files.dataset import read_dataset, read_tasks
 from dissent.files.formats import from_frame
-from dissent.files.model_folder import AnyModel, check_destination, load_model, save_model
 from dissent.files.options import Need, ReadOptions, split_names
 from dissent.files.table import Table
-from dissent.reports.agreement import Agreement, report
-from dissent.reports.models import prediction_notices
+from dissent.recipes import load_model, read_trainer
+from dissent.reports.agreement import report
+from dissent.reports.agreement_report import Agreement
 from dissent.reports.source import from_file
 from dissent.settings import load_settings
 from dissent.store.home import Home
-from dissent.training.recipes import Trainer
+from dissent.training.model_folder import check_destination
+from dissent.training.predictors import DisagreementModel
 from dissent.training.running import Runner
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ class Reading(TypedDict, total=False):
 class Model:
     """A trained model. Get one from `train` or `Model.load`."""
 
-    def __init__(self, trained: AnyModel) -> None:
+    def __init__(self, trained: DisagreementModel) -> None:
         self._trained = trained
 
     @classmethod
@@ -60,7 +61,7 @@ class Model:
 
     def save(self, folder: PathLike) -> None:
         """Write a model folder."""
-        save_model(self._trained, Path(folder))
+        self._trained.save(Path(folder))
 
     @property
     def signal(self) -> bool:
@@ -138,8 +139,8 @@ def train(
     if recipe not in tuple(Recipe):
         raise DissentError(f"The recipe must be one of {', '.join(Recipe)}: {recipe!r}.")
     home, method = Home(load_settings()), Method(Recipe(recipe), encoder)
-    trainer = Trainer.read(home, _table(data), _options(reading, data), method)
-    for notice in trainer.notices:
+    trainer, notices = read_trainer(home, _table(data), _options(reading, data), method)
+    for notice in notices:
         log.warning("%s", notice)
     model = Model(trainer.train())
     if out is not None:
@@ -161,7 +162,7 @@ def predict(
     table = _table(tasks)
     task_ids, texts = read_tasks(table, trained.card.fields, _options(reading))
     runner = Runner(trained, Home(load_settings()))
-    for notice in (*runner.notices(texts), *prediction_notices(trained.card, texts)):
+    for notice in runner.notices(texts):
         log.warning("%s", notice)
     columns = {"task_id": task_ids, **runner.predict(texts).columns()}
     row_for_row = isinstance(tasks, pd.DataFrame) and len(tasks) == len(task_ids)

@@ -1,8 +1,34 @@
 """Errors whose message is meant for the user: what is wrong, where, and what to do next."""
 
+from collections.abc import Mapping
+
+
+class Option(str):
+    """An option's name within a message. A command shows it as a flag, and a page as a field."""
+
+
+Message = tuple[str, ...]
+"""Pieces of text, any of which may be an `Option`."""
+
+
+def worded(message: Message, names: Mapping[str, str] | None = None) -> str:
+    """Join a message, calling options by the given names or else by their flags.
+
+    >>> raise_it = ("Raise ", Option("max_votes"), ".")
+    >>> worded(raise_it), worded(raise_it, {"max_votes": "the limit"})
+    ('Raise --max-votes.', 'Raise the limit.')
+    """
+    return "".join(
+        (names or {}).get(part, f"--{part.replace('_', '-')}") if isinstance(part, Option) else part
+        for part in message
+    )
+
 
 class DissentError(Exception):
-    """Base of every expected failure. Commands print the message and exit with status 2."""
+    """Base of every expected failure. Its `args` are a `Message`. Commands exit with status 2."""
+
+    def __str__(self) -> str:
+        return worded(tuple(p if isinstance(p, str) else str(p) for p in self.args))
 
 
 class UnknownError(DissentError):
@@ -21,9 +47,9 @@ class StudioError(DissentError):
     """A call to Label Studio failed, perhaps with an HTTP `status` and its `reasons` by field."""
 
     def __init__(
-        self, message: str, status: int | None = None, reasons: dict[str, str] | None = None
+        self, *message: str, status: int | None = None, reasons: dict[str, str] | None = None
     ) -> None:
-        super().__init__(message)
+        super().__init__(*message)
         self.status, self.reasons = status, reasons or {}
 
 

@@ -14,6 +14,7 @@ from dissent.errors import DissentError
 from dissent.schedule import next_time
 
 DEFAULT_PORT = 9090
+SQLITE_FILE = "dissent.sqlite"
 SHORTEST_HIDDEN = 8
 """Hiding a shorter password would garble ordinary words, and so give it away."""
 

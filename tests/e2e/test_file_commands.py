@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dissent.core.explanation import without, words_of
 from dissent.training import datasets
 from dissent.training.embeddings import Embedder
+from dissent.vote_model.explanation import without, words_of
 from tests.support.programs import Dissent
 
 

@@ -7,10 +7,10 @@ from xml.etree.ElementTree import fromstring, tostring
 import pytest
 from playwright.sync_api import expect
 
-from dissent.core.preannotation import preannotation
-from dissent.core.predictor import HIGH_FROM, MEDIUM_FROM
 from dissent.files.label_configs import ready_config
 from dissent.studio.label_config import read_question
+from dissent.studio.preannotation import preannotation
+from dissent.vote_model.predictor import HIGH_FROM, MEDIUM_FROM
 from tests.support import browser
 from tests.support.accounts import CONFIG, choice
 from tests.support.programs import ROOT

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dissent.core.votes import Votes
+from dissent.domain.votes import Votes
 from dissent.studio import loading
 from dissent.studio.client import Studio
 from tests.support import browser

@@ -4,23 +4,23 @@ import httpx
 import pytest
 import waitress
 
-from dissent.core.roster import Membership
+from dissent.annotators.roster import Membership
 from dissent.jobs.work import sync_now
+from dissent.manage.connect import connect
+from dissent.manage.disconnect import disconnect
 from dissent.progress import silent
 from dissent.reports.status import project_status
 from dissent.settings import load_settings
-from dissent.store import roster
 from dissent.store.home import Home
-from dissent.store.tables import Task, Vote
+from dissent.store.people import choose
 from dissent.studio import loading
 from dissent.studio.client import Studio
-from dissent.sync.connect import connect
-from dissent.sync.disconnect import disconnect
-from dissent.sync.link import Link
-from dissent.sync.loop import run_pass
+from dissent.sync.context import ProjectContext
+from dissent.sync.run import run_pass
 from dissent.web.app import create_app
 from dissent.web.protocol import Answers
 from tests.support.accounts import CONFIG
+from tests.support.stored import tasks_of
 
 
 class Manager:
@@ -31,7 +31,7 @@ class Manager:
         self.people = people
 
     def link(self, project):
-        return Link(self.home, self.studio, project)
+        return ProjectContext(self.home, self.studio, project)
 
     def connect(self, project, dry_run=False, team=None, **choices):
         """Add the `team` to the roster: by default the four people.
@@ -42,7 +42,7 @@ class Manager:
         found = connect(self.link(project), None, self.url, choices, dry_run=dry_run)
         if not dry_run:
             added = self.people if team is None else team
-            roster.choose(self.home, project, {each.id: Membership.ADDED for each in added})
+            choose(self.home, project, {each.id: Membership.ADDED for each in added})
         return found
 
     def disconnect(self, project):
@@ -58,15 +58,10 @@ class Manager:
         return project_status(self.home, project)
 
     def votes(self, project):
-        with self.home.database.begin() as db:
-            return {
-                tuple(row)
-                for row in db.values(Vote, "task_id", "annotator", "label", project_id=project)
-            }
+        return {(v.task_id, v.annotator, v.label) for v in tasks_of(self.home, project).votes()}
 
     def task_ids(self, project):
-        with self.home.database.begin() as db:
-            return [row.task_id for row in db.values(Task, "task_id", project_id=project)]
+        return list(tasks_of(self.home, project).tasks.read())
 
 
 @pytest.fixture

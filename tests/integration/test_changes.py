@@ -1,16 +1,19 @@
 """What a team may do to a connected project in a real Label Studio."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from dissent.errors import DissentError
 from dissent.jobs.doctor import examine
+from dissent.manage.actions import change_options, override
+from dissent.manage.connect import connect
 from dissent.reports.status import every_status
 from dissent.store.backup import restore_backup, write_backup
 from dissent.store.home import Home
 from dissent.studio.client import Studio
-from dissent.sync.connect import connect
-from dissent.sync.link import Link
-from dissent.sync.steering import change_options, rule
+from dissent.sync.context import ProjectContext
 from tests.support import servers
 from tests.support.accounts import CONFIG, choice
 from tests.support.programs import run_here
@@ -43,7 +46,7 @@ def test_a_connect_that_fails_at_its_last_step_is_undone(admin, manager):
     before = admin.setup_of(project)
     with servers.proxy(admin.url) as proxy:
         proxy.fault = lambda method, path: 500 if method == "POST" and "views" in path else None
-        link = Link(manager.home, Studio(proxy.url, admin.token), project)
+        link = ProjectContext(manager.home, Studio(proxy.url, admin.token), project)
         with pytest.raises(DissentError, match="would not add a tab"):
             connect(link, None, manager.url, {})
     assert (admin.setup_of(project), manager.home.connected_ids()) == (before, [])
@@ -87,7 +90,8 @@ def test_one_projects_trouble_hides_no_other(admin, manager):
     for project in (broken, sound):
         manager.connect(project)
         manager.sync(project)
-    manager.home.update_project(broken, question={})
+    with closing(sqlite3.connect(manager.home.settings.home / "dissent.sqlite")) as db, db:
+        db.execute("UPDATE projects SET question = '{}' WHERE id = ?", [broken])
     assert ["error" in status for status in every_status(manager.home)] == [True, False]
     assert f"Project {sound}: Test project" in run_here("status")
     assert f"Project {sound}" in {finding.check for finding in examine()}
@@ -112,7 +116,7 @@ def test_before_the_first_model_every_place_shows_one_provisional_state(admin, p
     assert "rovisional" in member.client.get(f"/projects/{project}").text
     assert "rovisional" in column(admin, project, "reason")[-1]
     for ruling, flag in (("accept", "settled"), ("undo", "needs_more")):
-        rule(manager.home, project, task_ids[-1], ruling)
+        override(manager.home, project, task_ids[-1], ruling)
         manager.quick_pass(project)
         assert column(admin, project, "flag")[-1] == flag
     assert not manager.sync(project)["provisional"]
@@ -124,7 +128,7 @@ def test_tasks_that_replace_deleted_ones_start_clean(admin, people, manager):
     project, task_ids = admin.new_project(voted(texts(4), (a, "Negative")))
     manager.connect(project)
     manager.sync(project)
-    rule(manager.home, project, task_ids[0], "accept")
+    override(manager.home, project, task_ids[0], "accept")
     manager.sync(project)
     tabs, everything = admin.setup_of(project)["tabs"], {"all": True, "excluded": []}
     body = {"selectedItems": everything}
@@ -142,7 +146,7 @@ def test_a_decision_belongs_to_its_question(admin, people, manager):
     people[1].vote(task, choice("Positive") + choice("B", "mood"))
     manager.connect(project)
     manager.sync(project)
-    rule(manager.home, project, task, "accept")
+    override(manager.home, project, task, "accept")
     for control, flag in (("mood", "needs_more"), ("label", "settled")):
         manager.connect(project, control=control)
         manager.sync(project)

@@ -4,11 +4,11 @@ import pytest
 from pydantic import SecretStr
 
 from dissent.errors import DissentError, StudioError
+from dissent.manage.connect import connect
 from dissent.store.home import Home
 from dissent.studio.local import free_port
 from dissent.studio.project import check_address
 from dissent.studio.tasks import TasksApi
-from dissent.sync.connect import connect
 from tests.support.accounts import choice
 from tests.support.programs import Dissent
 

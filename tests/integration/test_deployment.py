@@ -13,6 +13,7 @@ import httpx
 import jwt
 import pytest
 
+from dissent.manage.connect import connect
 from dissent.reports.status import project_status
 from dissent.reports.status_text import status_lines
 from dissent.settings import Settings
@@ -20,16 +21,16 @@ from dissent.store import jobs
 from dissent.store.home import Home
 from dissent.store.jobs import Kind
 from dissent.store.service import own_url
-from dissent.store.tables import Incident, Standing, Task, Vote
+from dissent.store.tables import INCIDENTS
 from dissent.studio import loading
 from dissent.studio.client import Studio
-from dissent.sync.connect import connect
-from dissent.sync.link import Link
+from dissent.sync.context import ProjectContext
 from dissent.training import registry
 from tests.support import stack as compose
 from tests.support import stories
 from tests.support.accounts import CONFIG, choice
 from tests.support.programs import wait_for
+from tests.support.stored import tasks_of
 
 TASKS = 14
 
@@ -68,7 +69,7 @@ class Watched:
 
     def connect(self, **options):
         studio = Studio(self.owner.url, self.owner.token)
-        connect(Link(self.store, studio, self.id), None, own_url(self.store), options)
+        connect(ProjectContext(self.store, studio, self.id), None, own_url(self.store), options)
 
     def vote(self, place=0, label="Positive"):
         """Have someone who has not done so vote on a task, and return the task."""
@@ -94,13 +95,10 @@ class Watched:
             if not fresh or any(job["error"] for job in status["jobs"].values()):
                 return False
             tasks = self.owner.tasks(self.id)
-            with self.store.database.begin() as db:
-                votes = {
-                    tuple(v)
-                    for v in db.values(Vote, "task_id", "annotator", "label", project_id=self.id)
-                }
-                mirrored = {t.task_id: t.overlap for t in db.all(Task, project_id=self.id)}
-                flags = {s.task_id: s.flag for s in db.all(Standing, project_id=self.id) if s.flag}
+            stored = tasks_of(self.store, self.id)
+            votes = {(vote.task_id, vote.annotator, vote.label) for vote in stored.votes()}
+            mirrored = stored.tasks.field("overlap")
+            flags = {i: flag for i, flag in stored.states.field("flag").items() if flag}
             cast = {
                 (i, a["completed_by"], a["result"][0]["value"]["choices"][0])
                 for i, task in tasks.items()
@@ -135,7 +133,7 @@ class Watched:
 @pytest.fixture
 def project(stack):
     with stack.store.database.begin() as db:
-        db.delete(Incident)
+        db.delete(INCIDENTS)
     watched = Watched(stack)
     yield watched
     for proxy in stack.proxies.values():
@@ -256,10 +254,15 @@ def test_redis_is_killed(stack, project):
 
 
 def test_a_worker_whose_lock_is_dropped_stops_writing(stack, project):
-    proxy, dropped = stack.proxies["label-studio"], []
+    """The write that is under way lands. No other does, until a new pass has read the project."""
+    proxy, dropped, later = stack.proxies["label-studio"], [], []
 
     def drop_once(method, path):
-        if method == "PATCH" and not dropped:
+        if dropped and f"/api/projects/{project.id}/" in path and method == "GET":
+            later.append("new pass")
+        elif dropped and method != "GET":
+            later.append("write")
+        elif method == "PATCH" and "/api/tasks/" in path:
             dropped.append(
                 stack.postgres.run(
                     "SELECT pg_terminate_backend(pid, 1000) FROM pg_locks WHERE locktype = 'advisory'"
@@ -269,6 +272,8 @@ def test_a_worker_whose_lock_is_dropped_stops_writing(stack, project):
     proxy.fault = drop_once
     project.connect(budget=5)
     project.heals("dropped this job's lock")
+    assert later[0] == "new pass"
+    assert "write" in later  # So the first pass did have more to write.
 
 
 def test_webhooks_are_lost_repeated_and_reordered(stack, project):

@@ -5,9 +5,9 @@ from xml.etree.ElementTree import fromstring
 
 import pytest
 
-from dissent.core.preannotation import preannotation
 from dissent.files.label_configs import ready_config
 from dissent.studio.label_config import read_question
+from dissent.studio.preannotation import preannotation
 from tests.support import browser
 from tests.support.programs import ROOT
 

@@ -4,9 +4,9 @@ import time
 
 import pytest
 
-from dissent.core.roster import Membership
+from dissent.annotators.roster import Membership
 from dissent.errors import DissentError
-from dissent.sync.steering import change_options, change_roster
+from dissent.manage.actions import change_options, change_roster
 from tests.support.accounts import choice
 from tests.support.stories import texts
 

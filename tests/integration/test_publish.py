@@ -2,17 +2,18 @@
 
 import pytest
 
-from dissent.core.flags import REOPENED_BELOW
 from dissent.errors import DissentError
 from dissent.files.label_configs import ready_config
 from dissent.jobs.work import sync_now
+from dissent.manage.actions import change_options
+from dissent.planning.planner import make_plan
+from dissent.planning.queue import REOPENED_BELOW
 from dissent.progress import silent
 from dissent.reports.status import project_status
 from dissent.store.home import Home
 from dissent.studio import loading
-from dissent.sync import decide, focus, pace, priorities
-from dissent.sync.loop import run_pass
-from dissent.sync.steering import change_options
+from dissent.sync import changes, predictions, run, throttle
+from dissent.sync.run import run_pass
 from dissent.training.embeddings import Embedder
 
 
@@ -125,10 +126,10 @@ def test_predictions_follow_the_model_and_an_idle_sync_writes_nothing(
     assert published()[0] == "dissent-v1"
 
     with monkeypatch.context() as patch:
-        patch.setattr(priorities, "TOLERANCE", 0)  # As if every score had moved.
+        patch.setattr(changes, "TOLERANCE", 0)  # As if every score had moved.
         manager.quick_pass(project)
     assert published()[0] == "dissent-v2"
-    assert priorities.prune_predictions(manager.link(project)) > 200
+    assert predictions.prune_predictions(manager.link(project)) > 200
     manager.sync(project)
     assert manager.link(project).predictions.counts() == {"dissent-v2": 360}
     stray = {"task": unseen[0]["id"], "model_version": "dissent-v1", "score": 0.5, "result": []}
@@ -141,19 +142,15 @@ def test_predictions_follow_the_model_and_an_idle_sync_writes_nothing(
 def test_in_a_large_project_a_vote_is_followed_without_planning_every_task(
     admin, people, manager, sample_project, monkeypatch
 ):
-    monkeypatch.setattr(focus, "LARGE", 100)
-    monkeypatch.setattr(focus, "TASKS_A_SECOND", 1)
-    monkeypatch.setattr(focus, "NEXT_IN_LINE", 5)
-    monkeypatch.setattr(pace, "LULL_SECONDS", 60)
+    monkeypatch.setattr(throttle, "LARGE", 100)
+    monkeypatch.setattr(throttle, "TASKS_A_SECOND", 1)
+    monkeypatch.setattr(throttle, "NEXT_IN_LINE", 5)
+    monkeypatch.setattr(throttle, "LULL_SECONDS", 60)
     project = sample_project()
     manager.connect(project, budget=3, min_votes=2)
     manager.sync(project)
-    planned, make_plan = [], decide.make_plan
-    monkeypatch.setattr(
-        decide,
-        "make_plan",
-        lambda tasks, *rest: planned.append(len(tasks)) or make_plan(tasks, *rest),
-    )
+    planned = []
+    monkeypatch.setattr(run, "make_plan", lambda s: planned.append(len(s.tasks)) or make_plan(s))
 
     def open_votes():
         tasks = admin.tasks(project).values()
@@ -163,19 +160,19 @@ def test_in_a_large_project_a_vote_is_followed_without_planning_every_task(
     task = next(i for i, each in admin.tasks(project).items() if not each["annotations"])
     asked = open_votes()
     people[0].vote(task, "Negative")
-    run_pass(manager.link(project), considerate=True)
+    run_pass(manager.link(project), in_worker=True)
     assert (planned, state(admin, project, task)[0]) == ([6], "needs_more")
-    assert asked <= open_votes() == manager.home.project(project).report["open"] <= 3
+    assert asked <= open_votes() == manager.home.project(project).tally.open <= 3
     assert not project_status(manager.home, project)["up_to_date"]
 
     # Other options call for a plan of every task. After it, a vote reopens its task at once.
     change_options(manager.home, project, {"budget": 100, "confidence": 0.51})
-    run_pass(manager.link(project), considerate=True)
+    run_pass(manager.link(project), in_worker=True)
     assert planned[-1] == 360
     manager.sync(project)
     task = next(i for i, each in admin.tasks(project).items() if not each["annotations"])
     people[0].vote(task, "Negative")
-    run_pass(manager.link(project), considerate=True)
+    run_pass(manager.link(project), in_worker=True)
     assert (planned[-1] <= 6, state(admin, project, task)) == (True, ("needs_more", 2, False))
     assert admin.task(project, task)["predictions"][0]["score"] < REOPENED_BELOW
     manager.sync(project)

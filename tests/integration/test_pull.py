@@ -2,15 +2,15 @@
 
 import pytest
 
-from dissent.core.level import Level
+from dissent.domain.level import Level
 from dissent.errors import DissentError
 from dissent.files.dataset import read_dataset
 from dissent.files.options import ReadOptions
+from dissent.planning.planner import make_plan
 from dissent.reports.status import project_status
-from dissent.store.mirror import load_corpus
-from dissent.store.tables import User
-from dissent.sync import decide
-from dissent.sync.loop import run_pass
+from dissent.store.people import emails
+from dissent.store.tasks import StoredTasks
+from dissent.sync.run import run_pass
 from tests.support.accounts import CONFIG, choice
 
 TEXT = '<Text name="text" value="$text"/>'
@@ -69,11 +69,10 @@ def test_edits_and_deletions_are_followed_without_a_full_pull(admin, people, man
     admin.add_tasks(project, ["four"])
     manager.quick_pass(project)
     assert manager.votes(project) == {(first, a.id, "Positive"), (second, b.id, "Negative")}
-    texts = load_corpus(manager.home, manager.home.project(project)).texts
+    texts = StoredTasks(manager.home, manager.home.project(project)).corpus().texts
     assert texts == [("one",), ("two, corrected",), ("four",)]
     assert "dissent_flag" in admin.task(project, second)["data"]
-    with manager.home.database.begin() as db:
-        assert db.one(User, id=a.id).email == a.email
+    assert emails(manager.home)[str(a.id)] == a.email
 
 
 def test_what_is_not_a_vote_is_counted_by_cause(admin, people, manager):
@@ -104,10 +103,10 @@ def test_someone_who_joins_and_is_deleted_between_two_lists_of_users(admin, mana
 
     visitor = admin.sign_up("visitor@example.com")
     visitor.vote(task, "Negative")
-    run_pass(manager.link(project), considerate=True)
+    run_pass(manager.link(project), in_worker=True)
     assert manager.votes(project) == {(task, visitor.id, "Negative")}
     admin.call("DELETE", f"/api/users/{visitor.id}/")
-    run_pass(manager.link(project), considerate=True)
+    run_pass(manager.link(project), in_worker=True)
     status = project_status(manager.home, project)
     assert (status["votes"], status["incidents"][0]["what"][:18]) == (0, "A user was deleted")
 
@@ -117,13 +116,13 @@ def test_status_is_not_up_to_date_between_a_pull_and_its_plan(admin, people, man
     manager.connect(project)
     assert manager.sync(project)["up_to_date"]
     people[0].vote(task, "Negative")
-    between, plan = [], decide.make_plan
+    between = []
 
     def look_then_plan(*arguments):
         between.append(project_status(manager.home, project))
-        return plan(*arguments)
+        return make_plan(*arguments)
 
-    monkeypatch.setattr(decide, "make_plan", look_then_plan)
+    monkeypatch.setattr("dissent.sync.run.make_plan", look_then_plan)
     after = manager.quick_pass(project)
     assert [(s["votes"], s["up_to_date"]) for s in (*between, after)] == [(1, False), (1, True)]
 

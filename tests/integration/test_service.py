@@ -8,7 +8,7 @@ import psutil
 import pytest
 from redis import Redis
 
-from dissent.files.model_folder import load_model
+from dissent.recipes import load_model
 from dissent.reports.status import project_status
 from dissent.settings import Settings
 from dissent.store import jobs
@@ -53,7 +53,7 @@ def trained(store, project, runs):
 
 
 def settled(store, project):
-    wait_for(lambda: store.project(project).report.get("up_to_date") and not jobs.pending(store))
+    wait_for(lambda: store.project(project).sync.up_to_date and not jobs.pending(store))
     return project_status(store, project)
 
 

@@ -4,10 +4,10 @@ import pytest
 
 from dissent.errors import DissentError
 from dissent.files.label_configs import ready_config
+from dissent.manage import survey
+from dissent.manage.profiles import forget_person
 from dissent.store.profiles import load_profiles, save_profiles
-from dissent.store.tables import StoredProfile
-from dissent.sync import survey
-from dissent.sync.people import forget_person
+from dissent.store.records import StoredProfile
 from tests.support.accounts import answer
 
 

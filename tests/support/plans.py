@@ -1,32 +1,52 @@
 """Plans of made-up tasks."""
 
-from dissent.core.roster import Roster
-from dissent.store.tables import Forecast, Task
-from dissent.sync.plan import Circumstances, make_plan
+from dataclasses import replace
+
+from dissent.annotators.roster import Roster
+from dissent.planning.assessment import Assessment
+from dissent.planning.audit import Audit
+from dissent.planning.ledger import Places
+from dissent.planning.locks import NO_LOCKS
+from dissent.planning.planner import make_plan
+from dissent.planning.snapshot import Snapshot, TaskSnapshot
 
 MOST_VOTES = 5
 
 
-def task_row(task_id, votes, overlap=1, **more):
-    """Return a task on which the users from 0 up have voted."""
-    usual = {"project_id": 1, "texts": ["x"], "stamp": "", "ignored": {}, "columns": {}}
-    usual |= dict.fromkeys(("taken", "finishers", "blocking"), votes)
-    usual |= {"is_labeled": votes >= overlap, "seen_by": list(range(votes))}
-    return Task(task_id=task_id, overlap=overlap, **usual | more)
+def places(votes, overlap=1, **more):
+    """Return those of a task on which the users from 0 up have voted."""
+    return replace(Places(overlap, votes >= overlap, *[votes] * 3, list(range(votes))), **more)
 
 
 def plan_of(
-    tasks, counts, requests, options, doubt=0.3, figures=None, after=None, people=range(9), **given
+    tasks,
+    counts,
+    options,
+    doubt=0.3,
+    figures=None,
+    after=None,
+    ledgers=None,
+    locks=None,
+    people=range(9),
+    **given,
 ):
-    """`figures` adds to each task's forecast, and `after` is the plan that came before."""
-    forecasts = {
-        task.task_id: Forecast(
-            **{"project_id": 1, "task_id": task.task_id, "basis": "", "counts": c, "doubt": doubt}
-            | {"predicted": 0.2, "expected": 0.2, "value": doubt / 3, "recommended": 3}
-            | (figures(task.task_id) if figures else {})
+    """`tasks` are places by id, `figures` adds to each assessment, and `after` is the plan before."""
+    states = {p.task.id: p.state for p in after.tasks} if after else {}
+    usual, audit = (
+        Assessment([], doubt, 0, doubt / 3, 0.2, 0.2, recommended=3),
+        given.get("audit", Audit()),
+    )
+    seen = [
+        TaskSnapshot(
+            i,
+            each,
+            replace(usual, counts=tally, **(figures(i) if figures else {})),
+            MOST_VOTES,
+            audit.has(i),
+            states.get(i),
+            (ledgers or {}).get(i),
+            locks=(locks or {}).get(i, NO_LOCKS),
         )
-        for task, c in zip(tasks, counts, strict=True)
-    }
-    standings = {p.task.task_id: p.standing for p in after.tasks} if after else {}
-    given = Circumstances(options, MOST_VOTES, Roster(frozenset(people)), **given)
-    return make_plan(tasks, forecasts, requests, standings, given)
+        for (i, each), tally in zip(tasks.items(), counts, strict=True)
+    ]
+    return make_plan(Snapshot(seen, options, Roster(frozenset(people)), **given))

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from dissent.core.corpus import Corpus
-from dissent.core.encoding import Encoding
-from dissent.core.level import Level
-from dissent.core.scale import Scale
-from dissent.core.votes import Votes
+from dissent.domain.corpus import Corpus
+from dissent.domain.encoding import Encoding
+from dissent.domain.level import Level
+from dissent.domain.scale import Scale
+from dissent.domain.votes import Votes
 
 
 def votes_of(table, scale):

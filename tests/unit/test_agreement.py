@@ -16,12 +16,12 @@ from nltk.metrics import AnnotationTask, jaccard_distance, masi_distance
 from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats import inter_rater
 
-from dissent.core.agreement import cohen, details, icc
-from dissent.core.agreement.coefficient import Coefficient
-from dissent.core.agreement.measures import ALPHA, KAPPAS, Measures, in_words
-from dissent.core.level import Level
-from dissent.core.scale import Scale, set_label
-from dissent.core.votes import Votes
+from dissent.coefficients import cohen, details, icc
+from dissent.coefficients.coefficient import Coefficient
+from dissent.coefficients.measures import ALPHA, KAPPAS, Measures, in_words
+from dissent.domain.level import Level
+from dissent.domain.scale import Scale, set_label
+from dissent.domain.votes import Votes
 from tests.support.simulated import crowd, votes_of
 
 POINTS = [0, 1, 2, 7]
@@ -186,7 +186,7 @@ def test_the_shortcuts_for_huge_inputs_stay_close(monkeypatch):
     votes, scale = crowd(np.random.default_rng(0), 100, 30, (30, 30), shift=8), Scale(Level.RATIO)
     exact = Measures(votes, scale).all([ALPHA, "cohen_kappa_linear"])
     monkeypatch.setattr(cohen, "MOST_ROWS", 15_000)
-    monkeypatch.setattr("dissent.core.agreement.distances.MOST_EXACT_RATIOS", 1000)
+    monkeypatch.setattr("dissent.coefficients.distances.MOST_EXACT_RATIOS", 1000)
     rough = Measures(votes, scale).all(exact)
     assert [each.value for each in rough.values()] == pytest.approx(
         [e.value for e in exact.values()], abs=0.005

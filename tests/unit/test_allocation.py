@@ -8,16 +8,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dissent.core.appraisal import appraise
-from dissent.core.budget import HOLDING, Claim, share_out
-from dissent.core.fitting import fit_without_text
-from dissent.core.flags import Flag, Reason, Rules, Verdict, judge, priority
-from dissent.core.goal import Goal
-from dissent.core.outlook import Outlook, look_ahead
-from dissent.core.scale import Classes
-from dissent.core.scene import Scene
-from dissent.core.votes import Votes
-from tests.support.simulated import simulate
+from dissent.domain.scale import Classes
+from dissent.domain.votes import Votes
+from dissent.planning.assessment import Assessment, assess
+from dissent.planning.budget import HOLDING, VoteRequest, share_out
+from dissent.planning.flags import Flag, Override, Reason, Rules, decide_flag
+from dissent.planning.goal import Goal
+from dissent.planning.queue import reopened_score, unvoted_score
+from dissent.vote_model.fitting import fit_without_text
+from dissent.vote_model.panels import draw_votes, full_panels
+from dissent.vote_model.probabilities import VoteProbabilities
+from dissent.vote_model.project_model import ProjectModel
+from tests.support.simulated import corpus_of, simulate
 
 
 @pytest.fixture(scope="module")
@@ -26,8 +28,10 @@ def model():
     return fit_without_text(votes, Classes((0.5, 1.5), ordered=True))
 
 
-def scene_of(model, lean):
-    return Scene.of(model, model.annotators, model.base + np.array(lean, dtype=float))
+def probs_of(model, text_logits):
+    return VoteProbabilities.of(
+        model, model.annotators, model.base + np.array(text_logits, dtype=float)
+    )
 
 
 def cast(model, rows, tasks=1):
@@ -36,16 +40,17 @@ def cast(model, rows, tasks=1):
 
 
 @given(st.integers(0, 10_000), st.integers(0, 3), st.integers(1, 3), st.integers(0, 1))
-def test_an_appraisal_matches_the_sum_over_every_ending(model, seed, known, seats, spare):
+def test_a_full_panel_matches_the_sum_over_every_ending(model, seed, known, seats, spare):
     rng = np.random.default_rng(seed)
-    scene, people = scene_of(model, rng.normal(size=(1, 3))), rng.permutation(8)
+    probs, people = probs_of(model, rng.normal(size=(1, 3))), rng.permutation(8)
     votes = cast(model, [(0, p, rng.integers(3)) for p in people[:known]])
     bench, counts = people[known : known + seats + spare], votes.counts(model.classes)
-    posterior = scene.posterior(votes)
-    found = appraise(scene, counts, posterior, [bench], np.array([seats]))
+    posterior = probs.posterior(votes)
+    team = np.isin(np.arange(9), people[: known + seats + spare])
+    found = full_panels(replace(probs, activity=probs.activity * team), votes, known + seats)
 
     orders = list(permutations(bench, seats))
-    chances = scene.chances(np.array(0), np.arange(8))
+    chances = probs.vote(np.array(0), np.arange(8)).of_all()
     endings = [(order, labels) for order in orders for labels in product(range(3), repeat=seats)]
     p = np.array([posterior[0] @ chances[o, :, v].prod(axis=0) for o, v in endings]) / len(orders)
     final = np.array([counts[0] + np.bincount(v, minlength=3) for _, v in endings]) / (
@@ -70,15 +75,17 @@ def test_an_appraisal_matches_the_sum_over_every_ending(model, seed, known, seat
 def test_a_vote_is_worth_most_where_it_decides_and_nothing_where_it_cannot(model):
     splits = [[0, 0, 2, 2], [0, 2], [0, 0], [0, 0, 0], [0, 0, 0, 2, 2]]
     rows = [(t, 2 + i, label) for t, labels in enumerate(splits) for i, label in enumerate(labels)]
-    scene, votes = scene_of(model, np.zeros((5, 3))), cast(model, rows, 5)
-    _, found = look_ahead(scene, votes, Goal.LABEL, 5)
+    probs, votes = probs_of(model, np.zeros((5, 3))), cast(model, rows, 5)
+    found, corpus = full_panels(probs, votes, 5), corpus_of(votes, ("0", "1", "2"))
+    known = ProjectModel(model.classes, fitted=model)
+    together = assess(corpus, known, Goal.LABEL, np.full(5, 5))
     assert found.label_value[0] > found.label_value[1] > found.label_value[2] > 0
     assert found.label_value[3:].tolist() == [0, 0]
-    assert found.doubt(votes.counts(model.classes))[3:].tolist() == [0, 0]
+    assert [task.doubt for task in together[3:]] == [0, 0]
     assert found.shares_value[3] > found.shares_value[4] == 0
     assert (found.shares[4].tolist(), found.disagreement[4]) == ([0.6, 0, 0.4], 0.4)
-    alone, _ = look_ahead(scene.of_tasks([1]), votes.on_tasks(np.arange(5) == 1), Goal.LABEL, 5)
-    assert alone[0].value == pytest.approx(found.value(Goal.LABEL)[1], abs=1e-3)
+    [alone] = assess(corpus.of_tasks(np.arange(5) == 1), known, Goal.LABEL, np.array([5]))
+    assert alone.value == pytest.approx(together[1].value, abs=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -100,9 +107,9 @@ def test_a_vote_is_worth_most_where_it_decides_and_nothing_where_it_cannot(model
     ],
 )
 def test_flags_and_their_reasons(counts, figures, rules, flag, reason):
-    verdict = judge(Outlook(counts, *figures), rules)
-    assert (verdict.flag, verdict.reason) == (flag, reason)
-    assert bool(verdict.wanted) == (flag is Flag.NEEDS_MORE)
+    decision = decide_flag(Assessment(counts, *figures), rules)
+    assert (decision.flag, decision.reason) == (flag, reason)
+    assert bool(decision.wanted) == (flag is Flag.NEEDS_MORE)
 
 
 @given(
@@ -113,20 +120,39 @@ def test_flags_and_their_reasons(counts, figures, rules, flag, reason):
 def test_retrains_that_wobble_about_a_threshold_never_move_a_flag(counts, goal, wobbles):
     flags = [None]
     for wobble in wobbles:
-        outlook = Outlook(counts, 0.1 * wobble, 0.045 * wobble, 0.05 * wobble)
-        flags.append(judge(outlook, Rules(1, 10, goal), flags[-1]).flag)
+        task = Assessment(counts, 0.1 * wobble, 0.045 * wobble, 0.05 * wobble)
+        flags.append(decide_flag(task, Rules(1, 10, goal), flags[-1]).flag)
     assert len(set(flags[1:])) == 1
 
 
+@given(st.integers(1, 6), st.sampled_from([0, 3]), st.none() | st.integers(1, 7))
+def test_an_override_never_touches_the_audit_and_ends_when_its_vote_comes(votes, audited, target):
+    task, rules = Assessment([votes, 0]), Rules(1, 9, audit_votes=audited)
+    found = decide_flag(task, rules, override=Override(target))
+    if votes < audited or (target and votes >= target):
+        assert found == decide_flag(task, rules)
+    else:
+        assert (found.wanted, found.owed) == ((1, True) if target else (0, False))
+
+
+def test_drawn_votes_follow_what_the_full_panel_is_expected_to_say(model):
+    probs = probs_of(model, np.tile([1.0, 0, -1], (4000, 1)))
+    votes = cast(model, [(task, 0, 2) for task in range(4000)], 4000)
+    drawn = draw_votes(probs, votes, 10, np.random.default_rng(0))
+    assert {len({0, *people}) for people in drawn.voters()} == {10}
+    shares = votes.followed_by(drawn).counts(model.classes).mean(axis=0) / 10
+    assert shares == pytest.approx(full_panels(probs, votes, 10).shares[0], abs=0.015)
+
+
 def test_a_clear_change_of_mind_does_move_it():
-    assert judge(Outlook([1, 0], 0.3), Rules(1, 5), Flag.SETTLED).flag is Flag.NEEDS_MORE
-    assert judge(Outlook([1, 0], 0.02), Rules(1, 5), Flag.NEEDS_MORE).flag is Flag.SETTLED
+    assert decide_flag(Assessment([1, 0], 0.3), Rules(1, 5), Flag.SETTLED).flag is Flag.NEEDS_MORE
+    assert decide_flag(Assessment([1, 0], 0.02), Rules(1, 5), Flag.NEEDS_MORE).flag is Flag.SETTLED
 
 
 @given(st.floats(0, 1), st.floats(0, 1))
 def test_a_task_that_needs_a_vote_is_served_before_any_other(need, disagreement):
-    reopened = priority(Verdict(Flag.NEEDS_MORE, Reason.DOUBTFUL, 1, need), None)
-    assert 0 <= reopened < priority(Verdict(None), disagreement) <= 1
+    reopened = reopened_score(need)
+    assert 0 <= reopened < unvoted_score(disagreement) <= 1
 
 
 @given(
@@ -135,10 +161,10 @@ def test_a_task_that_needs_a_vote_is_served_before_any_other(need, disagreement)
     st.integers(0, 10),
 )
 def test_the_budget_is_used_up_and_never_exceeded(wishes, available, reserve):
-    claims = [Claim(task, *wish) for task, wish in enumerate(wishes)]
+    claims = [VoteRequest(task, *wish) for task, wish in enumerate(wishes)]
     wished = sum(claim.votes for claim in claims)
     assert sum(share_out(claims, available).values()) == min(max(available, 0), wished)
-    claims = [replace(claim, in_hand=claim.held) for claim in claims]
+    claims = [claim._replace(in_hand=claim.held) for claim in claims]
     granted = share_out(claims, available, reserve)
     assert min(available - reserve, wished) <= sum(granted.values()) <= max(available, 0)
     if available >= sum(min(claim.votes, claim.held) for claim in claims):
@@ -146,6 +172,6 @@ def test_the_budget_is_used_up_and_never_exceeded(wishes, available, reserve):
 
 
 def test_an_open_request_gives_way_only_if_nobody_holds_it_and_to_a_far_better_one():
-    held = [Claim(1, 1, 0.02, held=1, in_hand=1), Claim(2, 1, 0.01, held=1)]
-    assert share_out([*held, Claim(3, 1, 0.009 * HOLDING)], 2)[3] == 0
-    assert share_out([*held, Claim(3, 2, 0.5)], 2) == {1: 1, 2: 0, 3: 1}
+    held = [VoteRequest(1, 1, 0.02, held=1, in_hand=1), VoteRequest(2, 1, 0.01, held=1)]
+    assert share_out([*held, VoteRequest(3, 1, 0.009 * HOLDING)], 2)[3] == 0
+    assert share_out([*held, VoteRequest(3, 2, 0.5)], 2) == {1: 1, 2: 0, 3: 1}

@@ -13,18 +13,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dissent.core.agreement.details import coincidences
-from dissent.core.corpus import Corpus
-from dissent.core.flags import Flag, Reason, Verdict, overrule
-from dissent.core.level import Level
-from dissent.core.question import Options
-from dissent.core.scale import Scale
+from dissent.coefficients.details import coincidences
+from dissent.domain.corpus import Corpus
+from dissent.domain.level import Level
+from dissent.domain.scale import Scale
 from dissent.errors import DissentError
-from dissent.jobs import errands
-from dissent.reports.board.summary import stored_summary
+from dissent.planning.flags import Flag, Reason
+from dissent.planning.options import Options
+from dissent.reports.views.summary import stored_summary
 from dissent.settings import load_settings
 from dissent.store.home import Home
-from dissent.store.tables import Job, Task
+from dissent.store.tables import JOBS
 from dissent.training.profiles import current_findings, refit_profiles
 from dissent.training.projects import encode_tasks, retrain
 from tests.support import stored
@@ -134,8 +133,8 @@ def test_markup_in_texts_labels_names_and_reasons_stays_text(visit, home, tmp_pa
     corpus = corpus_of(table, scale, [f"{MARKUP} \0 \ud83d"] * 5)
     names = tuple(f"{MARKUP}{n}" for n in range(6))
     member = visit(replace(corpus, votes=replace(corpus.votes, annotators=names)), MARKUP)
-    with home.database.begin() as db:
-        db.update(Task, {"reasons": {"0": f"because {MARKUP}"}})
+    tasks, reasons = stored.tasks_of(home).tasks, {"0": f"because {MARKUP}"}
+    tasks.write({i: replace(task, reasons=reasons) for i, task in tasks.read().items()})
     people = io.StringIO()
     csv.writer(people).writerows([["id", MARKUP], *([n, MARKUP] for n in range(6))])
     pages = [
@@ -208,16 +207,6 @@ def test_a_manager_asks_for_a_vote_or_accepts_within_the_limits(visit, home):
     assert member.json()["next_steps"][0]["action"] == "Raise the budget"
 
 
-@given(st.sampled_from(Reason), st.integers(1, 9), st.none() | st.integers(1, 9))
-def test_a_ruling_never_touches_the_audit_and_ends_when_its_vote_comes(reason, votes, target):
-    verdict = Verdict(Flag.NEEDS_MORE, reason, wanted=2)
-    ruled = overrule(verdict, votes, target)
-    if reason is Reason.AUDIT or (target and votes >= target):
-        assert ruled == verdict
-    else:
-        assert (ruled.wanted, ruled.owed) == ((2, True) if target else (0, False))
-
-
 def test_settings_are_saved_whole_or_not_at_all(visit, home):
     member = visit(corpus_of(TABLE))
     member.post("/settings", budget="70", goal="shares", advise_only="True", retrain_schedule="1d")
@@ -230,9 +219,9 @@ def test_settings_are_saved_whole_or_not_at_all(visit, home):
         reply = member.post("/settings", **form)
         assert (reply.status_code, f'value="{form["budget"]}"' in reply.text) == (422, True)
         assert cause in re.search(r"Nothing was saved.*", reply.text)[0]
-        assert Options.read(home.project(1).options) == saved
+        assert home.project(1).options == saved
     member.post("/settings", budget="")
-    assert Options.read(home.project(1).options) == replace(saved, budget=None)
+    assert home.project(1).options == replace(saved, budget=None)
 
 
 def test_an_older_tab_saves_only_what_was_changed_in_it(visit, home):
@@ -244,7 +233,7 @@ def test_an_older_tab_saves_only_what_was_changed_in_it(visit, home):
     assert form["advise_only"] == "False"
     assert "changed no field" in member.post("/settings", **form, shown=shown).text
     member.post("/settings", **form | {"budget": "9"}, shown=shown)
-    assert Options.read(home.project(1).options) == Options(budget=9, advise_only=True)
+    assert home.project(1).options == Options(budget=9, advise_only=True)
 
 
 def test_saving_says_what_is_true_after_a_restart_and_in_an_outage(visit, home):
@@ -256,7 +245,7 @@ def test_saving_says_what_is_true_after_a_restart_and_in_an_outage(visit, home):
     )
     assert "in a few seconds" in member.post("/settings", budget="8").text
     with home.database.begin() as db:
-        db.update(Job, {"error": "Cannot reach Label Studio."}, project_id=1)
+        db.update(JOBS, {"error": "Cannot reach Label Studio."}, project_id=1)
     assert "Syncing fails just now" in member.post("/settings", budget="7").text
 
 
@@ -266,7 +255,7 @@ def test_the_roster_is_changed_on_the_annotators_page(visit, home):
         member.post("/roster", person=str(person), change="pause")
     people = member.json("/annotators")["roster"]["people"]
     assert [p["id"] for p in people if p["on_roster"]] == [0, 1]
-    tied = next(plan for plan in stored.replan(home).tasks if plan.task.task_id == 0)
+    tied = next(plan for plan in stored.replan(home).tasks if plan.task.id == 0)
     assert (tied.verdict.flag, tied.is_labeled) == (Flag.CONTESTED, True)
     assert "must sign up first" in member.post("/roster", person=MARKUP, change="add").text
 
@@ -283,7 +272,7 @@ def test_savings_count_only_finished_tasks_and_small_groups_stay_hidden(visit, h
         for prefix in ("", "/api"):
             assert "rarefaith" not in member.client.get(f"{prefix}/projects/1{page}").text
     member.post("/profiles/forget", person="p0")
-    assert stored_summary(home, 1) is None
+    assert stored_summary(home, home.project(1)) is None
     assert member.json("/annotators")["pool"][0]["groups"] == []
     assert "row 2" in member.post("/profiles", file=(io.BytesIO(b"email,a\nx,1\n"), "p.csv")).text
 
@@ -330,7 +319,7 @@ def test_the_model_page_charts_a_model_and_rolls_back(
 
 
 def test_a_large_project_gets_its_figures_from_another_process(visit, monkeypatch):
-    monkeypatch.setattr(errands, "SMALL", 0)
+    monkeypatch.setattr("dissent.jobs.dashboard.SMALL", 0)
     member = visit(corpus_of(TABLE))
     first = member.json()
     assert (first["figures"]["stale"], first["headline"], first["progress"]["votes"]) == (

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dissent.core.encoding import Encoding, passages
-from dissent.model import encoder as encoders
-from dissent.model.language import language_warning
+from dissent.domain.encoding import Encoding, passages
+from dissent.encoders import encoder as encoders
+from dissent.encoders.language import language_warning
 from dissent.training.embeddings import Embedder
 from dissent.training.running import text_notices
 from tests.support.encoders import save_tiny_encoder

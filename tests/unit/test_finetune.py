@@ -10,23 +10,23 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from dissent.core.fitting import fit_with_text, fit_without_text
-from dissent.core.question import Options
-from dissent.core.recipe import Effort, Method, Recipe
-from dissent.core.scale import Classes
-from dissent.core.scores import Sample, log_losses
-from dissent.core.texts import held_out, text_keys
+from dissent.domain.content import held_out, text_keys
+from dissent.domain.recipe import Method, Recipe, TrainLimits
+from dissent.domain.scale import Classes
+from dissent.encoders.naming import tuned_on
 from dissent.errors import DissentError
-from dissent.files.model_folder import load_model, save_model
-from dissent.model.method import tuned_on
+from dissent.planning.options import Options
 from dissent.progress import silent
-from dissent.store.tables import Job
+from dissent.recipes import load_model
+from dissent.store.records import Job
 from dissent.training import datasets, registry, triggers, tuning
+from dissent.training.datasets import VoteTrainer
 from dissent.training.embeddings import Embedder
 from dissent.training.finetune import tune_encoder
 from dissent.training.projects import retrain
-from dissent.training.recipes import Trainer
 from dissent.training.running import Runner
+from dissent.vote_model.fitting import fit_with_text, fit_without_text
+from dissent.vote_model.scores import Sample, log_losses
 from tests.support.simulated import simulate
 from tests.support.stored import mirror
 
@@ -43,14 +43,14 @@ def weights_of(folder):
 
 
 def test_a_killed_run_resumes_and_ends_as_if_it_had_not_been(home, sample, tiny_encoder):
-    whole = tune_encoder(home, sample.corpus, tiny_encoder, Effort(), silent)
+    whole = tune_encoder(home, sample.corpus, tiny_encoder, TrainLimits(), silent)
     expected, steps = weights_of(whole), course_of(whole)["step"]
     shutil.rmtree(whole)
     script = f"""
 import os
 from dissent.cli.arguments import open_home
 from dissent.demo.sample import bundled_sample
-from dissent.model import loop
+from dissent.encoders import loop
 from dissent.training.finetune import Effort, tune_encoder
 loop.SAVE_SECONDS = 0
 def kill(stage, done, total):
@@ -61,7 +61,7 @@ tune_encoder(open_home(), bundled_sample().corpus, {tiny_encoder!r}, Effort(), k
     assert subprocess.run([sys.executable, "-c", script]).returncode == -9
     done = []
     resumed = tune_encoder(
-        home, sample.corpus, tiny_encoder, Effort(), lambda _, n, __: done.append(n)
+        home, sample.corpus, tiny_encoder, TrainLimits(), lambda _, n, __: done.append(n)
     )
     assert [n for n in done if n] == list(range(20, steps + 1))
     assert weights_of(resumed) == pytest.approx(expected, abs=1e-5)
@@ -70,14 +70,16 @@ tune_encoder(open_home(), bundled_sample().corpus, {tiny_encoder!r}, Effort(), k
 
 def test_it_keeps_to_its_time_and_stops_early_on_noise(home, sample, tiny_encoder):
     short = course_of(
-        tune_encoder(home, sample.corpus, tiny_encoder, Effort(epochs=500, minutes=1e-5), silent)
+        tune_encoder(
+            home, sample.corpus, tiny_encoder, TrainLimits(epochs=500, minutes=1e-5), silent
+        )
     )
     assert (short["ended"], short["step"]) == ("its time was up", 1)
     votes = sample.corpus.votes
     noise = replace(votes, value=np.random.default_rng(0).permutation(votes.value))
     long = course_of(
         tune_encoder(
-            home, replace(sample.corpus, votes=noise), tiny_encoder, Effort(epochs=100), silent
+            home, replace(sample.corpus, votes=noise), tiny_encoder, TrainLimits(epochs=100), silent
         )
     )
     assert ("stopped improving" in long["ended"], long["step"] < 500) == (True, True)
@@ -86,12 +88,12 @@ def test_it_keeps_to_its_time_and_stops_early_on_noise(home, sample, tiny_encode
 def test_its_folder_is_portable_and_no_held_out_or_test_text_is_tuned_on(
     home, sample, tiny_encoder, tmp_path
 ):
-    model = Trainer(home, Method(Recipe.FINETUNE, tiny_encoder), sample).train()
+    model = VoteTrainer(home, Method(Recipe.FINETUNE, tiny_encoder), sample).train()
     keys, tuned = text_keys(sample.corpus.texts), tuned_on(model.card.encoder)
     assert len(tuned) > 150
     assert not np.isin(keys[held_out(keys) | sample.test], tuned).any()
     expected = Runner(model, home).predict(sample.corpus.texts).columns()
-    save_model(model, tmp_path / "model")
+    model.save(tmp_path / "model")
     shutil.rmtree(home.settings.home / "encoders")
     moved = load_model((tmp_path / "model").rename(tmp_path / "moved"))
     assert moved.card.recipe == "finetune"
@@ -126,7 +128,7 @@ def test_a_project_tunes_in_turns_and_later_retrains_build_on_the_result(
     mirror(home, sample.corpus)
     never = Job(project_id=1, kind="finetune")
     assert not triggers.finetuning_is_due(replace(home.project(1), vote_changes=9), never, 360, 1e9)
-    home.update_project(1, options=vars(Options(finetune_schedule="7d")), vote_changes=9)
+    home.update_project(1, options=Options(finetune_schedule="7d"), vote_changes=9)
     assert triggers.finetuning_is_due(home.project(1), never, 360, 1e9)
 
     with monkeypatch.context() as patch:

@@ -9,8 +9,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from dissent.core.answers import read_answers, read_texts
-from dissent.core.limits import DEEPEST, LONGEST_TEXT, MOST_LABELS
+from dissent.answers.annotations import read_answers
+from dissent.domain.content import read_texts
+from dissent.domain.limits import DEEPEST, LARGEST_ID, LONGEST_TEXT, MOST_LABELS, MOST_VOTES
 from dissent.errors import DissentError
 from dissent.files.dataset import read_dataset
 from dissent.files.formats import parse_table
@@ -260,9 +261,23 @@ def test_schedules(fields):
 
 @thoroughly
 @given(
-    st.sampled_from([forms.Settings, forms.Connecting, forms.Searching, forms.Exporting]), st.data()
+    st.fixed_dictionaries(
+        {},
+        optional=dict.fromkeys(
+            ["budget", "max_votes"], words | st.integers(-3, 2**32).map(" {} ".format)
+        ),
+    )
 )
-def test_forms(form, data):
-    with suppress(DissentError):
-        sent = data.draw(st.dictionaries(st.sampled_from(list(form.model_fields)), words))
-        assert isinstance(forms.read(form, sent), form)
+def test_a_form_takes_a_number_in_range_as_typed_or_names_the_field(sent):
+    limits = {"budget": ("Budget", 0, LARGEST_ID), "max_votes": ("Most votes", 1, MOST_VOTES)}
+    try:
+        form = forms.read(forms.Settings, sent)
+    except DissentError as error:
+        [name] = [name for name in sent if str(error).startswith(limits[name][0])]
+        typed, (_, low, high) = sent[name].strip(), limits[name]
+        assert typed
+        assert not (typed.isascii() and typed.isdecimal() and low <= int(typed) <= high)
+    else:
+        for name, typed in sent.items():
+            found, (_, low, high) = getattr(form, name), limits[name]
+            assert low <= found == float(typed) <= high if typed.strip() else found is None

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from datetime import datetime
 from functools import partialmethod
 from types import SimpleNamespace
@@ -12,13 +13,16 @@ from rq import SimpleWorker
 from dissent.errors import DissentError
 from dissent.jobs import queues
 from dissent.jobs.scheduler import Scheduler
+from dissent.planning.tally import Tally
 from dissent.schedule import next_time
 from dissent.settings import load_settings
 from dissent.store import jobs
 from dissent.store.jobs import Kind, Work
-from dissent.store.tables import Job, Project
-from dissent.sync.pace import Chore, Pace
+from dissent.store.records import Job, SyncState
+from dissent.store.tables import JOBS
+from dissent.sync.throttle import Chore, Throttle
 from tests.support import servers
+from tests.support.stored import add_project
 
 
 @pytest.fixture
@@ -27,8 +31,7 @@ def home(any_home):
 
 
 def test_a_burst_of_events_is_one_request_and_the_timer_makes_another(home):
-    with home.database.begin() as db:
-        db.put([Project(id=1, created_at="", title="", state="connected", options={}, question={})])
+    add_project(home)
     now = 0.0
     scheduler = Scheduler(home, lambda: now)
     scheduler.tick()
@@ -59,7 +62,7 @@ def test_a_request_made_during_a_run_is_served_by_the_next(home):
 
 def test_a_job_that_is_killed_again_and_again_gives_up_and_says_so(home):
     with home.database.begin() as db:
-        db.put([Job(project_id=1, kind="train", requested=1, attempts=3)])
+        db.put(JOBS, [Job(project_id=1, kind="train", requested=1, attempts=3)])
     with pytest.raises(DissentError), jobs.running(home, Work(Kind.TRAIN, 1), "test"):
         pass
     assert jobs.pending(home) == []
@@ -171,13 +174,15 @@ processes.repeat_until_stopped(step, 600)
     assert said == ("interrupted\n" if hangs else "ended\n")
 
 
-def test_while_people_vote_every_chore_gets_its_turn_and_a_lull_or_an_hour_ends_that():
-    report = {"tasks": 100, "voted_at": 5000, "full_at": 4000}
-    paces = [Pace.after(report | {"turn": turn}, 5001) for turn in range(7)]
-    allowed = [[chore for chore in get_args(Chore) if pace.allows(chore)] for pace in paces]
-    assert {chore for [chore] in allowed} == set(get_args(Chore))
-    assert (Pace.after(report, 5010).gentle, Pace.after(report | {"tasks": 5000}, 5010).gentle) == (
-        False,
-        True,
-    )
-    assert not Pace.after(report | {"full_at": 1000}, 5001).gentle
+def test_while_people_vote_every_chore_gets_its_turn_and_a_lull_or_an_hour_ends_that(home):
+    add_project(home)
+
+    def allowed(now, tasks=100, **last):
+        state = replace(SyncState(voted_at=5000, full_at=4000), **last)
+        project = replace(home.project(1), tally=Tally(tasks), sync=state)
+        return list(filter(Throttle.for_worker(project, now).allows, get_args(Chore)))
+
+    turns = [allowed(5001, turn=turn) for turn in range(7)]
+    assert {chore for [chore] in turns} == set(get_args(Chore)) - {"slow work"}
+    assert allowed(5010) == allowed(5001, full_at=1000) == list(get_args(Chore))
+    assert len(allowed(5010, tasks=5000)) == 1

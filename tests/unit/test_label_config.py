@@ -1,8 +1,8 @@
 import pytest
 
-from dissent.core.answers import read_answers
-from dissent.core.level import Level
-from dissent.core.scale import Scale
+from dissent.answers.annotations import read_answers
+from dissent.domain.level import Level
+from dissent.domain.scale import Scale
 from dissent.errors import DissentError
 from dissent.files.label_configs import ready_config
 from dissent.studio.label_config import read_question

@@ -17,7 +17,7 @@ import numpy as np
 import pytest
 from pydantic import SecretStr
 
-from dissent.core.encoding import Encoding
+from dissent.domain.encoding import Encoding
 from dissent.errors import BusyError, DissentError
 from dissent.jobs.doctor import examine
 from dissent.jobs.logs import _Formatter
@@ -27,8 +27,10 @@ from dissent.store import profiles
 from dissent.store.backup import restore_backup
 from dissent.store.home import Home
 from dissent.store.listing import Search, find_tasks
+from dissent.store.models import EmbeddingCache, versions
+from dissent.store.records import StoredProfile
 from dissent.store.service import check_shared, mark_shared
-from dissent.store.tables import Base, Embedding, OriginalColumns, Request, StoredProfile
+from dissent.store.tables import LEDGERS, METADATA, ORIGINALS
 from dissent.training import pruning, registry
 from dissent.training.embeddings import Embedder
 from dissent.training.projects import retrain
@@ -52,7 +54,7 @@ def rows_of(folder):
         return {
             t: list(map(dict, connection.execute(f"SELECT * FROM {t}")))
             for t in tables
-            if t in Base.metadata.tables
+            if t in METADATA.tables
         }
 
 
@@ -61,9 +63,10 @@ def test_a_home_of_the_first_format_opens_whole(first_format):
     home = Home(Settings(home=first_format))
     after = rows_of(first_format)
     reset = ("basis", "pulled_until")  # So that the next sync fills the newer columns.
+    renamed = {"report": "tally"}
     for table, rows in before.items():
         kept = [name for row in rows[:1] for name in row if name not in reset]
-        assert [[row[n] for n in kept] for row in after[table]] == [
+        assert [[row[renamed.get(n, n)] for n in kept] for row in after[table]] == [
             [row[n] for n in kept] for row in rows
         ]
     status = project_status(home, 1)
@@ -72,7 +75,7 @@ def test_a_home_of_the_first_format_opens_whole(first_format):
         2,
         "dissent-v1",
     )
-    assert find_tasks(home, 1, Search(q="REVIEW 15"), 5) == ([16], 1)
+    assert find_tasks(home, home.project(1), Search(q="REVIEW 15"), 5) == ([16], 1)
 
 
 @pytest.fixture
@@ -103,7 +106,7 @@ def test_a_restore_brings_everything_back_but_the_forgotten(any_home, backup):
     for key in ("votes", "flags", "extra_votes", "model"):
         assert project_status(any_home, 1)[key] == project_status(backup.home, 1)[key]
     with any_home.database.begin() as new, backup.home.database.begin() as old:
-        assert all(new.all(table) == old.all(table) != [] for table in (Request, OriginalColumns))
+        assert all(new.all(table) == old.all(table) != [] for table in (LEDGERS, ORIGINALS))
     with pytest.raises(DissentError, match="--replace"):
         run_here("restore", backup.path)
     run_here("restore", backup.path, "--replace")
@@ -201,7 +204,7 @@ def test_pruning_keeps_the_newest_the_serving_and_its_stand_in(home, sample):
     assert (old.exists(), young.exists()) == (False, True)
     registry.roll_back(home, 1, 3)
     assert pruning.prune_versions(home, 1, keep=1) == 1
-    assert [run.version for run in registry.versions(home, 1)] == [2, 3, 5]
+    assert [run.version for run in versions(home, 1)] == [2, 3, 5]
     assert sorted(path.name for path in home.settings.folder("models", "1").iterdir()) == [
         "v2",
         "v3",
@@ -209,8 +212,7 @@ def test_pruning_keeps_the_newest_the_serving_and_its_stand_in(home, sample):
     ]
 
     [used] = Embedder(home).keys(sample.corpus.texts[:1])
-    with home.database.begin() as db:
-        db.put([Embedding(key=key, vector=b"") for key in (used, b"unused")])
+    EmbeddingCache(home).write({used: b"", b"unused": b""})
     assert pruning.prune_embeddings(home) == 1
     assert Embedder(home).is_cached(sample.corpus.texts[:1]).all()
 

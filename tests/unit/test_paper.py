@@ -9,13 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dissent.core.explanation import explain_words
-from dissent.core.population import PAPER_GRID, Population, in_own_words
-from dissent.core.rates import examples_of, network_input
-from dissent.core.recipe import Grouping, Inputs, Setup, Style, Target
-from dissent.core.scores import nearest_f1
-from dissent.core.votes import Votes
+from dissent.annotators.population import PAPER_GRID, Population, in_own_words
+from dissent.domain.recipe import Grouping, Inputs, Setup, Style, Target
+from dissent.domain.votes import Votes
 from dissent.errors import DissentError
+from dissent.paper.examples import examples_of, network_input
+from dissent.paper.training import nearest_f1
+from dissent.vote_model.explanation import explain_words
 from tests.support.programs import run_here as run
 from tests.support.simulated import corpus_of
 

@@ -1,7 +1,7 @@
 """Profiles: reading them, testing them on held-out votes, reporting on them, and erasing them."""
 
 import shutil
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -9,24 +9,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
-from dissent.core.goal import Goal
-from dissent.core.level import Level
-from dissent.core.outlook import look_ahead
-from dissent.core.profiles import clean_profile
-from dissent.core.question import Question
-from dissent.core.scale import Scale
+from dissent.annotators.profiles import clean_profile
 from dissent.errors import DissentError
 from dissent.files.formats import read_table
+from dissent.manage.profiles import forget_person, import_profiles
+from dissent.planning.assessment import assess
+from dissent.planning.goal import Goal
+from dissent.planning.viewpoints import viewpoints_of
 from dissent.reports.profiles import profile_report, report_lines
 from dissent.store import profiles as stored
-from dissent.store.home import CONNECTED, Home
-from dissent.store.mirror import load_corpus
-from dissent.store.tables import Project, Task, User, Vote
-from dissent.sync.people import forget_person, import_profiles
+from dissent.store.home import Home
+from dissent.store.people import save_users
+from dissent.store.records import User
+from dissent.store.tasks import StoredTasks
 from dissent.training import fast, projects, registry
-from dissent.training.knowledge import Knowledge, learn_profiles
 from dissent.training.profiles import refit_profiles, served
+from dissent.vote_model.project_model import ProjectModel, learn_profiles
 from tests.support.simulated import GivenEmbeddings, corpus_of, two_camps
+from tests.support.stored import mirror
 
 
 @pytest.mark.parametrize(
@@ -55,16 +55,16 @@ def learnt(profiles=None, **world):
     corpus, embedder, profiles = corpus_of(votes), GivenEmbeddings(embeddings), profiles or real
     trained = fast.train(corpus, embedder)
     by_profile, findings = learn_profiles(trained, corpus, embedder, profiles)
-    knowledge = Knowledge(trained.judged.classes, trained, embedder, profiles, by_profile)
-    return corpus, knowledge, {found.attribute: found for found in findings}
+    project_model = ProjectModel(trained.judged.classes, trained, embedder, profiles, by_profile)
+    return corpus, project_model, {found.attribute: found for found in findings}
 
 
 def test_only_the_attribute_that_helps_is_used_and_it_places_a_newcomer():
-    _, knowledge, found = learnt(shift=2)
+    _, project_model, found = learnt(shift=2)
     assert (found["camp"].used, found["camp"].by_text, found["shoe"].used) == (True, False, False)
-    knowledge.profiles = dict(knowledge.profiles) | {"new": {"camp": "east"}}
-    scene = knowledge.scene(knowledge.read([("0",)]), ["new", "nobody"])
-    assert np.diff(scene.effects[:2])[:, 0] == pytest.approx([1, 0], abs=0.3)
+    project_model.profiles = dict(project_model.profiles) | {"new": {"camp": "east"}}
+    probs = project_model.probs(project_model.read([("0",)]), ["new", "nobody"])
+    assert np.diff(probs.effects[:2])[:, 0] == pytest.approx([1, 0], abs=0.3)
 
 
 def test_profiles_that_mean_nothing_are_seldom_used():
@@ -73,35 +73,35 @@ def test_profiles_that_mean_nothing_are_seldom_used():
 
 
 def test_a_view_that_depends_on_the_text_is_missed_on_those_texts():
-    corpus, knowledge, found = learnt(tasks=2000, topic=4)
+    corpus, project_model, found = learnt(tasks=2000, topic=4)
     assert (found["camp"].by_text, found["shoe"].used) == (True, False)
     west = corpus.votes.where(
         np.array([int(n) % 2 == 0 for n in corpus.votes.annotators])[corpus.votes.annotator]
     )
-    scene = knowledge.scene(knowledge.read(corpus.texts), west.annotators)
-    outlooks, _ = look_ahead(scene, west, Goal.LABEL, 6, knowledge.voices(scene))
-    on_topic = knowledge.embedder.read(corpus.texts)[:, 1] > 0.5
-    said_no = np.array([outlook.counts[0] > 0 == outlook.counts[1] for outlook in outlooks])
-    chance = np.array([outlook.unheard['["camp", "east"]'] for outlook in outlooks])
+    tasks = assess(replace(corpus, votes=west), project_model, Goal.LABEL, np.full(2000, 6))
+    on_topic = project_model.embedder.read(corpus.texts)[:, 1] > 0.5
+    said_no = np.array([any(task.counts) and not task.counts[1] for task in tasks])
+    chance = np.array([task.unheard.get('["camp", "east"]', 0) for task in tasks])
     assert roc_auc_score(on_topic[said_no], chance[said_no]) > 0.75
 
 
 @pytest.mark.parametrize(("shift", "flagged"), [(3, True), (0, False)])
 def test_without_profiles_voices_come_from_the_voting_history(shift, flagged):
-    corpus, knowledge, _ = learnt({"nobody": {}}, shift=shift)
-    scene = knowledge.scene(knowledge.read(corpus.texts), corpus.votes.annotators)
-    voices, first = knowledge.voices(scene), np.unique(corpus.votes.task, return_index=True)[1]
-    outlooks, _ = look_ahead(scene, corpus.votes.where(first), Goal.LABEL, 5, voices)
-    share = np.mean([outlook.missed is not None for outlook in outlooks])
+    corpus, project_model, _ = learnt({"nobody": {}}, shift=shift)
+    probs = project_model.probs(project_model.read(corpus.texts), corpus.votes.annotators)
+    viewpoints, first = viewpoints_of(probs, ()), np.unique(corpus.votes.task, return_index=True)[1]
+    begun = replace(corpus, votes=corpus.votes.where(first))
+    tasks = assess(begun, project_model, Goal.LABEL, np.full(len(first), 5))
+    share = np.mean([task.missed is not None for task in tasks])
     assert share > 0.3 if flagged else share < 0.05
     if flagged:
-        camps = {v.favours: {int(scene.people[p]) % 2 for p in v.members} for v in voices}
+        camps = {v.favours: {int(probs.people[p]) % 2 for p in v.members} for v in viewpoints}
         assert camps == {0: {0}, 1: {1}}
 
 
 def test_the_report_compares_groups_and_hides_small_ones():
-    corpus, knowledge, found = learnt(shift=2.5)
-    profiles = knowledge.profiles | {"0": {"camp": "north"}, "2": {"camp": "north"}}
+    corpus, project_model, found = learnt(shift=2.5)
+    profiles = project_model.profiles | {"0": {"camp": "north"}, "2": {"camp": "north"}}
     camp, shoe = reports = profile_report(corpus, profiles, found.values(), smallest=3)
     assert [(g.value, g.people) for g in camp.groups] == [("east", 6), ("west", 4)]
     assert (camp.hidden, shoe.unknown, camp.used, shoe.used) == (2, 2, True, False)
@@ -120,28 +120,8 @@ def project(home, monkeypatch):
         monkeypatch.setattr(
             f"dissent.training.{module}.Embedder", lambda *_: GivenEmbeddings(embeddings)
         )
-    question = Question("label", "choices", Scale(Level.NOMINAL, ("0", "1")), ("text",))
-    about = {"created_at": "", "title": "", "state": CONNECTED, "options": {}}
-    state = {"stamp": "", "overlap": 1, "is_labeled": True, "taken": 4, "finishers": 4}
-    state |= {"seen_by": [], "ignored": {}, "columns": {}}
-    detail = {"cast_at": 0, "seconds": None, "ground_truth": False}
-    with home.database.begin() as db:
-        db.put([Project(id=1, question=question.to_json(), **about)])
-        db.put([User(id=n, email=f"P{n}@example.com", name="") for n in range(13)])
-        db.put([Task(project_id=1, task_id=n, texts=[str(n)], **state) for n in range(300)])
-        rows = zip(votes.task.tolist(), votes.annotator, votes.value, strict=True)
-        db.put(
-            [
-                Vote(
-                    project_id=1,
-                    task_id=t,
-                    annotator=int(votes.annotators[a]),
-                    label=f"{v:g}",
-                    **detail,
-                )
-                for t, a, v in rows
-            ]
-        )
+    mirror(home, corpus_of(votes), list(map(int, votes.annotators)))
+    save_users(home, [User(n, f"P{n}@example.com") for n in range(13)])
     projects.retrain(home, 1)
     projects.retrain(home, 1)
 
@@ -162,9 +142,9 @@ def camps(without=None):
 
 def effects(home):
     project = home.project(1)
-    corpus = load_corpus(home, project)
-    knowledge = served(home, 1, registry.serving(home, project), corpus).knowledge
-    return knowledge.scene(knowledge.read([]), corpus.votes.annotators).effects.tolist()
+    corpus = StoredTasks(home, project).corpus()
+    project_model = served(home, project, registry.serving(home, project), corpus).project_model
+    return project_model.probs(project_model.read([]), corpus.votes.annotators).effects.tolist()
 
 
 def test_forgetting_erases_a_profile_and_its_effect_also_after_a_rollback_or_a_restore(
@@ -206,8 +186,7 @@ def test_forgetting_erases_a_profile_and_its_effect_also_after_a_rollback_or_a_r
 
 
 def test_an_import_merges_by_column_and_is_all_or_nothing(home, tmp_path):
-    with home.database.begin() as db:
-        db.put([User(id=n, email=f"p{n}@example.com", name="") for n in (1, 2)])
+    save_users(home, [User(n, f"p{n}@example.com") for n in (1, 2)])
     load(home, tmp_path, "id;Name;Age;Gender\n1;Sam;34;Woman\n2;Kim;;prefer not to say\n")
     load(home, tmp_path, "email,gender,job\nP1@example.com,,baker\n")
     assert stored.load_profiles(home) == {"1": {"age": "30-39", "job": "baker"}, "2": {}}

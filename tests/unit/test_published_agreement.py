@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import dissent
-from dissent.core.agreement.distances import between_sets
+from dissent.coefficients.distances import between_sets
 
 ALPHA = "krippendorff_alpha"
 NAMES = {

@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dissent.core.aggregation import aggregate
-from dissent.core.level import Level
-from dissent.core.quality import assess
-from dissent.core.scale import Scale
-from dissent.core.votes import Votes
+from dissent.annotators.quality import assess
+from dissent.domain.level import Level
+from dissent.domain.scale import Scale
+from dissent.domain.votes import Votes
 from dissent.files.dataset import read_dataset
 from dissent.files.formats import from_frame
 from dissent.files.options import Need, ReadOptions
+from dissent.vote_model.consensus import aggregate
 from tests.support.simulated import crowd, votes_of
 
 FIVE = Scale(Level.ORDINAL, tuple("01234"))

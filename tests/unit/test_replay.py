@@ -7,19 +7,19 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dissent.core.agreement.measures import ALPHA, Measures
-from dissent.core.audit import Audit, is_biased, is_complete, plan_audit
-from dissent.core.goal import Goal
-from dissent.core.votes import Votes
+from dissent.coefficients.measures import ALPHA, Measures
+from dissent.domain.votes import Votes
 from dissent.errors import DissentError
 from dissent.files.dataset import DataSet
+from dissent.planning.audit import Audit, is_biased, is_complete, plan_audit
+from dissent.planning.goal import Goal
 from dissent.progress import silent
-from dissent.replay.recorded import Replay, Terms
+from dissent.replay.budgets import of_file, plan_budget
+from dissent.replay.recorded import Replay, ReplayOptions
 from dissent.reports import agreement
-from dissent.reports.board.advice import next_steps
-from dissent.reports.plan import of_file, plan_budget
 from dissent.reports.replay import summarise
 from dissent.reports.source import Source
+from dissent.reports.views.advice import next_steps
 from dissent.training import fast
 from tests.support.programs import run_here as run
 from tests.support.simulated import GivenEmbeddings, corpus_of, simulate, two_camps
@@ -39,12 +39,12 @@ def stage(crowd):
 
 @pytest.fixture(scope="module")
 def unaudited(stage):
-    return stage.run(Terms())
+    return stage.run(ReplayOptions())
 
 
 @pytest.mark.parametrize("goal", Goal)
 def test_it_beats_a_fixed_overlap_at_equal_spend(stage, goal):
-    found = summarise(stage.run(Terms(2, goal)), 3)
+    found = summarise(stage.run(ReplayOptions(2, goal)), 3)
     assert found.bought_votes == 6000
     assert found.dissent.loss(goal) < 0.6 * found.fixed.loss(goal)
     assert found.fixed_votes_needed > 8000
@@ -52,7 +52,7 @@ def test_it_beats_a_fixed_overlap_at_equal_spend(stage, goal):
 
 @pytest.mark.parametrize("confidence", [0.8, 0.95])
 def test_settled_tasks_match_the_full_panel_as_often_as_promised(stage, confidence):
-    found = summarise(stage.run(Terms(confidence=confidence)), 3)
+    found = summarise(stage.run(ReplayOptions(confidence=confidence)), 3)
     assert found.settled_early > 1500
     assert found.settled_match.value >= confidence
 
@@ -64,7 +64,7 @@ def test_votes_that_were_not_bought_change_nothing(how):
 
     def replay(votes):
         stage = Replay(corpus_of(votes), test, profiles, GivenEmbeddings(embeddings))
-        return stage.run(Terms(1.8, min_votes=1, max_votes=3, **how))
+        return stage.run(ReplayOptions(1.8, min_votes=1, max_votes=3, **how))
 
     first = replay(votes)
     bought = set(zip(first.bought.task + 200, first.bought.annotator, strict=True))
@@ -79,7 +79,7 @@ def test_votes_that_were_not_bought_change_nothing(how):
     second = replay(replace(votes, value=np.where(hidden, 1 - votes.value, votes.value)))
     assert np.array_equal(first.bought.task, second.bought.task)
     assert np.array_equal(first.bought.annotator, second.bought.annotator)
-    assert np.array_equal(first.shares, second.shares)
+    assert np.array_equal(first.estimate.shares, second.estimate.shares)
     assert first.audited.any() == ("cold_start" in how)
     assert (first.bought.per_task()[first.audited] == 3).all()
 
@@ -87,7 +87,7 @@ def test_votes_that_were_not_bought_change_nothing(how):
 def test_picking_who_votes_hears_a_camp_that_differs_more_often():
     votes, embeddings, profiles = two_camps(tasks=1500, panel=6, shift=2.5)
     stage = Replay(corpus_of(votes), np.arange(1500) >= 700, profiles, GivenEmbeddings(embeddings))
-    groups = summarise(stage.run(Terms(2, picks=True)), 3).groups
+    groups = summarise(stage.run(ReplayOptions(2, picks=True)), 3).groups
     assert [(group.attribute, group.value) for group in groups] == [
         ("camp", "east"),
         ("camp", "west"),
@@ -97,7 +97,7 @@ def test_picking_who_votes_hears_a_camp_that_differs_more_often():
 
 def test_without_the_audit_sample_agreement_and_skill_are_biased(crowd, stage, unaudited):
     _, embedder, _ = crowd
-    outcome, audit = stage.run(Terms(audit_share=0.3)), Audit("0", 0.3)
+    outcome, audit = stage.run(ReplayOptions(audit_share=0.3)), Audit("0", 0.3)
     full, seen = outcome.corpus, replace(outcome.corpus, votes=outcome.bought)
     truth = Measures(full.votes, full.scale).one(ALPHA).value
     first = audit.first_votes(seen.votes, outcome.audited)
@@ -155,6 +155,7 @@ def test_a_poor_audit_figure_alone_does_not_blame_the_guidelines(on_all_votes, a
         "flags": {"contested": 0},
         "extra_votes": {},
         "recruit": [],
+        "finished": False,
     }
     actions = [step["action"] for step in next_steps(overview, summary)]
     assert ("Check the guidelines" in actions) == advised
@@ -169,13 +170,14 @@ def test_the_audit_sample_takes_half_the_budget_at_most_and_none_of_a_tiny_proje
 
 
 def test_a_plan_foretells_what_a_replay_then_finds(crowd, stage, unaudited):
+    """Its votes come from the model, and the replay's do not. `test_one_planner.py` has the rules."""
     corpus, embedder, test = crowd
     choices = {"budget": 1500, "audit_share": 0}
     plan = plan_budget(of_file(DataSet(corpus, test, []), embedder, choices, silent), price=0.1)
     rows = {row.budget: row for row in plan.rows}
     assert list(rows) == [0, 750, 1500, 3000, None]
     assert (rows[0].votes, rows[1500].votes, rows[1500].cost) == (3000, 4500, 450)
-    for budget, outcome in ((1500, stage.run(Terms(1.5))), (None, unaudited)):
+    for budget, outcome in ((1500, stage.run(ReplayOptions(1.5))), (None, unaudited)):
         real, told = summarise(outcome, 3), rows[budget]
         assert told.votes == pytest.approx(real.bought_votes, rel=0.08)
         found = told.prospect.quality.majority_found.value

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import dissent
-from dissent.core.scale import set_label
+from dissent.domain.scale import set_label
 from tests.support.programs import Dissent, run_here
 from tests.support.simulated import crowd
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dissent.core.holds import Lock, follow, holds_of
-from dissent.core.roster import Membership, Person, Roster, memberships
+from dissent.annotators.roster import Membership, Person, Roster, memberships
+from dissent.planning.locks import Lock, follow, holds_of
 from dissent.store.listing import Queued
 from dissent.sync.ranking import is_safe
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from dissent.core.level import Level
-from dissent.core.scale import Scale, infer_scale
+from dissent.domain.level import Level
+from dissent.domain.scale import Scale, infer_scale
 from dissent.errors import DissentError
 
 NONE = np.array([])

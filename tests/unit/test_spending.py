@@ -6,11 +6,12 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dissent.core.audit import Audit
-from dissent.core.holds import Holds
-from dissent.core.question import Options
-from dissent.sync import ledger
-from tests.support.plans import MOST_VOTES, plan_of, task_row
+from dissent.planning import ledger
+from dissent.planning.audit import Audit
+from dissent.planning.locks import Locks
+from dissent.planning.options import Options
+from dissent.sync import changes
+from tests.support.plans import MOST_VOTES, places, plan_of
 
 TASKS, PEOPLE = 8, range(10, 16)
 
@@ -53,9 +54,8 @@ class World:
                 free[self.rng.integers(len(free))].locks.add(person)
 
     def read(self, options, chosen=range(TASKS), **given):
-        rows = [
-            task_row(
-                i,
+        rows = {
+            i: places(
                 task.votes,
                 task.overlap,
                 blocking=len(task.labels),
@@ -64,29 +64,30 @@ class World:
             )
             for i in chosen
             for task in [self.tasks[i]]
-        ]
-        self.requests |= ledger.brought_up_to_date(self.requests, rows)
+        }
+        others = [each for i, each in self.requests.items() if i not in rows]
         labels = ([0] * self.tasks[i].imported + [*self.tasks[i].labels.values()] for i in chosen)
         doubts = self.rng.choice([0.01, 0.15, 0.6], TASKS)
         self.plan = plan_of(
             rows,
             [[each.count(0), each.count(1)] for each in labels],
-            self.requests,
             options,
             figures=lambda i: {"doubt": doubts[i], "value": doubts[i]},
             after=self.plan,
             people=PEOPLE,
-            holds={i: Holds(len(task.locks)) for i, task in enumerate(self.tasks)},
+            ledgers=self.requests,
+            bought_elsewhere=sum(each.bought for each in others),
+            open_elsewhere=sum(map(ledger.last_open, others)),
+            locks={i: Locks(len(task.locks)) for i, task in enumerate(self.tasks)},
             **given,
         )
+        self.requests |= {p.task.id: p.ledger for p in self.plan.tasks if p.ledger}
         return self.plan
 
     def write(self, *, busy):
-        changed = [plan for plan in self.plan.tasks if plan.changes_places]
-        for plan in sorted(changed, key=lambda plan: plan.extra >= plan.asked_before):
-            i = plan.task.task_id
-            request = self.requests.get(i) or ledger.opened(plan.task)
-            self.requests[i], after = ledger.asking(request, plan.extra, plan.overlap)
+        for plan in changes.places(self.plan.tasks):
+            i = plan.task.id
+            self.requests[i], after = plan.ledgers()
             self.work(0.2 * busy)
             if (luck := self.rng.random()) > 0.05:
                 self.tasks[i].overlap, self.tasks[i].is_labeled = plan.overlap, plan.is_labeled
@@ -101,7 +102,7 @@ def test_many_people_at_once_never_exceed_the_budget_or_the_most_votes(seed, bud
     for _ in range(40):
         options = Options(budget=budget, min_votes=fewest, advise_only=world.rng.random() < 0.15)
         plan = world.read(options, audit=Audit(str(seed), 0.2))
-        assert (plan.bought, plan.unasked) == (world.paid, 0)
+        assert (plan.bought, sum(p.unasked for p in plan.tasks)) == (world.paid, 0)
         assert plan.bought + plan.open <= budget
         assert {request.own_overlap for request in world.requests.values()} <= {own}
         world.write(busy=True)

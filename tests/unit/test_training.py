@@ -4,13 +4,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from dissent.core.level import Level
-from dissent.core.scale import Scale
+from dissent.domain.level import Level
+from dissent.domain.scale import Scale
 from dissent.errors import DissentError
-from dissent.files.model_folder import load_model, save_model
-from dissent.store.tables import Job
+from dissent.store.records import Job
 from dissent.training import datasets, fast, registry, triggers
 from dissent.training.embeddings import Embedder
+from dissent.training.model_folder import load_trained, save_trained
+from dissent.training.predictors import Reader, VotePredictor
 from dissent.training.projects import retrain
 from tests.support.programs import run_here
 from tests.support.stored import mirror
@@ -54,11 +55,12 @@ def test_test_tasks_and_their_twins_have_no_effect_on_the_model(embedder, sample
 @pytest.mark.parametrize("signal", [True, False])
 def test_a_saved_model_predicts_the_same(embedder, sample, tmp_path, signal):
     model = fast.train(sample.corpus if signal else shuffled(sample.corpus), embedder)
-    save_model(model, tmp_path / "model")
-    save_model(model, tmp_path / "model")
-    loaded = load_model(tmp_path / "model")
+    save_trained(model, tmp_path / "model")
+    save_trained(model, tmp_path / "model")
+    loaded = load_trained(tmp_path / "model")
     before, after = (
-        fast.predict(m, sample.corpus.texts, embedder).columns() for m in (model, loaded)
+        VotePredictor(m).predict(sample.corpus.texts, Reader(embedder)).columns()
+        for m in (model, loaded)
     )
     assert (loaded.card, loaded.card.signal, after) == (model.card, signal, before)
     assert (len(set(after["disagreement"])) > 1) == signal
@@ -70,23 +72,23 @@ def test_a_folder_of_other_files_is_never_replaced_and_a_newer_one_not_read(
 ):
     model = fast.train(sample.corpus, embedder)
     with pytest.raises(DissentError, match="not just a model folder"):
-        save_model(model, tmp_path)
-    save_model(model, tmp_path / "model")
+        save_trained(model, tmp_path)
+    save_trained(model, tmp_path / "model")
     (tmp_path / "model/model.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(DissentError, match="newer Dissent"):
-        load_model(tmp_path / "model")
+        load_trained(tmp_path / "model")
 
 
 def test_promotion_rollback_and_a_damaged_folder(home, sample, monkeypatch):
     mirror(home, shuffled(sample.corpus))
     assert "no signal in the text yet" in retrain(home, 1).decision
     mirror(home, sample.corpus)
-    assert retrain(home, 1).decision == "beats the constant"
+    assert retrain(home, 1).decision == "the text helps"
     # A fair comparison ties. The serving model's refit has seen the held-out votes, and would win.
     assert retrain(home, 1).promoted
 
     with monkeypatch.context() as patch:
-        patch.setattr("dissent.core.ridge.PENALTIES", np.array([1e-5]))
+        patch.setattr("dissent.vote_model.ridge.PENALTIES", np.array([1e-5]))
         overfitted = retrain(home, 1)
     assert (overfitted.promoted, home.project(1).serving_version) == (False, 3)
     assert "worse than v3" in overfitted.decision
@@ -96,7 +98,7 @@ def test_promotion_rollback_and_a_damaged_folder(home, sample, monkeypatch):
     with pytest.raises(DissentError, match="It has: 1, 2, 3, 4"):
         registry.roll_back(home, 1, 9)
     options = home.project(1).options
-    home.update_project(1, options=options | {"max_votes": 7})
+    home.update_project(1, options=replace(options, max_votes=7))
     with pytest.raises(DissentError, match="at most 5 votes, and the project now allows 7"):
         registry.roll_back(home, 1, 2)
     home.update_project(1, options=options)
@@ -123,7 +125,7 @@ def test_a_stand_in_that_beats_the_candidate_serves_and_ends_the_retraining(
     for _ in range(2):
         retrain(home, 1)
     (registry.folder(home, 1, 2) / "weights.safetensors").write_bytes(b"")
-    monkeypatch.setattr("dissent.core.ridge.PENALTIES", np.array([1e-5]))
+    monkeypatch.setattr("dissent.vote_model.ridge.PENALTIES", np.array([1e-5]))
     assert not retrain(home, 1).promoted
     project, last = home.project(1), Job(project_id=1, kind="train", ended_at=1e9)
     serving = registry.serving(home, project)
@@ -142,12 +144,12 @@ def test_a_candidate_is_compared_though_new_numbers_have_moved_its_classes(
         mirror(home, replace(sample.corpus, votes=votes, scale=Scale(Level.INTERVAL, ())))
 
     mirror_with(2)
-    assert retrain(home, 1).decision == "beats the constant"
+    assert retrain(home, 1).decision == "the text helps"
     mirror_with(3)
-    monkeypatch.setattr("dissent.core.ridge.PENALTIES", np.array([1e-5]))
+    monkeypatch.setattr("dissent.vote_model.ridge.PENALTIES", np.array([1e-5]))
     assert "worse than v1" in (run := retrain(home, 1)).decision
     assert not run.promoted
-    old, new = (load_model(registry.folder(home, 1, version)) for version in (1, 2))
+    old, new = (load_trained(registry.folder(home, 1, version)) for version in (1, 2))
     assert old.judged.classes != new.judged.classes
 
 

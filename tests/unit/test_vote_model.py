@@ -8,18 +8,24 @@ from hypothesis import strategies as st
 from scipy import special
 from sklearn.linear_model import Ridge
 
-from dissent.core import fitting, ridge
-from dissent.core.panels import forecast
-from dissent.core.predictor import Predictions, constant_predictor, text_predictor
-from dissent.core.scale import Classes
-from dissent.core.scores import Sample, is_lower, log_losses
-from dissent.core.texts import held_out, text_key, text_keys
-from dissent.core.vote_model import USUAL_LAPSE
-from dissent.core.votes import Votes, disagreement
+from dissent.domain.content import held_out, text_key, text_keys
+from dissent.domain.scale import Classes
+from dissent.domain.votes import Votes, disagreement
+from dissent.vote_model import fitting, ridge
+from dissent.vote_model.model import USUAL_GUESS_RATE
+from dissent.vote_model.panels import full_panels
+from dissent.vote_model.predictor import Predictions, constant_predictor, corrected_predictor
+from dissent.vote_model.probabilities import VoteProbabilities
+from dissent.vote_model.scores import Sample, is_lower, log_losses
 from tests.support.simulated import simulate
 
 BINARY = Classes((0.5,), ordered=False)
 seeds = st.integers(0, 10_000)
+
+
+def forecast(model, text_logits, size, votes=None):
+    votes = votes or Votes.from_rows([], len(text_logits))
+    return full_panels(VoteProbabilities.of(model, votes.annotators, text_logits), votes, size)
 
 
 def classes_of(size, ordered=False):
@@ -31,19 +37,22 @@ def test_the_likelihood_equals_its_plain_definition(seed, size, ordered):
     rng = np.random.default_rng(seed)
     votes, _, _ = simulate(tasks=4, panel=3, classes=size, seed=seed)
     effects = rng.normal(size=(len(votes.annotators), size))
-    lapses, habits = rng.random(len(effects)), rng.dirichlet(np.ones(size), len(effects))
+    guess_rates, habits = rng.random(len(effects)), rng.dirichlet(np.ones(size), len(effects))
     model = fitting.untrained(classes_of(size, ordered))
     model = replace(
-        model, annotators=votes.annotators, effects=effects, lapses=lapses, habits=habits
+        model, annotators=votes.annotators, effects=effects, guess_rates=guess_rates, habits=habits
     )
-    lean = rng.normal(size=(4, size))
-    likelihood = np.ones((4, len(model.leanings)))
+    model, text_logits = replace(model, activity=guess_rates), rng.normal(size=(4, size))
+    likelihood = np.ones((4, len(model.task_effects)))
     for task, person, value in zip(votes.task, votes.annotator, votes.value, strict=True):
-        chances = special.softmax(lean[task] + effects[person] + model.leanings, axis=1)
-        chances += lapses[person] * (habits[person] - chances)
+        chances = special.softmax(text_logits[task] + effects[person] + model.task_effects, axis=1)
+        chances += guess_rates[person] * (habits[person] - chances)
         likelihood[task] *= chances[:, int(value)]
-    found, _ = model.explain(lean, votes)
-    assert found == pytest.approx(np.log(likelihood.mean(axis=1)), abs=1e-4)
+    probs = VoteProbabilities.of(model, votes.annotators, text_logits)
+    [evidence], chosen = probs.weigh(votes), votes.value.astype(int)
+    assert evidence.log_likelihood == pytest.approx(np.log(likelihood.mean(axis=1)), abs=1e-4)
+    each = probs.vote(votes.task, votes.annotator).of_all()[np.arange(len(votes)), :, chosen]
+    assert each.reshape(4, 3, -1).prod(axis=1) == pytest.approx(likelihood, abs=1e-5)
 
 
 @pytest.mark.parametrize(("size", "ordered"), [(2, False), (3, False), (5, True)])
@@ -75,28 +84,28 @@ def test_left_out_predictions_equal_refitting_without_the_row(monkeypatch):
 @given(seeds, st.integers(2, 3), st.integers(0, 4))
 def test_simulated_panels_match_exact_enumeration(seed, size, cast):
     rng, model = np.random.default_rng(seed), fitting.untrained(classes_of(size))
-    lean, seen = rng.normal(size=(1, size)), rng.integers(size, size=cast)
-    chances = special.softmax(lean + model.leanings, axis=1)
-    chances += USUAL_LAPSE * (1 / size - chances)
+    text_logits, seen = rng.normal(size=(1, size)), rng.integers(size, size=cast)
+    chances = special.softmax(text_logits + model.task_effects, axis=1)
+    chances += USUAL_GUESS_RATE * (1 / size - chances)
     panels = np.array([(*seen, *rest) for rest in itertools.product(range(size), repeat=5 - cast)])
     weight = chances[:, panels].prod(axis=2).mean(axis=0)
     split = disagreement(np.array([np.bincount(panel, minlength=size) for panel in panels]))
     votes = Votes.from_rows([(0, f"p{i}", float(v)) for i, v in enumerate(seen)], 1)
-    outlook = forecast(model, lean, 5, votes)
-    assert outlook.disagreement[0] == pytest.approx(np.average(split, weights=weight), abs=0.02)
-    assert outlook.p_contested[0] == pytest.approx(np.average(split > 0, weights=weight), abs=0.05)
+    found = forecast(model, text_logits, 5, votes)
+    assert found.disagreement[0] == pytest.approx(np.average(split, weights=weight), abs=0.02)
+    assert found.p_contested[0] == pytest.approx(np.average(split > 0, weights=weight), abs=0.05)
 
 
 def test_a_forecast_does_not_depend_on_the_other_tasks():
-    model, lean = fitting.untrained(BINARY), np.random.default_rng(0).normal(size=(1500, 2))
-    together = forecast(model, lean, 5).disagreement
-    assert forecast(model, lean[[1234]], 5).disagreement[0] == pytest.approx(together[1234])
+    model, text_logits = fitting.untrained(BINARY), np.random.default_rng(0).normal(size=(1500, 2))
+    together = forecast(model, text_logits, 5).disagreement
+    assert forecast(model, text_logits[[1234]], 5).disagreement[0] == pytest.approx(together[1234])
 
 
 def test_a_full_panel_gets_its_observed_figures():
     rows = [(0, f"p{i}", float(i < 2)) for i in range(5)] + [(1, f"p{i}", 1.0) for i in range(3)]
-    outlook = forecast(fitting.untrained(BINARY), np.zeros((2, 2)), 5, Votes.from_rows(rows, 2))
-    assert outlook.disagreement[0] == pytest.approx(0.4)
+    panels = forecast(fitting.untrained(BINARY), np.zeros((2, 2)), 5, Votes.from_rows(rows, 2))
+    assert panels.disagreement[0] == pytest.approx(0.4)
 
 
 def test_annotator_effects_are_recovered():
@@ -109,7 +118,8 @@ def test_annotator_effects_are_recovered():
 def test_tasks_with_one_vote_teach_the_model():
     votes, embeddings, keys = simulate(panel=1, signal=2.5)
     plain = fitting.fit_without_text(votes, BINARY)
-    predictor, _ = text_predictor(plain, votes, embeddings, keys, 5)
+    fitted = fitting.fit_with_text(votes, embeddings, keys, plain)
+    predictor = corrected_predictor(*fitted, votes, 5, keys >= 0)
     probes = np.zeros((3, 12))
     probes[:, 0] = -2, 0, 2
     left, middle, right = predictor.predict(predictor.model.signals(3, probes)).disagreement

@@ -1,13 +1,8 @@
-from dataclasses import asdict
-
 import pytest
 
-from dissent.core.question import Options
-from dissent.files.label_configs import ready_config
-from dissent.store.tables import Project
-from dissent.studio.label_config import read_question
 from dissent.web.app import create_app
 from dissent.web.protocol import MOST_ANSWERED, Answers
+from tests.support.stored import add_project
 
 
 @pytest.fixture
@@ -17,16 +12,8 @@ def woken():
 
 @pytest.fixture
 def client(home, woken):
-    question = read_question(ready_config("sentiment")).to_json()
-    common = {
-        "created_at": "",
-        "title": "",
-        "state": "connected",
-        "options": asdict(Options()),
-        "question": question,
-    }
-    with home.database.begin() as db:
-        db.put([Project(id=1, **common), Project(id=2, serving_version=4, **common)])
+    add_project(home, 1)
+    add_project(home, 2, serving_version=4)
 
     def score(project_id, tasks):
         return [None if text == "slow" else len(text) / 10 for (text,) in tasks]

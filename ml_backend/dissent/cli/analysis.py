@@ -20,7 +20,7 @@ from dissent.cli.arguments import (
     project_in,
 )
 from dissent.cli.reading import reads_files
-from dissent.core.limits import MOST_VOTES
+from dissent.domain.limits import MOST_VOTES
 from dissent.errors import DissentError
 from dissent.files.options import Need, ReadOptions
 
@@ -66,7 +66,7 @@ def agreement(
 ) -> None:
     """Measure agreement, and say which figure to quote and what it means."""
     from dissent.reports.agreement import report
-    from dissent.reports.agreement_text import agreement_lines
+    from dissent.reports.agreement_report import agreement_lines
 
     marks = {
         text: _moment(text, utc=project_in(source, reading) is None) for text in round_at or []
@@ -89,7 +89,7 @@ def annotators(
 ) -> None:
     """Compare each annotator with the rest, and warn of random, constant or hasty voting."""
     from dissent.reports.annotators import annotator_lines, as_document, qualities
-    from dissent.reports.text import order_hint
+    from dissent.text import order_hint
 
     opened = open_source(source, reading, Need.DETAILS)
     console.note(order_hint(opened.corpus.scale))
@@ -118,7 +118,8 @@ def export(
     """Write labels or votes to a file."""
     from dissent.files.output import check_table_path, write_table
     from dissent.reports import export as tables
-    from dissent.reports.text import count, order_hint
+    from dissent.store.tasks import StoredTasks
+    from dissent.text import count, order_hint
 
     check_table_path(out, source)
     corpus = open_source(
@@ -131,13 +132,12 @@ def export(
     else:
         console.note(order_hint(corpus.scale))
         with console.showing_progress() as progress:
-            progress("Working out flags", 0, 0)
+            progress("Working out flags and soft labels", 0, 0)
             if project_id := project_in(source, reading):
-                flags = tables.project_flags(open_home(), project_id)
+                stored = StoredTasks(home := open_home(), home.project(project_id))
+                columns = tables.label_table(corpus, tables.project_flags(stored))
             else:
-                flags = tables.file_flags(corpus, max_votes)
-            progress("Working out soft labels", 0, 0)
-            columns = tables.label_table(corpus, flags)
+                columns = tables.file_labels(corpus, max_votes)
     write_table(out, columns)
     console.say(f"Wrote {count(len(columns['task_id']), 'row')} of {table} to {out}")
 
@@ -153,8 +153,8 @@ def report(
 ) -> None:
     """Write the dashboard's views as one HTML file. It needs no model."""
     from dissent.files.output import check_not_input, replacing
-    from dissent.reports.board import whole
     from dissent.reports.pages.render import report_page
+    from dissent.reports.views import whole
     from dissent.settings import load_settings
 
     if out.suffix.lower() not in (".html", ".htm") or out.is_dir():
@@ -179,8 +179,8 @@ def guideline_round(
     remove: Annotated[bool, typer.Option("--remove", help="Forget the round.")] = False,
 ) -> None:
     """Mark the start of new guidelines, to see whether agreement changes."""
-    from dissent.reports.text import when
     from dissent.store.rounds import mark_round, remove_round
+    from dissent.text import when
 
     if remove:
         remove_round(open_home(), project_id, name)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dissent.cli import console
-from dissent.core.limits import LARGEST_ID
+from dissent.domain.limits import LARGEST_ID
 from dissent.errors import DissentError
 from dissent.files.options import Need, ReadOptions
 

@@ -34,15 +34,15 @@ def demo(
     from dissent.files.dataset import read_dataset
     from dissent.jobs import processes
     from dissent.jobs.work import sync_now
+    from dissent.manage.connect import connect
     from dissent.reports.status import project_status
     from dissent.reports.status_text import status_lines
-    from dissent.reports.text import table
     from dissent.store.home import Home
     from dissent.store.service import running_service
     from dissent.studio import local
     from dissent.studio.client import Studio
-    from dissent.sync.connect import connect
-    from dissent.sync.link import Link
+    from dissent.sync.context import ProjectContext
+    from dissent.text import table
     from dissent.web.service import serving
 
     data = read_dataset(dataset, reading) if dataset else sample.bundled_sample()
@@ -73,7 +73,7 @@ def demo(
             studio = Studio.from_settings(home.settings)
             project_id = project.demo_project(home, studio, title, data, progress)
             backend = stack.enter_context(serving(home, "127.0.0.1", local.free_port(port)))
-            connect(Link(home, studio, project_id), None, backend.service.url, {})
+            connect(ProjectContext(home, studio, project_id), None, backend.service.url, {})
             sync_now(home, project_id, progress)
 
         environment = project.write_environment(home, variables)

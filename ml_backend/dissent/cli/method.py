@@ -6,7 +6,16 @@ import typer
 
 from dissent.cli.arguments import finite
 from dissent.cli.reading import expands
-from dissent.core.recipe import Effort, Grouping, Inputs, Method, Recipe, Setup, Style, Target
+from dissent.domain.recipe import (
+    Grouping,
+    Inputs,
+    Method,
+    Recipe,
+    Setup,
+    Style,
+    Target,
+    TrainLimits,
+)
 from dissent.files.options import split_names
 
 Amount = float | None
@@ -53,11 +62,11 @@ def _method(
         ),
     ] = False,
 ) -> Method:
-    from dissent.core.profiles import attribute_name
+    from dissent.annotators.profiles import attribute_name
 
     chosen = tuple(map(attribute_name, split_names(attributes)))
     setup = Setup(target, inputs, chosen, profiles_as, profile_style, split_by_vote)
-    return Method(recipe, encoder, Effort(layers, epochs, minutes, learning_rate), setup)
+    return Method(recipe, encoder, TrainLimits(layers, epochs, minutes, learning_rate), setup)
 
 
 chooses_method = expands("method", _method)

@@ -9,7 +9,7 @@ from dissent.cli import console
 from dissent.cli.arguments import AsJson, DataPath, open_home
 from dissent.cli.method import chooses_method
 from dissent.cli.reading import reads_files
-from dissent.core.recipe import Method
+from dissent.domain.recipe import Method
 from dissent.files.options import ReadOptions
 
 
@@ -22,25 +22,17 @@ def train(
     out: Annotated[Path, typer.Option(help="The model folder to write.")],
 ) -> None:
     """Train a model on a data set, leaving out its test tasks."""
-    from dissent.core.trained import TrainedModel
-    from dissent.files.model_folder import check_destination, save_model
-    from dissent.reports.models import card_rows, skill_rows
-    from dissent.reports.text import table
-    from dissent.training.recipes import Trainer
+    from dissent.recipes import read_trainer
+    from dissent.text import table
+    from dissent.training.model_folder import check_destination
 
     check_destination(out)
-    trainer = Trainer.read(open_home(), dataset, reading, method)
-    console.note(trainer.notices)
+    trainer, notices = read_trainer(open_home(), dataset, reading, method)
+    console.note(notices)
     with console.showing_progress() as progress:
         model = trainer.train(progress)
-    save_model(model, out)
-    rows = card_rows(model.card)
-    if isinstance(model, TrainedModel):
-        rows += skill_rows(model.card.held_out.skill) if model.card.held_out.skill else []
-        if model.card.pool:
-            used = ", ".join(model.attributes) or "none"
-            rows.append(("Profiles", f"attributes that help: {used}"))
-    console.say(f"Saved a {model.card.recipe} model in {out}", *table(rows))
+    model.save(out)
+    console.say(f"Saved a {model.card.recipe} model in {out}", *table(model.describe()))
 
 
 @reads_files()
@@ -53,11 +45,11 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Train, then score predictions on the test tasks."""
+    from dissent.recipes import read_trainer
     from dissent.reports.models import evaluation_document, evaluation_lines
-    from dissent.training.recipes import Trainer
 
-    trainer = Trainer.read(open_home(), dataset, reading, method)
-    console.note(trainer.notices)
+    trainer, notices = read_trainer(open_home(), dataset, reading, method)
+    console.note(notices)
     with console.showing_progress() as progress:
         result = trainer.evaluate(progress, curve=curve)
     if as_json:

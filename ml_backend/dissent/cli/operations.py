@@ -14,7 +14,7 @@ from dissent.errors import DissentError
 def doctor(as_json: AsJson = False) -> None:
     """Say what is misconfigured, and how to fix it. Exits with 1 if anything is."""
     from dissent.jobs.doctor import examine
-    from dissent.reports.text import table
+    from dissent.text import table
 
     findings = examine()
     healthy = all(each.outcome != "problem" for each in findings)
@@ -28,8 +28,8 @@ def doctor(as_json: AsJson = False) -> None:
 def backup(file: Annotated[Path, typer.Argument(help="The .tar.gz file to write.")]) -> None:
     """Save the store and the models in one file. The service can go on running."""
     from dissent.files.output import replacing
-    from dissent.reports.text import count
     from dissent.store.backup import write_backup
+    from dissent.text import count
     from dissent.training import registry
 
     if not file.name.endswith((".tar.gz", ".tgz")) or file.is_dir():
@@ -50,9 +50,9 @@ def restore(
     ] = False,
 ) -> None:
     """Put a backup in place of the store. Erased profiles stay erased."""
-    from dissent.reports.text import when
     from dissent.settings import load_settings
     from dissent.store.backup import restore_backup
+    from dissent.text import when
 
     made_at = restore_backup(load_settings(), file, replace=replace)
     console.say(
@@ -67,20 +67,17 @@ def prune(
     ] = None,
 ) -> None:
     """Delete old models, unused encoders and embeddings, and predictions of old versions."""
-    from dissent.reports.text import count
     from dissent.store.backup import MODELS_LOCK
-    from dissent.store.tables import Project
     from dissent.studio.client import Studio
-    from dissent.sync.link import Link
-    from dissent.sync.priorities import prune_predictions
+    from dissent.sync.context import ProjectContext
+    from dissent.sync.predictions import prune_predictions
+    from dissent.text import count
     from dissent.training import pruning
 
     home = open_home()
-    with home.database.begin() as db:
-        projects = [row.id for row in db.values(Project, "id")]
     with home.lock(MODELS_LOCK):
         kept = keep or home.settings.keep_models
-        versions = sum(pruning.prune_versions(home, each, kept) for each in projects)
+        versions = sum(pruning.prune_versions(home, each, kept) for each in home.titles())
         encoders, embeddings = pruning.prune_encoders(home), pruning.prune_embeddings(home)
     console.say(
         f"Deleted {count(versions, 'model version')}, {count(encoders, 'tuned encoder')} and "
@@ -88,6 +85,8 @@ def prune(
     )
     for project_id in home.connected_ids():
         with console.showing_progress() as progress:
-            link = Link(home, Studio.from_settings(home.settings), project_id, progress)
-            removed = prune_predictions(link)
+            context = ProjectContext(
+                home, Studio.from_settings(home.settings), project_id, progress
+            )
+            removed = prune_predictions(context)
         console.say(f"Project {project_id}: removed {count(removed, 'old prediction')}.")

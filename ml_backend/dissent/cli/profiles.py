@@ -40,11 +40,11 @@ def survey(
     """Create the survey project, or repair it, and collect its answers."""
     from dissent.files.formats import decode, read_bytes
     from dissent.files.label_configs import ready_config
+    from dissent.manage import survey as running
+    from dissent.manage.connect import checked_url
     from dissent.store.service import own_url, running_service
     from dissent.studio.client import Studio
     from dissent.studio.survey import check_config
-    from dissent.sync import survey as running
-    from dissent.sync.connect import checked_url
 
     xml = decode(read_bytes(config), str(config)) if config else ready_config("profile_survey")
     check_config(xml, str(config))
@@ -80,13 +80,14 @@ def import_(
 ) -> None:
     """Store profiles from a table. Every other column is an attribute."""
     from dissent.files.formats import read_table
-    from dissent.reports.text import count
+    from dissent.manage.profiles import import_profiles
     from dissent.studio.client import Studio
-    from dissent.sync import people
+    from dissent.sync.pull import refresh_users
+    from dissent.text import count
 
     table, home = read_table(file, sheet), open_home()
-    people.refresh_users(home, Studio.from_settings(home.settings))
-    done = people.import_profiles(home, table, with_forgotten=include_forgotten)
+    refresh_users(home, Studio.from_settings(home.settings))
+    done = import_profiles(home, table, with_forgotten=include_forgotten)
     console.note(
         f"Passed over {person}, whose profile was erased. With their consent: --include-forgotten."
         for person in done.forgotten
@@ -98,9 +99,9 @@ def import_(
 def list_(as_json: AsJson = False) -> None:
     """Show who has a profile, and the pool's make-up. Nobody's own answers are shown."""
     from dissent.reports.profiles import make_up, make_up_lines
-    from dissent.reports.source import emails
-    from dissent.reports.text import count
+    from dissent.store.people import emails
     from dissent.store.profiles import load_profiles
+    from dissent.text import count
 
     home = open_home()
     profiles, names, smallest = load_profiles(home), emails(home), home.settings.smallest_group
@@ -123,8 +124,8 @@ def report(reading: ReadOptions, source: SourcePath, as_json: AsJson = False) ->
     from dissent.training import fast
     from dissent.training.datasets import without_texts_of
     from dissent.training.embeddings import Embedder
-    from dissent.training.knowledge import learn_profiles
     from dissent.training.profiles import current_findings
+    from dissent.vote_model.project_model import learn_profiles
 
     found, home = open_source(source, reading, Need.TEXTS), open_home()
     profiles, findings, smallest = found.profiles(), [], home.settings.smallest_group
@@ -148,13 +149,15 @@ def forget(person: Annotated[str, typer.Argument(help="An email, or a user's id.
     """Erase a person's profile, and all that was learnt from it. Their votes stay."""
     from contextlib import suppress
 
+    from dissent.manage import survey
+    from dissent.manage.profiles import forget_person
     from dissent.studio.client import Studio
-    from dissent.sync import people, survey
+    from dissent.sync.pull import refresh_users
 
     home = open_home()
     with suppress(DissentError):  # Erasing must work with Label Studio away.
-        people.refresh_users(home, Studio.from_settings(home.settings))
-    had = people.forget_person(home, person)
+        refresh_users(home, Studio.from_settings(home.settings))
+    had = forget_person(home, person)
     if home.survey():
         try:
             survey.collect(home, Studio.from_settings(home.settings))

@@ -18,10 +18,10 @@ from dissent.cli.arguments import (
     ProjectId,
     open_home,
 )
-from dissent.core.goal import Goal
-from dissent.core.level import Level
-from dissent.core.limits import LARGEST_ID, MOST_VOTES
+from dissent.domain.level import Level
+from dissent.domain.limits import LARGEST_ID, MOST_VOTES
 from dissent.errors import DissentError, UnreachableError
+from dissent.planning.goal import Goal
 
 if TYPE_CHECKING:
     from dissent.store.home import Home
@@ -88,11 +88,11 @@ def connect(
     ] = None,
 ) -> None:
     """Set a project up, or change its options. Options left out keep their values."""
+    from dissent.manage import connect as setup
     from dissent.reports.connection import connection_lines
     from dissent.store.service import own_url, running_service
     from dissent.studio.client import Studio
-    from dissent.sync import connect as setup
-    from dissent.sync.link import Link
+    from dissent.sync.context import ProjectContext
 
     given = {
         "advise_only": advise_only,
@@ -117,8 +117,8 @@ def connect(
     choices = {name: value for name, value in given.items() if value not in (None, [])}
     home = open_home()
     service = running_service(home)
-    link = Link(home, Studio.from_settings(home.settings), project_id)
-    result = setup.connect(link, backend_url, own_url(home), choices, dry_run=dry_run)
+    context = ProjectContext(home, Studio.from_settings(home.settings), project_id)
+    result = setup.connect(context, backend_url, own_url(home), choices, dry_run=dry_run)
     console.say(*connection_lines(result, dry_run=dry_run, serving=service is not None))
 
 
@@ -139,17 +139,17 @@ def disconnect(
     ] = False,
 ) -> None:
     """Undo everything that Dissent changed in a project. Votes are never touched."""
+    from dissent.manage import disconnect as undo
+    from dissent.manage.actions import begin_leaving, ever_connected
     from dissent.reports.warnings import left_raised
     from dissent.studio.client import Studio
-    from dissent.sync import disconnect as undo
-    from dissent.sync.link import Link
-    from dissent.sync.steering import begin_leaving, ever_connected
+    from dissent.sync.context import ProjectContext
 
     home = open_home()
     try:
         with console.showing_progress() as progress:
-            link = Link(home, Studio.promptly(home.settings), project_id, progress)
-            done = undo.disconnect(link, lower_overlaps=lower_overlaps)
+            context = ProjectContext(home, Studio.promptly(home.settings), project_id, progress)
+            done = undo.disconnect(context, lower_overlaps=lower_overlaps)
     except UnreachableError as error:
         begin_leaving(home, project_id, lower_overlaps=lower_overlaps)
         raise DissentError(
@@ -176,11 +176,11 @@ def roster(
     as_json: AsJson = False,
 ) -> None:
     """Show who works on a project, or change that."""
-    from dissent.core.roster import Membership
+    from dissent.annotators.roster import Membership
+    from dissent.manage.actions import change_roster
     from dissent.reports.roster import roster_document, roster_lines
     from dissent.studio.client import Studio
-    from dissent.sync import people
-    from dissent.sync.steering import change_roster
+    from dissent.sync.pull import refresh_users
 
     home = open_home()
     named = ((add, Membership.ADDED), (pause, Membership.PAUSED), (restore, None))
@@ -189,7 +189,7 @@ def roster(
         raise DissentError("Name each person in only one of --add, --pause and --restore.")
     if choices:
         with suppress(DissentError):  # The users of the last sync will do.
-            people.refresh_users(home, Studio.promptly(home.settings))
+            refresh_users(home, Studio.promptly(home.settings))
         change_roster(home, project_id, choices)
     project = home.project(project_id)
     document = roster_document(home, project)
@@ -270,8 +270,8 @@ def rollback(
     release: Annotated[bool, typer.Option("--release", help="Only end such a hold.")] = False,
 ) -> None:
     """Serve an earlier model."""
+    from dissent.manage.actions import change_options
     from dissent.store import jobs
-    from dissent.sync.steering import change_options
     from dissent.training.registry import roll_back
 
     home = open_home()

@@ -40,10 +40,9 @@ def _check_out(out: Path, *inputs: Path | None) -> None:
 def predict(reading: ReadOptions, model: ModelPath, tasks: TasksPath, out: TablePath) -> None:
     """Predict each task's disagreement from its text."""
     from dissent.files.dataset import read_tasks
-    from dissent.files.model_folder import load_model
     from dissent.files.output import write_table
-    from dissent.reports.models import prediction_notices
-    from dissent.reports.text import count
+    from dissent.recipes import load_model
+    from dissent.text import count
     from dissent.training.running import Runner
 
     trained = load_model(model)
@@ -54,7 +53,6 @@ def predict(reading: ReadOptions, model: ModelPath, tasks: TasksPath, out: Table
         console.note(runner.notices(texts))
         predicted = runner.predict(texts)
     write_table(out, {"task_id": task_ids, **predicted.columns()})
-    console.note(prediction_notices(trained.card, texts))
     console.say(f"Wrote {count(len(texts), 'prediction')} for panels of {predicted.panel} to {out}")
 
 
@@ -72,14 +70,14 @@ def simulate(
     ] = None,
 ) -> None:
     """Predict each task for artificial annotators, to tell a divisive text from a divided pool."""
-    from dissent.core.population import PAPER_GRID, Population, in_own_words
+    from dissent.annotators.population import PAPER_GRID, Population, in_own_words
     from dissent.files.dataset import read_tasks
     from dissent.files.formats import read_table
-    from dissent.files.model_folder import load_model
     from dissent.files.output import write_table
     from dissent.files.profiles import read_population
-    from dissent.reports.models import prediction_notices, simulation_rows, simulation_table
-    from dissent.reports.text import count, table
+    from dissent.recipes import load_model
+    from dissent.reports.models import simulation_rows, simulation_table
+    from dissent.text import count, table
     from dissent.training.running import Runner
 
     if grid and population:
@@ -101,12 +99,12 @@ def simulate(
         raise DissentError(f"{population}: the model has no attribute {min(unknown)!r}. {known}")
     with console.showing_progress() as progress:
         runner = Runner(trained, open_home(), progress)
-        people = Population.of(shares, runner.attributes)
+        people = Population.of(shares, trained.attributes)
         found = runner.simulate(texts, people)
     write_table(out, simulation_table(task_ids, found, people, pool))
-    console.note([*runner.notices(texts), *prediction_notices(trained.card, texts)])
+    console.note(runner.notices(texts))
     rows = simulation_rows(
-        found.causes(), shares, runner.attributes, pool, by_rate=trained.card.recipe == "paper"
+        found.causes(), shares, trained.attributes, pool, by_rate=trained.card.recipe == "paper"
     )
     console.say(f"Wrote {count(len(texts), 'task')} to {out}", *table(rows))
 
@@ -128,8 +126,8 @@ def explain(
 ) -> None:
     """Show the words and groups that raise or lower a task's predicted disagreement."""
     from dissent.files.dataset import read_tasks
-    from dissent.files.model_folder import load_model
-    from dissent.reports.models import explanation_lines, prediction_notices
+    from dissent.recipes import load_model
+    from dissent.reports.models import explanation_lines
     from dissent.training.running import Runner
 
     trained = load_model(model)
@@ -152,7 +150,7 @@ def explain(
             whole = runner.explain(chosen[task_id], samples)
             found[task_id] = replace(whole, words=whole.words[:top])
     explained = [chosen[task_id] for task_id in found]
-    console.note([*runner.notices(explained), *prediction_notices(trained.card, explained)])
+    console.note(runner.notices(explained))
     if as_json:
         console.say_json({"tasks": [{"task_id": i, **asdict(each)} for i, each in found.items()]})
     else:

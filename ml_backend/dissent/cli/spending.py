@@ -19,10 +19,10 @@ from dissent.cli.arguments import (
     project_in,
 )
 from dissent.cli.reading import reads_files
-from dissent.core.goal import Goal
-from dissent.core.limits import MOST_VOTES
+from dissent.domain.limits import MOST_VOTES
 from dissent.errors import DissentError
 from dissent.files.options import Need, ReadOptions
+from dissent.planning.goal import Goal
 
 _GOAL_HELP = "Settle the majority's label, or estimate how opinion is divided."
 
@@ -59,11 +59,11 @@ def replay(
     as_json: AsJson = False,
 ) -> None:
     """Hide a finished project's votes, buy them back as Dissent would, and see what that saves."""
-    from dissent.core.predictor import CONFIDENCE
     from dissent.files.output import check_folder, write_tables
-    from dissent.replay.recorded import Replay, Terms, replayed_tasks
+    from dissent.replay.recorded import Replay, ReplayOptions, replayed_tasks
     from dissent.reports.replay import replay_tables, summarise, summary_lines
     from dissent.training.embeddings import Embedder
+    from dissent.vote_model.predictor import CONFIDENCE
 
     if max_votes is not None and max_votes < min_votes:
         raise DissentError(f"--max-votes ({max_votes}) is below --min-votes ({min_votes}).")
@@ -72,12 +72,12 @@ def replay(
     if source.adaptive:
         console.note(["Dissent already chose these votes, so a replay understates the saving."])
     limits = min_votes, max_votes, confidence or CONFIDENCE, audit_share
-    terms = Terms(budget, goal, seed, cold_start, pick_annotators, *limits)
+    options = ReplayOptions(budget, goal, seed, cold_start, pick_annotators, *limits)
     test = replayed_tasks(source.corpus, source.test, cold_start=cold_start)
     embedder = Embedder(home)
     with console.showing_progress() as progress:
         stage = Replay(source.corpus, test, source.profiles(), embedder, progress, reads_text=text)
-        outcome = stage.run(terms)
+        outcome = stage.run(options)
     summary, tables = summarise(outcome, home.settings.smallest_group), replay_tables(outcome)
     write_tables(out, tables)
     if as_json:
@@ -111,7 +111,8 @@ def plan(
     Options left out are the project's own.
     """
     from dissent.files.dataset import read_dataset
-    from dissent.reports import plan as planning
+    from dissent.replay import budgets
+    from dissent.reports.plan import plan_lines
     from dissent.training.embeddings import Embedder
 
     given = {
@@ -125,15 +126,15 @@ def plan(
     choices, home = {name: value for name, value in given.items() if value is not None}, open_home()
     with console.showing_progress() as progress:
         if project_id := project_in(source, reading):
-            situation = planning.of_project(home, project_id, choices)
+            outset = budgets.of_project(home, project_id, choices)
         else:
             data = read_dataset(source, reading)
             console.note(data.notices)
             embedder = Embedder(home)
-            situation = planning.of_file(data, embedder, choices, progress)
+            outset = budgets.of_file(data, embedder, choices, progress)
         progress("Simulating votes", 0, 0)
-        found = planning.plan_budget(situation, price)
+        found = budgets.plan_budget(outset, price)
     if as_json:
         console.say_json(asdict(found))
     else:
-        console.say(*planning.plan_lines(found))
+        console.say(*plan_lines(found))

@@ -6,10 +6,10 @@ from importlib import resources
 
 import numpy as np
 
-from dissent.core.corpus import Corpus
-from dissent.core.level import Level
-from dissent.core.scale import Scale
-from dissent.core.votes import Votes
+from dissent.domain.corpus import Corpus
+from dissent.domain.level import Level
+from dissent.domain.scale import Scale
+from dissent.domain.votes import Votes
 from dissent.files.dataset import DataSet
 
 TITLE = "Dissent demo (simulated votes)"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from dissent.core.arrays import Ints
+from dissent.domain.arrays import Ints
 from dissent.files.table import Column
 
 

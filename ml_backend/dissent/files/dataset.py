@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from dissent.core.arrays import Bools, Floats
-from dissent.core.corpus import Corpus
-from dissent.core.level import Level
-from dissent.core.profiles import Profile
-from dissent.core.scale import Scale, as_number
-from dissent.core.texts import Texts
+from dissent.annotators.profiles import Profile
+from dissent.domain.arrays import Bools, Floats
+from dissent.domain.content import Content
+from dissent.domain.corpus import Corpus
+from dissent.domain.level import Level
+from dissent.domain.scale import Scale, as_number
 from dissent.errors import DissentError
 from dissent.files import columns, studio_export
 from dissent.files.formats import as_text, decode, read_bytes, read_table
@@ -83,7 +83,7 @@ class Tasks:
                 raise self.table.fault(row, cause)
         return [found.get(task_id, "") for task_id in self.ids]
 
-    def texts(self, fields: Sequence[str]) -> list[Texts]:
+    def texts(self, fields: Sequence[str]) -> list[Content]:
         """Return each task's texts, with the line ends that Label Studio would give."""
         by_field = ([cell.replace("\r\n", "\n") for cell in self.values(f)] for f in fields)
         return list(zip(*by_field, strict=True))
@@ -122,7 +122,7 @@ def text_fields(table: Table, options: ReadOptions) -> tuple[str, ...]:
 
 def read_tasks(
     source: Path | Table, fields: tuple[str, ...], options: ReadOptions
-) -> tuple[list[str], list[Texts]]:
+) -> tuple[list[str], list[Content]]:
     """Return the ids and texts of tasks, for a model that was trained on `fields`."""
     if isinstance(source, Path):
         source = read_table(member(source, "tasks") if source.is_dir() else source, options.sheet)

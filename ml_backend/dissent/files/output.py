@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from dissent.core.scale import as_number
-from dissent.core.texts import valid
+from dissent.domain.content import valid
+from dissent.domain.scale import as_number
 from dissent.errors import DissentError
 
 Columns = Mapping[str, Sequence[object]]

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from dissent.core.population import Shares
-from dissent.core.profiles import Profile, attribute_name, clean_profile
-from dissent.core.scale import as_number
+from dissent.annotators.population import Shares
+from dissent.annotators.profiles import Profile, attribute_name, clean_profile
+from dissent.domain.scale import as_number
 from dissent.files import columns
 from dissent.files.table import Table
 

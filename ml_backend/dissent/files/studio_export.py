@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from dissent.core.answers import BADGE_CONTROL, VALUE_KEYS, spell
-from dissent.core.names import COLUMNS
+from dissent.answers.spelling import VALUE_KEYS, spell
+from dissent.domain.names import BADGE_CONTROL, COLUMNS
 from dissent.errors import DissentError
 from dissent.files.table import Table
 

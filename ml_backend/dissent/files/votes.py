@@ -8,10 +8,10 @@ from functools import partial
 
 import numpy as np
 
-from dissent.core.arrays import Floats, Ints
-from dissent.core.level import Level
-from dissent.core.scale import Scale, as_number
-from dissent.core.votes import Votes
+from dissent.domain.arrays import Floats, Ints
+from dissent.domain.level import Level
+from dissent.domain.scale import Scale, as_number
+from dissent.domain.votes import Votes
 from dissent.errors import DissentError
 from dissent.files import columns, sets
 from dissent.files.cells import Layout

@@ -7,15 +7,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-from dissent.core.question import Options
+from dissent.encoders.naming import where_is
 from dissent.errors import DissentError, explained
 from dissent.jobs import redis_server
-from dissent.model.method import where_is
+from dissent.manage.connect import connect
 from dissent.reports.status import job_failures, job_states, leaving_line
-from dissent.reports.text import count
 from dissent.reports.warnings import warnings_of
-from dissent.settings import Settings, load_settings
-from dissent.store.database import SQLITE_FILE
+from dissent.settings import SQLITE_FILE, Settings, load_settings
 from dissent.store.home import Home
 from dissent.store.service import (
     NO_WORKER,
@@ -26,9 +24,9 @@ from dissent.store.service import (
 )
 from dissent.studio.client import Studio
 from dissent.studio.project import check_address
-from dissent.sync import queue
-from dissent.sync.connect import connect
-from dissent.sync.link import Link
+from dissent.sync import rivals
+from dissent.sync.context import ProjectContext
+from dissent.text import count
 from dissent.training import registry
 
 Outcome = Literal["ok", "note", "problem"]
@@ -74,7 +72,9 @@ def examine() -> list[Finding]:
         studio = Studio.from_settings(settings)
         run("Calls to Dissent", partial(_calls, home, studio))
         for project_id in home.connected_ids():
-            run(f"Project {project_id}", partial(_project, Link(home, studio, project_id)))
+            run(
+                f"Project {project_id}", partial(_project, ProjectContext(home, studio, project_id))
+            )
     findings += [Finding(f"Project {i}", "note", leaving_line(home, i)) for i in home.leaving_ids()]
     return findings
 
@@ -149,30 +149,30 @@ def _jobs(home: Home) -> Found:
 
 
 def _calls(home: Home, studio: Studio) -> Found:
-    urls = {home.project(i).undo["backend_url"] for i in home.connected_ids()} or {own_url(home)}
-    for url in sorted(urls):
+    urls = {home.project(i).undo.backend_url for i in home.connected_ids()}
+    for url in sorted(filter(None, urls)) or [own_url(home)]:
         check_address(studio, url)
         yield "ok", f"Label Studio is allowed to call {url}."
 
 
-def _project(link: Link) -> Found:
-    home, project = link.home, link.home.project(link.id)
+def _project(context: ProjectContext) -> Found:
+    home, project = context.home, context.home.project(context.id)
     is_known = home.settings.backend_url or running_service(home)
-    url = own_url(home) if is_known else project.undo["backend_url"]
+    url = (not is_known and project.undo.backend_url) or own_url(home)
     problems = [
-        f"Run `dissent connect {link.id}`, which will: {change}."
-        for change in connect(link, None, url, {}, dry_run=True).changes
+        f"Run `dissent connect {context.id}`, which will: {change}."
+        for change in connect(context, None, url, {}, dry_run=True).changes
     ]
     problems += [
         f"Label Studio gets no good answer from {backend.url}. Check that address, and that "
         "`dissent serve` has the same DISSENT_SECRET."
-        for backend in link.project.backends()
-        if queue.is_our_backend(backend, project) and not backend.answers
+        for backend in context.project.backends()
+        if rivals.is_our_backend(backend, project) and not backend.answers
     ]
     yield from (("note", text) for text in warnings_of(project))
-    problems += job_failures(job_states(home, link.id))
+    problems += job_failures(job_states(home, context.id))
     problems += filter(None, [registry.serving(home, project).problem])
     yield from (("problem", text) for text in problems)
     if not problems:
-        advising = Options.read(project.options).advise_only
+        advising = project.options.advise_only
         yield "ok", f"{project.title!r} is set up{', and only advises' * advising}."

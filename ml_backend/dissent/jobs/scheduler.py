@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from dissent.manage.actions import request_sync
 from dissent.store import incidents, jobs
 from dissent.store.home import Home
 from dissent.store.jobs import Kind
-from dissent.sync.pace import LULL_SECONDS
-from dissent.sync.steering import request_sync
+from dissent.sync.throttle import LULL_SECONDS
 
 QUIET_SECONDS = 0.4
 LONGEST_WAIT_SECONDS = 2.0
@@ -83,7 +83,7 @@ class Scheduler:
         if kind is not Kind.SYNC or self._clock() - self._asked[project_id] < LULL_SECONDS:
             return usual
         project = self._home.find_project(project_id)
-        return min(usual, LULL_SECONDS) if project and project.report.get("put_off") else usual
+        return min(usual, LULL_SECONDS) if project and project.sync.put_off else usual
 
     def _notice_lost_webhooks(self, project_id: int, *, woken: bool) -> None:
         """Record it when votes changed between two turns of the timer, with no event near."""
@@ -94,5 +94,5 @@ class Scheduler:
         if before is not None and project.vote_changes > before and project_id not in self._bursts:
             what = "Votes came without a webhook, and the timer found them. See `dissent doctor`."
             incidents.record(self._home, project_id, what)
-        if project.report.get("up_to_date"):
+        if project.sync.up_to_date:
             self._unwoken[project_id] = project.vote_changes

@@ -12,10 +12,11 @@ from functools import lru_cache
 from itertools import compress
 from typing import TypeVar
 
-from dissent.core.explanation import Effect
-from dissent.core.texts import Texts
+from dissent.domain.content import Content
 from dissent.errors import DissentError
 from dissent.jobs import processes, work
+from dissent.training.predictors import Reader, VotePredictor
+from dissent.vote_model.explanation import Effect
 
 log = logging.getLogger(__name__)
 ENCODE_SECONDS = 20
@@ -27,8 +28,8 @@ EXPLAINING_SAMPLES, EXPLAINING_WAIT_SECONDS = 60, 5
 Answer = TypeVar("Answer")
 
 
-def _score(project_id: int, tasks: list[Texts], deadline: float) -> list[float | None]:
-    from dissent.training import fast, registry
+def _score(project_id: int, tasks: list[Content], deadline: float) -> list[float | None]:
+    from dissent.training import registry
     from dissent.training.embeddings import Embedder
 
     home = work.process_home()
@@ -38,18 +39,21 @@ def _score(project_id: int, tasks: list[Texts], deadline: float) -> list[float |
     embedder = Embedder(home, serving.model.card.encoding)
     embedder.fill(tasks, deadline=deadline)
     ready = embedder.is_cached(tasks)
-    found = iter(fast.predict(serving.model, list(compress(tasks, ready)), embedder).disagreement)
+    said = VotePredictor(serving.model).predict(list(compress(tasks, ready)), Reader(embedder))
+    found = iter(said.disagreement)
     return [float(next(found)) if is_ready else None for is_ready in ready]
 
 
 @lru_cache(maxsize=256)
-def _explain(project_id: int, version: int, texts: Texts) -> list[Effect]:
+def _explain(project_id: int, version: int, texts: Content) -> list[Effect]:
     from dissent.training import registry
     from dissent.training.running import Runner
 
     home = work.process_home()
     model = registry.serving(home, home.project(project_id)).model
-    return Runner(model, home).explain(texts, EXPLAINING_SAMPLES).words if model else []
+    if model is None:
+        return []
+    return Runner(VotePredictor(model), home).explain(texts, EXPLAINING_SAMPLES).words
 
 
 class Scorer:
@@ -73,7 +77,7 @@ class Scorer:
         finally:
             self._places.release()
 
-    def __call__(self, project_id: int, tasks: list[Texts]) -> list[float | None]:
+    def __call__(self, project_id: int, tasks: list[Content]) -> list[float | None]:
         """Return each task's predicted disagreement, or None where there is none."""
         try:
             return self._call(_score, project_id, tasks, time.time() + ENCODE_SECONDS)
@@ -81,7 +85,7 @@ class Scorer:
             log.warning("Project %d: /predict has no scores. %s", project_id, error)
             return [None] * len(tasks)
 
-    def explain(self, project_id: int, version: int, texts: Texts) -> list[Effect]:
+    def explain(self, project_id: int, version: int, texts: Content) -> list[Effect]:
         """Return the words behind a score. One at a time, to leave room for scores."""
         if not self._explaining.acquire(timeout=EXPLAINING_WAIT_SECONDS):
             raise DissentError("Another task is being explained. Reload this page in a moment.")

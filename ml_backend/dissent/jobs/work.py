@@ -48,42 +48,42 @@ def perform(
                     record(stage, done, total)
                     show(stage, done, total)
 
-                _work(home, work, progress, thorough, considerate=runner != IN_FOREGROUND)
+                _work(home, work, progress, thorough, in_worker=runner != IN_FOREGROUND)
         finally:
             if work.kind is not Kind.SYNC and work.project_id in home.connected_ids():
                 jobs.request(home, Kind.SYNC, work.project_id)
 
 
-def _work(home: Home, work: Work, progress: Progress, thorough: bool, *, considerate: bool) -> None:
+def _work(home: Home, work: Work, progress: Progress, thorough: bool, *, in_worker: bool) -> None:
     kind, project_id, _ = work
     # Imported here, so that the process which trains does not also hold the SDK.
     if kind is Kind.SYNC:
-        from dissent.sync.disconnect import stop_spending
-        from dissent.sync.link import Link
-        from dissent.sync.loop import run_pass
+        from dissent.manage.disconnect import stop_spending
+        from dissent.sync.context import ProjectContext
+        from dissent.sync.run import run_pass
 
-        link = Link(home, _studio(home.settings), project_id, progress)
+        context = ProjectContext(home, _studio(home.settings), project_id, progress)
         if project_id in home.leaving_ids():
-            stop_spending(link)  # The rest takes long, and would hold up other projects here.
+            stop_spending(context)  # The rest takes long, and would hold up other projects here.
             if not home.is_locked(jobs.lock_name(Kind.DISCONNECT, project_id)):
                 jobs.request(home, Kind.DISCONNECT, project_id)
         elif project_id in home.connected_ids():
             with _uncollected():
-                if not run_pass(link, thorough=thorough, considerate=considerate):
+                if not run_pass(context, thorough=thorough, in_worker=in_worker):
                     jobs.request(home, Kind.SYNC, project_id)
         return
 
     if kind is Kind.SURVEY:
-        from dissent.sync.survey import collect
+        from dissent.manage.survey import collect
 
         collect(home, _studio(home.settings))
         return
 
     if kind is Kind.DISCONNECT:
-        from dissent.sync.disconnect import finish_leaving
-        from dissent.sync.link import Link
+        from dissent.manage.disconnect import finish_leaving
+        from dissent.sync.context import ProjectContext
 
-        finish_leaving(Link(home, _studio(home.settings), project_id, progress))
+        finish_leaving(ProjectContext(home, _studio(home.settings), project_id, progress))
         return
 
     if project_id not in home.connected_ids():
@@ -186,7 +186,7 @@ def sync_now(home: Home, project_id: int, show: Progress) -> None:
     while True:
         # Model work first: publishing what it is about to replace would be wasted.
         due = [w for w in jobs.pending(home) if w.project_id == project_id and w.kind in MODEL_WORK]
-        if not due and home.project(project_id).report.get("up_to_date"):
+        if not due and home.project(project_id).sync.up_to_date:
             break
         for work in due:
             try:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dissent.core.arrays import Floats, Ints
-from dissent.core.estimate import Estimate, mean_of, share_of
-from dissent.core.goal import Goal
-from dissent.core.scale import Classes
-from dissent.core.votes import Votes
+from dissent.domain.arrays import Floats, Ints
+from dissent.domain.estimate import Estimate, mean_of, share_of
+from dissent.domain.scale import Classes
+from dissent.domain.votes import Votes
+from dissent.planning.goal import Goal
 
 
 @dataclass(frozen=True)

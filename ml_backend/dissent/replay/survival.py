@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dissent.core.estimate import Estimate, share_of
-from dissent.core.profiles import membership
+from dissent.annotators.profiles import membership
+from dissent.domain.estimate import Estimate, share_of
 from dissent.replay.recorded import Outcome
 from dissent.replay.scoring import matches
 
@@ -34,21 +34,21 @@ class Survival:
 
 def survival(outcome: Outcome) -> list[Survival]:
     """Follow each group of the attributes that the model used."""
-    knowledge, votes, fixed = outcome.knowledge, outcome.corpus.votes, outcome.fixed
-    groups = knowledge.by_profile.groups if knowledge.by_profile else ()
-    member = membership(knowledge.profiles, votes.annotators, groups) > 0
+    model, votes, fixed = outcome.model, outcome.corpus.votes, outcome.fixed
+    groups = model.groups
+    member = membership(model.profiles, votes.annotators, groups) > 0
     spent, found = len(outcome.bought), []
     for place, (attribute, value) in enumerate(groups):
         inside = member[:, place]
         outside = member[:, [name == attribute for name, _ in groups]].any(axis=1) & ~inside
         own, rest = (
-            votes.where(people[votes.annotator]).counts(knowledge.classes)
+            votes.where(people[votes.annotator]).counts(model.classes)
             for people in (inside, outside)
         )
         differs = own.any(axis=1) & rest.any(axis=1) & (matches(own.astype(float), rest) == 0)
         kept = [
             share_of(matches(shares, own)[differs])
-            for shares in (outcome.shares, fixed.shares(spent), fixed.panel.astype(float))
+            for shares in (outcome.estimate.shares, fixed.shares(spent), fixed.panel.astype(float))
         ]
         heard = [
             share_of(bought.where(inside[bought.annotator]).per_task()[differs] > 0)

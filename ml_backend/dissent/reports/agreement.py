@@ -1,27 +1,33 @@
-"""The agreement report: every coefficient, which one to quote, and where agreement is lost."""
+"""Measuring agreement: every coefficient, which one to quote, and where agreement is lost."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterable
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from dissent.core.agreement import details
-from dissent.core.agreement.coefficient import Coefficient
-from dissent.core.agreement.details import Confusion, LabelAgreement, PairAgreement
-from dissent.core.agreement.measures import ALPHA, TITLES, Measures, in_words
-from dissent.core.arrays import Floats, Ints
-from dissent.core.audit import FEWEST_TASKS, is_complete
-from dissent.core.corpus import Corpus
-from dissent.core.estimate import Estimate, difference
-from dissent.core.scale import as_number
-from dissent.core.votes import Votes
+from dissent.answers.kinds import KINDS
+from dissent.coefficients import details
+from dissent.coefficients.measures import ALPHA, TITLES, Measures, in_words
+from dissent.domain.arrays import Floats, Ints
+from dissent.domain.corpus import Corpus
+from dissent.domain.estimate import Estimate, difference
+from dissent.domain.scale import as_number
+from dissent.domain.votes import Votes
 from dissent.errors import DissentError
+from dissent.planning.audit import FEWEST_TASKS, is_complete
+from dissent.reports.agreement_report import (
+    Agreement,
+    AuditAgreement,
+    DividedTask,
+    Group,
+    Reading,
+    RoundAgreement,
+)
 from dissent.reports.source import Source
-from dissent.reports.text import ADAPTIVE, USE_AUDIT, order_hint
+from dissent.text import ADAPTIVE, USE_AUDIT, order_hint
 
 BREAKDOWNS = ("label", "pair", "time")
 SHOWN = 5
@@ -31,96 +37,9 @@ DOMINANT_FROM = 0.85
 FIRST_ROUND = "(start)"
 
 
-@dataclass(frozen=True)
-class Reading:
-    """The coefficient to quote, why, its band in words, and what else a reader should know."""
-
-    measure: str
-    why: str
-    band: str | None
-    notes: list[str]
-
-
-@dataclass(frozen=True)
-class DividedTask:
-    """A task worth discussing, and its number of votes for each label."""
-
-    task_id: str
-    votes: dict[str, int]
-    text: str
-
-
-@dataclass(frozen=True)
-class Group:
-    """Some of the tasks, and Krippendorff's alpha on them."""
-
-    name: str
-    alpha: Coefficient
-
-
-@dataclass(frozen=True)
-class RoundAgreement:
-    """The votes cast during one guideline round.
-
-    Attributes:
-        change: Of alpha, since the round before.
-        verdict: `rose`, `fell`, `no clear change` or `cannot tell`. None for the first round.
-    """
-
-    name: str
-    starts_at: float | None
-    alpha: Coefficient
-    change: Estimate | None
-    verdict: str | None
-    confusions: list[Confusion]
-    to_discuss: list[DividedTask]
-
-
-@dataclass(frozen=True)
-class AuditAgreement:
-    """Agreement on the audit sample's first votes.
-
-    Attributes:
-        started: Its tasks that have a vote.
-        complete: Whether enough of those have a second for the figures to be unbiased.
-        quote: Whether to quote these figures, and not those on all votes.
-    """
-
-    started: int
-    complete: bool
-    quote: bool
-    coefficients: dict[str, Coefficient]
-
-
-@dataclass(frozen=True)
-class Agreement:
-    """Agreement among annotators. A breakdown that was not asked for is empty."""
-
-    tasks: int
-    annotators: int
-    votes: int
-    level: str
-    coefficients: dict[str, Coefficient]
-    multi_select: bool = False
-    advice: Reading | None = None
-    confusions: list[Confusion] = field(default_factory=list)
-    to_discuss: list[DividedTask] = field(default_factory=list)
-    by_label: list[LabelAgreement] = field(default_factory=list)
-    by_pair: list[PairAgreement] = field(default_factory=list)
-    by_time: list[Group] = field(default_factory=list)
-    by_column: dict[str, list[Group]] = field(default_factory=dict)
-    rounds: list[RoundAgreement] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
-    audit: AuditAgreement | None = None
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return the report as `dissent agreement --json` prints it."""
-        return asdict(self)
-
-    def __str__(self) -> str:
-        from dissent.reports.agreement_text import agreement_lines
-
-        return "\n".join(agreement_lines(self))
+def measures_of(corpus: Corpus, votes: Votes) -> Measures:
+    """Return the coefficients on some of a corpus's votes."""
+    return KINDS[corpus.kind].compare(votes, corpus.scale)
 
 
 def report(
@@ -142,7 +61,7 @@ def report(
             f"Cannot break down by {min(unknown)!r}: choose {', '.join(BREAKDOWNS)}."
         )
     corpus, votes, scale = source.corpus, source.corpus.votes, source.corpus.scale
-    measures, only = Measures(votes, scale), None if only is None else list(only)
+    measures, only = measures_of(corpus, votes), None if only is None else list(only)
     found = Agreement(
         tasks=measures.coded.votes.n_tasks,
         annotators=len(votes.annotators),
@@ -174,7 +93,7 @@ def audit_agreement(source: Source, names: Iterable[str]) -> AuditAgreement | No
         return None
     sizes, complete = source.audited.per_task(), is_complete(source.audited)
     quote = source.adaptive and complete and int((sizes > 1).sum()) >= FEWEST_TASKS
-    found = Measures(source.audited, source.corpus.scale).all(names)
+    found = measures_of(source.corpus, source.audited).all(names)
     return AuditAgreement(int((sizes > 0).sum()), complete, quote, found)
 
 
@@ -211,7 +130,7 @@ def _to_discuss(corpus: Corpus, votes: Votes) -> list[DividedTask]:
 def _groups(corpus: Corpus, names: list[str], group_of_vote: Ints) -> list[Group]:
     parts = (corpus.votes.where(group_of_vote == place) for place in range(len(names)))
     return [
-        Group(name, Measures(part, corpus.scale).one(ALPHA))
+        Group(name, measures_of(corpus, part).one(ALPHA))
         for name, part in zip(names, parts, strict=True)
         if len(part)
     ]
@@ -269,7 +188,7 @@ def _rounds(source: Source) -> list[RoundAgreement]:
     found: list[RoundAgreement] = []
     for number, (name, start) in enumerate([(FIRST_ROUND, None), *marks]):
         votes = corpus.votes.where(place == number)
-        alpha = Measures(votes, corpus.scale).one(ALPHA)
+        alpha = measures_of(corpus, votes).one(ALPHA)
         change = difference(alpha, found[-1].alpha) if found else None
         confused = details.confusions(votes, corpus.scale, SHOWN)
         verdict = direction(change) if change else None

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from dissent.core.quality import FEWEST_VOTES, Quality, assess
+from dissent.annotators.quality import FEWEST_VOTES, Quality, assess
 from dissent.reports.source import Source
-from dissent.reports.text import brief, grid_of_columns
+from dissent.text import brief, grid_of_columns
 
 
 def qualities(source: Source) -> list[Quality]:

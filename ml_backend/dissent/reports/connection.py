@@ -1,12 +1,12 @@
 """What `connect` tells the manager."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from dissent.core.audit import plan_audit
-from dissent.core.goal import Goal
-from dissent.core.names import COLUMNS
-from dissent.reports.text import Row, count, table
-from dissent.sync.connect import Connection
+from dissent.domain.names import COLUMNS
+from dissent.errors import Option, worded
+from dissent.manage.connect import Connection
+from dissent.planning.goal import Goal
+from dissent.text import Row, table
 
 
 def connection_lines(result: Connection, *, dry_run: bool, serving: bool) -> list[str]:
@@ -28,12 +28,16 @@ def connection_lines(result: Connection, *, dry_run: bool, serving: bool) -> lis
     ]
 
 
-def connection_rows(result: Connection) -> Iterator[Row]:
-    """Return what was found, and the limits that apply."""
+def connection_rows(result: Connection, names: Mapping[str, str] | None = None) -> Iterator[Row]:
+    """Return what was found, and the limits that apply. See `worded` for the `names`."""
+
+    def named(option: str) -> str:
+        return worded((Option(option),), names)
+
     project, question, options = result.project, result.question, result.options
     yield "Vote", f"the control {question.control!r} ({question.scale.describe()})"
     if question.other_controls:
-        yield "", f"Choose another with --control: {', '.join(question.other_controls)}"
+        yield "", f"Choose another with {named('control')}: {', '.join(question.other_controls)}"
     yield "Text", ", ".join(question.fields)
     yield "Columns", f"written into task data: {', '.join(COLUMNS)}"
 
@@ -47,9 +51,9 @@ def connection_rows(result: Connection) -> Iterator[Row]:
     if options.min_votes and options.min_votes < project.overlap:
         yield "", f"The project's own overlap is {project.overlap}, and Dissent never lowers it."
     if options.advise_only:
-        yield "Extra votes", "none: tasks are flagged but never reopened (change with --reopen)"
+        yield "Extra votes", f"none: tasks are flagged but never reopened (see {named('reopen')})"
     else:
-        default = " (the default; set it with --budget)" if options.budget is None else ""
+        default = f" (the default; set it with {named('budget')})" if options.budget is None else ""
         yield "Extra votes", f"at most {options.limit:,} beyond the project's own plan{default}"
         if result.spent:
             yield "", f"Of those, {result.spent:,} are spent already."
@@ -63,7 +67,7 @@ def connection_rows(result: Connection) -> Iterator[Row]:
         if (needed := (least - project.overlap) * project.tasks) > options.limit:
             yield (
                 "",
-                f"That cannot cover --min-votes, which may take {count(needed, 'extra vote')}.",
+                f"That cannot cover {named('min_votes')}, which may take {needed:,} votes.",
             )
 
     yield "Audit sample", _audit(result, least)
@@ -95,8 +99,7 @@ def connection_rows(result: Connection) -> Iterator[Row]:
 
 def _audit(result: Connection, least: int) -> str:
     options, tasks = result.options, result.project.tasks
-    panel = options.panel(result.project.overlap)
-    audit = plan_audit("", options.audit_share, tasks, least, panel, options.limit)
+    audit = options.audit("", tasks, result.project.overlap)
     if not audit.share:
         why = "it is turned off" if not options.audit_share else "there are too few tasks or votes"
         return f"none, as {why}; once extra votes are cast, agreement will be understated"

@@ -9,18 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from dissent.core.aggregation import aggregate
-from dissent.core.arrays import Floats
-from dissent.core.corpus import Corpus
-from dissent.core.fitting import fit_without_text
-from dissent.core.flags import Reason, Rules, judge
-from dissent.core.goal import Goal
-from dissent.core.level import Level
-from dissent.core.names import FLAG_COLUMN
-from dissent.core.outlook import Outlook, look_ahead
-from dissent.core.scene import Scene
-from dissent.store.home import Home
-from dissent.store.tables import Standing, Task
+from dissent.answers.kinds import KINDS
+from dissent.domain.arrays import Floats
+from dissent.domain.corpus import Corpus
+from dissent.domain.level import Level
+from dissent.domain.names import FLAG_COLUMN
+from dissent.planning.snapshot import TaskState
+from dissent.replay.project import as_it_stands
+from dissent.store.tasks import StoredTasks
+from dissent.vote_model.model import VoteModel
 
 Columns = dict[str, Sequence[Any]]
 Flags = Mapping[str, tuple[str | None, str | None]]
@@ -79,10 +76,10 @@ def _majorities(corpus: Corpus, names: list[str]) -> list[str | None]:
     return [None if len(top) > 1 and top[0][1] == top[1][1] else top[0][0] for top in tops]
 
 
-def label_table(corpus: Corpus, flags: Flags) -> Columns:
+def label_table(corpus: Corpus, flags: Flags, fitted: VoteModel | None = None) -> Columns:
     """Return one row for each task that has a vote."""
     corpus = corpus.of_tasks(corpus.votes.per_task() > 0)
-    consensus = aggregate(corpus.votes, corpus.scale)
+    consensus = KINDS[corpus.kind].merge(corpus.votes, corpus.scale, fitted)
     table: Columns = {
         "task_id": corpus.task_ids,
         "votes": corpus.votes.per_task().tolist(),
@@ -101,26 +98,20 @@ def label_table(corpus: Corpus, flags: Flags) -> Columns:
     return table | {"flag_reason": reasons}
 
 
-def project_flags(home: Home, project_id: int) -> Flags:
+def project_flags(stored: StoredTasks) -> Flags:
     """Return a project's flags as of its last sync."""
-    with home.database.begin() as db:
-        published = db.values(Task, "task_id", "columns", project_id=project_id)
-        decided = db.values(Standing, "task_id", "flag", "reason", project_id=project_id)
-    flags = {str(row.task_id): (row.columns.get(FLAG_COLUMN), None) for row in published}
-    return flags | {str(r.task_id): (r.flag, r.reason and str(Reason[r.reason])) for r in decided}
+    shown = {i: (each.get(FLAG_COLUMN), None) for i, each in stored.tasks.field("columns").items()}
+    decided = {i: _as_text(state) for i, state in stored.states.read().items()}
+    return {str(task_id): flag for task_id, flag in (shown | decided).items()}
 
 
-def file_outlooks(corpus: Corpus, max_votes: int) -> tuple[list[Outlook], Floats]:
-    """Return each task's outlook and expected disagreement, without the text. All need a vote."""
-    votes = corpus.votes
-    model = fit_without_text(votes, corpus.scale.classes(votes.value))
-    scene = Scene.of(model, votes.annotators, model.lean(model.signals(votes.n_tasks)))
-    outlooks, appraisal = look_ahead(scene, votes, Goal.LABEL, max_votes)
-    return outlooks, appraisal.disagreement
+def _as_text(state: TaskState) -> tuple[str | None, str | None]:
+    return state.flag and state.flag.value, state.reason and state.reason.value
 
 
-def file_flags(corpus: Corpus, max_votes: int) -> Flags:
-    """Return the flags that the loop would give these votes, without the text or routing."""
+def file_labels(corpus: Corpus, max_votes: int) -> Columns:
+    """Return the `label_table` of a file, with the flags that a project would give its votes."""
     corpus = corpus.of_tasks(corpus.votes.per_task() > 0)
-    verdicts = (judge(o, Rules(1, max_votes)) for o in file_outlooks(corpus, max_votes)[0])
-    return {i: (str(v.flag), str(v.reason)) for i, v in zip(corpus.task_ids, verdicts, strict=True)}
+    project = as_it_stands(corpus, max_votes)
+    flags = dict(zip(corpus.task_ids, map(_as_text, project.states()), strict=True))
+    return label_table(corpus, flags, project.model.fitted)

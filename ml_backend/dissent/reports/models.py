@@ -1,4 +1,4 @@
-"""Models, evaluations, simulations and explanations, as people read them."""
+"""Evaluations, simulations and explanations, as people read them."""
 
 from __future__ import annotations
 
@@ -8,70 +8,14 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
-from dissent.core.population import Population, Shares
-from dissent.core.rate_model import ASSUMED_LARGEST, RateCard
-from dissent.core.simulation import Simulation
-from dissent.core.texts import Texts
-from dissent.core.trained import Card, Skill
+from dissent.annotators.population import Population, Shares
 from dissent.files.output import Columns
-from dissent.reports.text import FEW_REPEATED_TASKS, Row, brief, count, few_repeats, grid, table
+from dissent.text import Row, brief, count, grid, table
 from dissent.training.datasets import Evaluation
 from dissent.training.running import Explanation
-
-ASSUMED_SCALE = (
-    f"A table of rates does not say what a rate of 1 stands for, so it is taken for a disagreement "
-    f"of {ASSUMED_LARGEST}. The column `rate` is uncalibrated, on the table's own scale."
-)
-
-
-def card_rows(card: Card | RateCard) -> list[Row]:
-    """Return what a model was trained on, and how far to trust it."""
-    if isinstance(card, RateCard):
-        setup = card.setup
-        trained = f"{count(card.rows, 'row')}, for the {setup.target} rate, from {setup.inputs}"
-        return [
-            ("Trained on", trained.replace("both", "text and profiles")),
-            ("Model", card.verdict()),
-        ]
-    votes = f"{count(card.votes, 'vote')} on {count(card.tasks, 'task')} ({card.scale.describe()})"
-    rows = [
-        ("Trained on", votes),
-        ("Predicts for", f"panels of {card.panel}"),
-        ("Text", card.verdict()),
-    ]
-    if not card.signal:
-        rows.append(("", "Every text gets the same prediction: the training mean."))
-    if card.repeated_tasks < FEW_REPEATED_TASKS:
-        rows.append(("", few_repeats(card.repeated_tasks)))
-    return rows
-
-
-def prediction_notices(card: Card | RateCard, texts: list[Texts]) -> list[str]:
-    """Say which predictions owe nothing to the text, or rest on an assumption."""
-    notices = [ASSUMED_SCALE] if isinstance(card, RateCard) and card.largest is None else []
-    if not card.signal:
-        return [*notices, f"Every task gets the training mean. The model has {card.verdict()}."]
-    blank = sum(not "".join(fields).strip() for fields in texts)
-    return notices + [f"Tasks with no text, whose scores mean nothing: {blank:,}."] * bool(blank)
-
-
-def skill_rows(scores: Skill, unit: str = "task") -> list[Row]:
-    """Return scores against observed disagreement, each with how to read it."""
-
-    def optional(value: float | None, reason: str) -> str:
-        return f"undefined ({reason})" if value is None else f"{value:.3f}"
-
-    rows = [("Skill", f"{scores.skill.describe()} on {count(scores.tasks, unit)}; 0 is useless")]
-    if scores.skill.low is not None and scores.skill.low <= 0:
-        rows.append(("", "That is not clearly better than predicting the training mean."))
-    return [
-        *rows,
-        ("MSE", f"{scores.mse:.4f}, against {scores.constant_mse:.4f} for the training mean"),
-        ("Spearman", optional(scores.spearman, "predictions or votes do not vary")),
-        ("F1", f"{optional(scores.f1, 'nothing is contested')} for finding contested tasks"),
-        ("Calibration", f"p_contested is off by {scores.calibration_error:.3f} on average"),
-    ]
+from dissent.vote_model.simulation import Simulation
 
 
 def evaluation_document(result: Evaluation) -> dict[str, Any]:
@@ -88,14 +32,14 @@ def evaluation_document(result: Evaluation) -> dict[str, Any]:
         "useful_from_votes": result.useful_from(),
         "f1_nearest": result.f1_nearest,
         "lookup_mse": result.lookup_mse,
-        "model": asdict(card),
+        "model": TypeAdapter(type(card)).dump_python(card),
     }
 
 
 def evaluation_lines(result: Evaluation) -> Iterator[str]:
     """Return an evaluation for people."""
-    unit = "row" if isinstance(result.card, RateCard) else "task"
-    rows = card_rows(result.card) + skill_rows(result.scores, unit)
+    unit = "task" if result.f1_nearest is None else "row"
+    rows = result.card.describe() + result.scores.describe(unit)
     if result.f1_nearest is not None:
         rows.append(
             ("F1 by rate", f"{result.f1_nearest:.3f}, with each prediction rounded to a rate")
@@ -106,7 +50,7 @@ def evaluation_lines(result: Evaluation) -> Iterator[str]:
         [b.level, f"{b.tasks:,}", f"{b.predicted:.3f}", f"{b.observed:.3f}", f"{b.contested:.0%}"]
         for b in result.scores.levels
     ]
-    yield from grid(["level", f"{unit}s", "predicted", "observed", "contested"], levels)
+    yield from grid(["level", f"{unit}s", "predicted", "observed", "with dissent"], levels)
     if unit == "row":
         yield "  Predicted and observed are on the target's scale, and not that of the levels."
     if result.curve:

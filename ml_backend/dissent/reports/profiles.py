@@ -8,12 +8,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from dissent.core.agreement.groups import GroupAgreement, group_agreement
-from dissent.core.corpus import Corpus
-from dissent.core.estimate import Estimate
-from dissent.core.profile_fitting import Finding
-from dissent.core.profiles import Profiles, group_sizes, membership
-from dissent.reports.text import ADAPTIVE, brief, grid
+from dissent.annotators.profiles import Profiles, group_sizes, membership
+from dissent.coefficients.groups import GroupAgreement, group_agreement
+from dissent.domain.corpus import Corpus
+from dissent.domain.estimate import Estimate
+from dissent.text import ADAPTIVE, brief, grid
+from dissent.vote_model.group_fitting import Finding
 
 PROMISING = 0.03
 

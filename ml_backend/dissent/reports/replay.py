@@ -8,14 +8,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dissent.core.estimate import Estimate, share_of
-from dissent.core.flags import Flag, Reason
-from dissent.core.goal import Goal
+from dissent.domain.estimate import Estimate, share_of
 from dissent.files.output import Columns
+from dissent.planning.flags import Flag, Reason
+from dissent.planning.goal import Goal
 from dissent.replay.recorded import Outcome
 from dissent.replay.scoring import Quality, matches, quality
 from dissent.replay.survival import Survival, survival
-from dissent.reports.text import Row, brief, count, grid, table
+from dissent.text import Row, brief, count, grid, table
 
 FEW_TASKS = 200
 
@@ -54,13 +54,13 @@ class Summary:
 
 def summarise(outcome: Outcome, smallest_group: int) -> Summary:
     """Score a replay against the votes that it could have bought."""
-    fixed, spent, trained = outcome.fixed, len(outcome.bought), outcome.knowledge.trained
-    reached = quality(outcome.shares, fixed.panel, spent)
-    early = np.array([verdict.reason is Reason.CLEAR for verdict in outcome.verdicts])
-    needed, *ends = fixed.needed(reached, outcome.terms.goal)
-    flags = Counter(verdict.flag for verdict in outcome.verdicts)
+    fixed, spent, trained = outcome.fixed, len(outcome.bought), outcome.model.trained
+    reached = quality(outcome.estimate.shares, fixed.panel, spent)
+    early = np.array([state.reason is Reason.CLEAR for state in outcome.states])
+    needed, *ends = fixed.needed(reached, outcome.options.goal)
+    flags = Counter(state.flag for state in outcome.states)
     return Summary(
-        goal=outcome.terms.goal,
+        goal=outcome.options.goal,
         tasks=len(early),
         recorded_votes=len(outcome.corpus.votes),
         bought_votes=spent,
@@ -71,11 +71,11 @@ def summarise(outcome: Outcome, smallest_group: int) -> Summary:
         fixed=fixed.at(spent),
         fixed_votes_needed=needed,
         fixed_votes_range=ends,
-        below_minimum=sum(verdict.reason is Reason.MINIMUM for verdict in outcome.verdicts),
+        below_minimum=sum(state.reason is Reason.MINIMUM for state in outcome.states),
         flags={str(flag): flags[flag] for flag in Flag},
-        confidence=outcome.terms.confidence,
+        confidence=outcome.options.confidence,
         settled_early=int(early.sum()),
-        settled_match=share_of(matches(outcome.shares, fixed.panel)[early]),
+        settled_match=share_of(matches(outcome.estimate.shares, fixed.panel)[early]),
         groups=[found for found in survival(outcome) if found.people >= smallest_group],
     )
 
@@ -83,7 +83,7 @@ def summarise(outcome: Outcome, smallest_group: int) -> Summary:
 def replay_tables(outcome: Outcome) -> dict[str, Columns]:
     """Return each file that a replay writes, by name."""
     ids, bought, names = outcome.corpus.task_ids, outcome.bought, outcome.names
-    best = outcome.shares.argmax(axis=1)
+    best = outcome.estimate.shares.argmax(axis=1)
     return {
         "bought.csv": {
             "task_id": [ids[task] for task in bought.task],
@@ -92,15 +92,15 @@ def replay_tables(outcome: Outcome) -> dict[str, Columns]:
         "estimates.csv": {
             "task_id": [task_id for task_id in ids for _ in names],
             "label": names * len(ids),
-            "share": outcome.shares.round(8).ravel().tolist(),
+            "share": outcome.estimate.shares.round(8).ravel().tolist(),
         },
         "labels.csv": {
             "task_id": ids,
             "votes": bought.per_task().tolist(),
             "label": [names[place] for place in best],
-            "confidence": outcome.wins[np.arange(len(ids)), best].round(4).tolist(),
-            "flag": [verdict.flag for verdict in outcome.verdicts],
-            "reason": [verdict.reason for verdict in outcome.verdicts],
+            "confidence": outcome.estimate.wins[np.arange(len(ids)), best].round(4).tolist(),
+            "flag": [state.flag for state in outcome.states],
+            "reason": [state.reason for state in outcome.states],
         },
     }
 
@@ -157,7 +157,6 @@ def _rows(found: Summary, price: float | None) -> Iterator[Row]:
     )
     if low > spent:
         yield "Saved", f"about {votes(needed - spent)}, or {1 - spent / needed:.0%}: {rival}"
-        yield "", "Expect somewhat less live, where nobody knows who will vote next."
     else:
         yield "Saved", f"nothing for certain: {rival}"
     if found.tasks < FEW_TASKS:

@@ -1,15 +1,18 @@
-"""A project's roster, as a manager sees it."""
+"""A project's roster, who of it has been asked for a vote, and whom to recruit."""
 
 import time
+from collections.abc import Sequence
 from typing import Any
 
-from dissent.core.question import Options
-from dissent.core.roster import Membership, memberships
-from dissent.reports.text import count, grid, when
+from dissent.annotators.profiles import group_sizes
+from dissent.annotators.roster import Membership, memberships
+from dissent.planning.viewpoints import read_key
 from dissent.schedule import seconds_in
 from dissent.store.home import Home
-from dissent.store.roster import people_of, roster_of
-from dissent.store.tables import Project, User
+from dissent.store.people import emails, people_of, roster_of
+from dissent.store.profiles import load_profiles
+from dissent.store.records import Project
+from dissent.text import count, grid, when
 
 MEANINGS = {
     Membership.WORKING: "has worked on it lately",
@@ -22,20 +25,19 @@ MEANINGS = {
 
 def roster_document(home: Home, project: Project) -> dict[str, Any]:
     """Return everyone who has had a part in a project, those on the roster first."""
-    now, idle_after = time.time(), Options.read(project.options).idle_after
+    now, idle_after = time.time(), project.options.idle_after
     people, roster = people_of(home, project.id), roster_of(home, project, now)
     status = memberships(people, now, seconds_in(idle_after))
-    with home.database.begin() as db:
-        emails = dict(db.values(User, "id", "email", id=list(status)))
+    names = emails(home)
     rows = [
         {
             "id": person.id,
-            "email": emails.get(person.id) or f"user {person.id}",
+            "email": names.get(str(person.id)) or f"user {person.id}",
             "on_roster": person.id in roster.people,
             "status": str(status[person.id]),
             "why": MEANINGS[status[person.id]],
             "worked_at": person.worked_at,
-            "open_tasks": project.report.get("open_to", {}).get(str(person.id)),
+            "open_tasks": project.tally.open_to.get(person.id),
         }
         for person in people
     ]
@@ -65,3 +67,29 @@ def roster_lines(project: Project, roster: dict[str, Any]) -> list[str]:
         ),
         "Anyone joins by submitting a task. Add someone ahead of that with --add EMAIL.",
     ]
+
+
+def routing_status(home: Home, project: Project, labels: Sequence[str]) -> dict[str, Any]:
+    """Return each person's open requests, and the kinds of people that tasks wait for in vain."""
+    names = emails(home)
+    asked, wanted = project.tally.routed, project.tally.recruit
+    return {
+        "asked": {names.get(str(user)) or f"user {user}": tasks for user, tasks in asked.items()},
+        "recruit": [
+            {"who": _describe(home, key, labels), "tasks": tasks}
+            for key, tasks in sorted(wanted.items(), key=lambda pair: -pair[1])
+        ],
+    }
+
+
+def _describe(home: Home, key: str, labels: Sequence[str]) -> str:
+    viewpoint = read_key(key)
+    if isinstance(viewpoint, tuple):
+        profiles, smallest = load_profiles(home), home.settings.smallest_group
+        if group_sizes(profiles, profiles)[viewpoint] < smallest:
+            return (
+                f"people of a group too small to name (see DISSENT_SMALLEST_GROUP, now {smallest})"
+            )
+        return f"people whose {viewpoint[0]} is {viewpoint[1]!r}"
+    label = repr(labels[viewpoint]) if viewpoint < len(labels) else "one label"
+    return f"people who choose {label} more readily than the rest"

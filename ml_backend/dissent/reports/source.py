@@ -7,18 +7,19 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from dissent.core.arrays import Bools, Floats
-from dissent.core.audit import is_biased
-from dissent.core.corpus import Corpus
-from dissent.core.profiles import Profiles
-from dissent.core.votes import Votes
+from dissent.annotators.profiles import Profiles
+from dissent.domain.arrays import Bools, Floats
+from dissent.domain.corpus import Corpus
+from dissent.domain.votes import Votes
 from dissent.errors import DissentError
 from dissent.files.dataset import DataSet
+from dissent.planning.audit import is_biased
 from dissent.reports.warnings import warnings_of
 from dissent.store.home import Home
-from dissent.store.mirror import audit_of, load_corpus
+from dissent.store.people import emails
 from dissent.store.profiles import load_profiles
-from dissent.store.tables import Round, Task, User
+from dissent.store.rounds import rounds_of
+from dissent.store.tasks import StoredTasks
 
 
 @dataclass(frozen=True)
@@ -51,30 +52,21 @@ def from_file(data: DataSet) -> Source:
     return Source(data.corpus, data.column, data.test, data.profiles, data.notices, gold=data.gold)
 
 
-def emails(home: Home) -> dict[str, str]:
-    """Return each user's email, by their id as text."""
-    with home.database.begin() as db:
-        return {str(user.id): user.email for user in db.all(User)}
-
-
 def from_project(home: Home, project_id: int, loaded: Corpus | None = None) -> Source:
     """Return a project as of its last sync, with annotators named by their email."""
     project = home.project(project_id)
-    corpus = loaded or load_corpus(home, project)
-    with home.database.begin() as db:
-        rounds = dict(db.values(Round, "name", "starts_at", project_id=project_id))
+    stored = StoredTasks(home, project)
+    corpus = loaded or stored.corpus()
 
     def column(name: str) -> list[str]:
-        with home.database.begin() as db:
-            rows = db.values(Task, "task_id", "attributes", project_id=project_id)
-        known = sorted({key for row in rows for key in row.attributes})
+        rows = stored.tasks.field("attributes")
+        known = sorted({key for row in rows.values() for key in row})
         if name not in known:
             raise DissentError(
                 f"No task of project {project_id} has a short value under {name!r}. "
                 f"Its data columns are: {', '.join(known) or 'none besides the text'}."
             )
-        values = {str(row.task_id): row.attributes.get(name, "") for row in rows}
-        return [values.get(task_id, "") for task_id in corpus.task_ids]
+        return [rows.get(int(task_id), {}).get(name, "") for task_id in corpus.task_ids]
 
     known, users = emails(home), corpus.votes.annotators
     names = tuple(known.get(user) or f"user {user}" for user in users)
@@ -86,19 +78,19 @@ def from_project(home: Home, project_id: int, loaded: Corpus | None = None) -> S
         }
 
     corpus = replace(corpus, votes=replace(corpus.votes, annotators=names))
-    audit, notices = audit_of(home, project), warnings_of(project)
+    audit, notices = stored.audit(), warnings_of(project)
     notices += [f"Project {project_id} has not been synced yet."] * (not project.synced_at)
-    notices += ["Flags are provisional until the first model is trained."] * bool(
-        project.report.get("provisional")
-    )
+    notices += [
+        "Flags are provisional until the first model is trained."
+    ] * project.tally.provisional
     return Source(
         corpus,
         column,
         np.zeros(len(corpus.task_ids), dtype=bool),
         profiles,
         notices,
-        rounds,
-        adaptive=is_biased(corpus.votes, project.report.get("bought", 0)),
+        rounds_of(home, project_id),
+        adaptive=is_biased(corpus.votes, project.tally.bought),
         audited=audit.first_votes(corpus.votes, audit.among(corpus.task_ids))
         if audit.share
         else None,

@@ -4,24 +4,23 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
-from dissent.core.agreement.measures import ALPHA, Measures
-from dissent.core.encoding import Encoding
-from dissent.core.flags import Flag
-from dissent.core.names import version_name
-from dissent.core.question import Options, Question
+from dissent.coefficients.measures import ALPHA
+from dissent.domain.encoding import Encoding
+from dissent.domain.names import version_name
 from dissent.errors import explained
-from dissent.reports.agreement import audit_agreement
+from dissent.planning.flags import Flag
+from dissent.reports.agreement import audit_agreement, measures_of
 from dissent.reports.annotators import qualities
 from dissent.reports.ending import ending
-from dissent.reports.roster import roster_document
-from dissent.reports.routing import routing_status
+from dissent.reports.roster import roster_document, routing_status
 from dissent.reports.source import Source, from_project
 from dissent.reports.warnings import warnings_of
 from dissent.store import incidents, jobs
 from dissent.store.home import Home
 from dissent.store.jobs import Kind
-from dissent.store.mirror import audit_of, full_panel
-from dissent.store.tables import Project, Task
+from dissent.store.models import versions
+from dissent.store.records import Project
+from dissent.store.tasks import StoredTasks
 from dissent.training import registry, triggers
 from dissent.training.fast import MIN_TASKS
 from dissent.training.profiles import served
@@ -31,18 +30,18 @@ from dissent.training.running import text_notices
 def project_status(home: Home, project_id: int) -> dict[str, Any]:
     """Return a project's status as plain values. It is read from the store alone."""
     project = home.project(project_id)
-    question, options = Question.read(project.question), Options.read(project.options)
+    question, options = project.question, project.options
     source = from_project(home, project_id)
-    votes, report = source.corpus.votes, project.report
-    with home.database.begin() as db:
-        tasks = db.values(Task, "is_labeled", "ignored", project_id=project_id)
-    ignored = sum((Counter(task.ignored) for task in tasks), Counter(draft=report.get("drafts", 0)))
+    votes, tally = source.corpus.votes, project.tally
+    stored = StoredTasks(home, project)
+    tasks = stored.tasks.field("ignored").values()
+    ignored = sum(map(Counter, filter(None, tasks)), Counter(draft=project.sync.drafts))
     sizes, serving = votes.per_task(), registry.serving(home, project)
     usual = Encoding(home.settings.encoder, whole_text=True)
     encoding = serving.model.card.encoding if serving.model else usual
     work = job_states(home, project_id)
     # In the middle of a pass, the flags and the budget are those of the pass before.
-    planned = (report.get("tasks"), report.get("votes")) == (len(tasks), len(votes))
+    planned = (tally.tasks, tally.votes) == (len(tasks), len(votes))
     return {
         "id": project.id,
         "title": project.title,
@@ -50,18 +49,18 @@ def project_status(home: Home, project_id: int) -> dict[str, Any]:
         "scale": question.scale.describe(),
         "fields": list(question.fields),
         "tasks": len(tasks),
-        "open_tasks": sum(not task.is_labeled for task in tasks),
+        "open_tasks": stored.tasks.count(is_labeled=False),
         "voted_tasks": int((sizes > 0).sum()),
         "votes": len(votes),
         "annotators": len(votes.annotators),
         "not_votes": dict(+ignored),
-        ALPHA: asdict(Measures(votes, question.scale).one(ALPHA)),
+        ALPHA: asdict(measures_of(source.corpus, votes).one(ALPHA)),
         "alpha_is_biased": source.adaptive,
         "audit": _audit(home, project, source),
         "annotator_warnings": {q.annotator: q.warnings for q in qualities(source) if q.warnings},
         "goal": options.goal,
         "flags": flag_counts(project),
-        "provisional": bool(report.get("provisional")),
+        "provisional": tally.provisional,
         **ending(home, project),
         "warnings": warnings_of(project),
         "roster": roster_document(home, project),
@@ -72,13 +71,15 @@ def project_status(home: Home, project_id: int) -> dict[str, Any]:
         "model": model_status(home, project, serving, int((sizes > 0).sum()), work[Kind.TRAIN]),
         "retrain": {
             "new_votes": project.vote_changes - project.trained_changes,
-            "after_votes": triggers.votes_per_retrain(home.settings, options, len(votes)),
+            "after_votes": triggers.votes_per_retrain(
+                len(votes), options.retrain_votes, home.settings.retrain_votes
+            ),
             "finetune_schedule": options.finetune_schedule,
             "schedule": triggers.schedule_of(home.settings, options),
         },
-        "queue_ordered_by": project.undo.get("rival") or "Dissent",
+        "queue_ordered_by": project.undo.rival or "Dissent",
         "synced_at": project.synced_at,
-        "up_to_date": bool(report.get("up_to_date")) and planned,
+        "up_to_date": project.sync.up_to_date and planned,
         "jobs": work,
         "incidents": incidents.recent(home, project_id),
     }
@@ -104,22 +105,22 @@ def leaving_line(home: Home, project_id: int) -> str:
 
 def flag_counts(project: Project) -> dict[str, int]:
     """Return how many tasks have each flag."""
-    return {str(flag): project.report.get("flags", {}).get(flag, 0) for flag in Flag}
+    return {str(flag): project.tally.flags.get(flag, 0) for flag in Flag}
 
 
 def extra_votes(project: Project) -> dict[str, Any]:
     """Return the account of the budget."""
-    options, report = Options.read(project.options), project.report
+    options, tally = project.options, project.tally
     return {
         "budget": options.limit,
         "budget_is_default": options.budget is None,
-        "cast": report.get("bought", 0),
-        "open": report.get("open", 0),
-        "beyond_plan": report.get("unasked", 0),
-        "waiting": report.get("waiting", {}),
+        "cast": tally.bought,
+        "open": tally.open,
+        "beyond_plan": tally.unasked,
+        "waiting": tally.waiting,
         "advise_only": options.advise_only,
         "min_votes": options.min_votes,
-        "max_votes": full_panel(project),
+        "max_votes": project.most_votes,
     }
 
 
@@ -128,7 +129,7 @@ def _audit(home: Home, project: Project, source: Source) -> dict[str, Any] | Non
     if found is None:
         return None
     return {
-        "tasks": int(audit_of(home, project).among(source.corpus.task_ids).sum()),
+        "tasks": int(StoredTasks(home, project).audit().among(source.corpus.task_ids).sum()),
         **{name: getattr(found, name) for name in ("started", "complete", "quote")},
         ALPHA: asdict(found.coefficients[ALPHA]),
     }
@@ -137,7 +138,7 @@ def _audit(home: Home, project: Project, source: Source) -> dict[str, Any] | Non
 def _profiles(
     home: Home, project: Project, source: Source, serving: registry.Serving
 ) -> dict[str, Any]:
-    survey, findings = home.survey(), served(home, project.id, serving, source.corpus).findings
+    survey, findings = home.survey(), served(home, project, serving, source.corpus).findings
     return {
         "annotators": len(source.profiles()),
         "used": [found.attribute for found in findings if found.used],
@@ -193,11 +194,11 @@ def model_status(
         "version": version_name(serving.version) if serving.model else None,
         "summary": summary,
         "problem": serving.problem,
-        "held": Options.read(project.options).hold_model,
+        "held": project.options.hold_model,
         "card": asdict(serving.model.card) if serving.model else None,
-        "unread_tasks": project.report.get("unread", 0),
+        "unread_tasks": project.sync.unread,
         "versions": [
             {name: getattr(run, name) for name in ("version", "trained_at", "promoted", "decision")}
-            for run in registry.versions(home, project.id)
+            for run in versions(home, project.id)
         ],
     }

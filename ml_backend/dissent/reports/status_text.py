@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from dissent.core.agreement.coefficient import Coefficient
-from dissent.core.agreement.measures import ALPHA, in_words
-from dissent.core.estimate import Estimate
-from dissent.core.flags import PROVISIONAL
-from dissent.reports.text import ADAPTIVE, FEW_REPEATED_TASKS, Row, count, few_repeats, table, when
+from dissent.coefficients.coefficient import Coefficient
+from dissent.coefficients.measures import ALPHA, in_words
+from dissent.domain.estimate import Estimate
+from dissent.planning.flags import PROVISIONAL
+from dissent.text import ADAPTIVE, FEW_REPEATED_TASKS, Row, count, few_repeats, table, when
 from dissent.training.finetune import MIN_TASKS
 
 _WAITING = {

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 
-from dissent.core.question import Options
-from dissent.reports.text import count
-from dissent.store.mirror import has_cohort
-from dissent.store.tables import Project
+from dissent.store.records import Project
+from dissent.text import count
 
 LISTED_TASKS = 100
 
@@ -16,25 +14,25 @@ def warnings_of(project: Project) -> list[str]:
 
 
 def _warnings(project: Project) -> Iterator[str]:
-    report, options = project.report, Options.read(project.options)
-    if unknown := report.get("unknown_labels"):
+    tally, options = project.tally, project.options
+    if unknown := tally.unknown_labels:
         labels = ", ".join(f"{label!r} ({count(n, 'vote')})" for label, n in unknown.items())
         yield (
             f"Votes are left out of every figure, as the label config lacks their label: {labels}. "
             "If you renamed it, say what it counts as, in the settings or with "
             f"`dissent connect {project.id} --map-label OLD=NEW`. Leave NEW empty to drop them."
         )
-    if has_cohort(project) and not options.advise_only:
+    if project.mirror.has_cohort and not options.advise_only:
         yield (
             "The project has an overlap cohort, which reopened tasks would spoil. So Dissent only "
             "advises, until overlap_cohort_percentage is 100 again."
         )
-    if report.get("locks_hidden"):
+    if project.sync.locks_hidden:
         yield (
             "This Label Studio does not say which tasks people have open, so Dissent cannot pass "
             "on abandoned ones. Start it with TASK_LOCK_TTL=1800."
         )
-    if (over := report.get("bought", 0) - options.limit) > 0:
+    if (over := tally.bought - options.limit) > 0:
         yield (
             f"The budget is exceeded by {count(over, 'vote')}. Either it was lowered, or people "
             "submitted tasks that had no place left, which Label Studio allows."
@@ -43,7 +41,7 @@ def _warnings(project: Project) -> Iterator[str]:
 
 def left_raised(project: Project) -> str | None:
     """Name the tasks of a disconnected project whose overlap may still be Dissent's."""
-    if not (tasks := project.undo.get("left_raised")):
+    if not (tasks := project.undo.left_raised):
         return None
     more = f" and {len(tasks) - LISTED_TASKS:,} more" * (len(tasks) > LISTED_TASKS)
     listed = ", ".join(map(str, tasks[:LISTED_TASKS]))

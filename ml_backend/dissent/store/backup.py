@@ -12,16 +12,18 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from dissent.errors import DissentError
-from dissent.settings import Settings
+from dissent.settings import SQLITE_FILE, Settings
 from dissent.store import incidents, profiles
-from dissent.store.database import SQLITE_FILE, Transaction
-from dissent.store.home import CONNECTED, LEAVING, PSEUDONYM_KEY, Home
+from dissent.store.database import Transaction
+from dissent.store.home import PSEUDONYM_KEY, Home
 from dissent.store.locks import FileLocks
+from dissent.store.records import Project, State
 from dissent.store.service import SERVICE_LOCK, check_shared, mark_shared
-from dissent.store.tables import Job, Project, Request, StoredProfile, Task
+from dissent.store.tables import JOBS, LEDGERS, PROFILES, PROJECTS, TASKS
 
 FORMAT, MANIFEST = 1, "backup.json"
 MODELS_LOCK = "models"
@@ -46,7 +48,7 @@ def _is_finished(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
 
 def _is_in_use(home: Home) -> bool:
     with home.database.begin() as db:
-        return bool(db.count(Project) or db.count(StoredProfile))
+        return bool(db.count(PROJECTS) or db.count(PROFILES))
 
 
 def write_backup(home: Home, path: Path) -> None:
@@ -141,11 +143,11 @@ def _is_sound(path: Path) -> bool:
         raise DissentError(f"Cannot read {path}: {error}. Nothing was changed.") from None
 
 
-def _own_overlaps(db: Transaction, project: Project) -> dict[str, int]:
+def _own_overlaps(db: Transaction, project: Project) -> dict[int, int]:
     """Return the team's overlaps that are above the project's. Later ones may be Dissent's."""
-    own = dict(db.values(Task, "task_id", "overlap", project_id=project.id))
-    own |= dict(db.values(Request, "task_id", "own_overlap", project_id=project.id))
-    return {str(task): n for task, n in own.items() if n > project.mirror.get("overlap", 1)}
+    own = dict(db.values(TASKS, "task_id", "overlap", project_id=project.id))
+    own |= dict(db.values(LEDGERS, "task_id", "own_overlap", project_id=project.id))
+    return {task: n for task, n in own.items() if n > project.mirror.overlap}
 
 
 def _put_back(home: Home, saved: Home) -> None:
@@ -155,11 +157,12 @@ def _put_back(home: Home, saved: Home) -> None:
         profiles.remember_forgotten(saved, profiles.forgotten(home))
         profiles.stored_profiles(saved)  # Erases theirs, before anything is copied.
         with saved.database.begin() as db:
-            db.update(Project, {"pulled_until": None})
-            db.update(Job, {"attempts": 0})
-            for project in db.all(Project, state=[CONNECTED, LEAVING]):
-                undo = {"restored": _own_overlaps(db, project)} | project.undo
-                db.update(Project, {"undo": undo}, id=project.id)
+            db.update(PROJECTS, {"pulled_until": None})
+            db.update(JOBS, {"attempts": 0})
+            for project in db.all(PROJECTS, state=[State.CONNECTED, State.LEAVING]):
+                if project.undo.restored is None:
+                    undo = replace(project.undo, restored=_own_overlaps(db, project))
+                    db.update(PROJECTS, {"undo": undo}, id=project.id)
         # Files first, and none is deleted: if this is cut off, the old store still has its models.
         for name in _FOLDERS:
             if (scratch / name).is_dir():

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import (
     URL,
+    Connection,
     Engine,
     Executable,
     create_engine,
@@ -24,110 +25,99 @@ from sqlalchemy import (
     update,
 )
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.orm import Session
 
 from dissent.errors import DissentError
-from dissent.settings import Settings
+from dissent.settings import SQLITE_FILE, Settings
 from dissent.store.locks import FileLocks, PostgresLocks
-from dissent.store.tables import REVISION, Base, Installation
+from dissent.store.tables import INSTALLATION, METADATA, REVISION, Installation, Record, Table
 
-Row = TypeVar("Row", bound=Base)
 KEYS_PER_QUERY, ROWS_PER_COPY = 900, 2000
-SQLITE_FILE = "dissent.sqlite"
 
 
 class Transaction:
     """Reads and writes that stand or fall together.
 
-    In `where`, a list, set or range matches any of its values.
+    In `where`, a list, set or range matches any of its values, and None matches everything.
     """
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
 
-    def all(self, table: type[Row], **where: Any) -> list[Row]:
-        """Return the matching rows in key order. Changing them changes nothing until `put`."""
-        ordered = select(table).order_by(*inspect(table).primary_key)
-        rows = [
-            row
-            for part in _conditions(table, where)
-            for row in self._session.scalars(ordered.where(*part))
-        ]
-        self._session.expunge_all()
-        return rows
+    def values(self, table: Table[Any], *names: str, **where: Any) -> list[Any]:
+        """Return tuples of the named columns, in key order."""
+        query = select(*(table.c[name] for name in names)).order_by(*table.sql.primary_key)
+        return [row for part in _conditions(table, where) for row in self.run(query.where(*part))]
 
-    def values(self, table: type[Base], *names: str, **where: Any) -> list[Any]:
-        """Return tuples of the named columns, which is much faster than `all` on large tables."""
-        columns = select(*(getattr(table, name) for name in names))
-        ordered = columns.order_by(*inspect(table).primary_key)
-        return [
-            row
-            for part in _conditions(table, where)
-            for row in self._session.connection().execute(ordered.where(*part))
-        ]
+    def all(self, table: Table[Record], **where: Any) -> list[Record]:
+        """Return the matching records, in key order."""
+        return [table.record(*row) for row in self.values(table, *table.fields, **where)]
 
-    def run(self, query: Executable) -> list[Any]:
-        """Return the rows of a query that was built elsewhere in this package."""
-        return list(self._session.connection().execute(query))
-
-    def one(self, table: type[Row], **where: Any) -> Row | None:
-        """Return the first matching row, if any."""
+    def one(self, table: Table[Record], **where: Any) -> Record | None:
+        """Return the first matching record, if any."""
         return next(iter(self.all(table, **where)), None)
 
-    def exists(self, table: type[Base], **where: Any) -> bool:
-        """Say whether any row matches."""
-        first = select(*inspect(table).primary_key).limit(1)
-        return any(self.run(first.where(*part)) for part in _conditions(table, where))
+    def run(self, query: Executable) -> Sequence[Any]:
+        """Return the rows of a query."""
+        return self._connection.execute(query).all()
 
-    def count(self, table: type[Base], **where: Any) -> int:
+    def count(self, table: Table[Any], **where: Any) -> int:
         """Return how many rows match."""
-        counted = select(func.count()).select_from(table)
-        return sum(self._session.scalar(counted.where(*p)) or 0 for p in _conditions(table, where))
+        counted = select(func.count()).select_from(table.sql)
+        return sum(self.run(counted.where(*part))[0][0] for part in _conditions(table, where))
 
-    def put(self, rows: Sequence[Base], *, replace: bool = True) -> None:
-        """Insert rows of one table. A row whose key exists replaces the old one, or is dropped."""
-        if not rows:
-            return
-        table = Base.metadata.tables[rows[0].__tablename__]
-        connection = self._session.connection()
-        insert = (sqlite.insert if connection.dialect.name == "sqlite" else postgresql.insert)(
-            table
-        )
-        fresh = {c.name: insert.excluded[c.name] for c in table.columns if not c.primary_key}
-        if replace and fresh:
-            statement = insert.on_conflict_do_update(index_elements=table.primary_key, set_=fresh)
+    def put(
+        self,
+        table: Table[Record],
+        records: Iterable[Record] | Mapping[int, Record],
+        *,
+        replace: bool = True,
+        **key: object,
+    ) -> None:
+        """Insert records, which may be given by task id. One whose key exists may be dropped."""
+
+        def row(record: Record) -> dict[str, object]:
+            return {name: getattr(record, name) for name in table.fields} | key
+
+        if isinstance(records, Mapping):
+            rows = [row(record) | {"task_id": task_id} for task_id, record in records.items()]
         else:
-            statement = insert.on_conflict_do_nothing()
-        names = table.columns.keys()
-        connection.execute(statement, [{name: getattr(r, name) for name in names} for r in rows])
+            rows = list(map(row, records))
+        dialect = sqlite if self._connection.dialect.name == "sqlite" else postgresql
+        insert = dialect.insert(table.sql)
+        fresh = {c.name: insert.excluded[c.name] for c in table.c if not c.primary_key}
+        replacing = insert.on_conflict_do_update(index_elements=table.sql.primary_key, set_=fresh)
+        if rows:
+            self._connection.execute(
+                replacing if replace else insert.on_conflict_do_nothing(), rows
+            )
 
-    def update(self, table: type[Base], changes: dict[str, Any], **where: Any) -> None:
+    def update(self, table: Table[Any], changes: Mapping[str, Any], **where: Any) -> None:
         """Set columns on the matching rows."""
         for part in _conditions(table, where):
-            self._session.connection().execute(update(table).where(*part).values(changes))
+            self._connection.execute(update(table.sql).where(*part).values(changes))
 
-    def add(self, table: type[Base], column: str, amount: int, **where: Any) -> None:
+    def add(self, table: Table[Any], column: str, amount: int, **where: Any) -> None:
         """Add to a counter, without losing what another process adds at the same time."""
-        self.update(table, {column: getattr(table, column) + amount}, **where)
+        self.update(table, {column: table.c[column] + amount}, **where)
 
-    def delete(self, table: type[Base], **where: Any) -> None:
+    def delete(self, table: Table[Any], **where: Any) -> None:
         """Delete the matching rows."""
         for part in _conditions(table, where):
-            self._session.connection().execute(delete(table).where(*part))
+            self._connection.execute(delete(table.sql).where(*part))
 
 
-def _conditions(table: type[Base], where: dict[str, Any]) -> Iterable[list[Any]]:
+def _conditions(table: Table[Any], where: dict[str, Any]) -> Iterable[list[Any]]:
     """Return conditions that together cover `where`, each with few enough parameters."""
     parts: list[list[Any]] = [[]]
     for name, value in where.items():
-        column = getattr(table, name)
+        column = table.c[name]
         if isinstance(value, Collection) and not isinstance(value, str | bytes):
             keys = sorted(value)
             starts = range(0, len(keys), KEYS_PER_QUERY)
             options = [column.in_(keys[at : at + KEYS_PER_QUERY]) for at in starts]
         else:
             options = [column == value]
-        parts = [[*part, option] for part in parts for option in options]
+        parts = parts if value is None else [[*part, one] for part in parts for one in options]
     return parts
 
 
@@ -151,13 +141,13 @@ class Database:
     @contextmanager
     def begin(self) -> Iterator[Transaction]:
         """Commit when the block ends, or roll back if it raises. Call nobody else inside it."""
-        with self._errors(), Session(self._engine) as session, session.begin():
-            yield Transaction(session)
+        with self._errors(), self._engine.begin() as connection:
+            yield Transaction(connection)
 
     def installation_id(self) -> str:
         """Return the random id that this database was given when it was made."""
         with self.begin() as db:
-            return db.all(Installation)[0].id
+            return db.all(INSTALLATION)[0].id
 
     def wipe_deleted(self) -> None:
         """Leave no trace of deleted rows in SQLite's log. Its pages are zeroed as rows go."""
@@ -175,8 +165,8 @@ class Database:
         ):
             if other.kind == "SQLite":
                 source.exec_driver_sql("BEGIN")
-            for table in Base.metadata.tables.values():
-                if table is not Installation.__table__:
+            for table in METADATA.tables.values():
+                if table is not INSTALLATION.sql:
                     target.execute(delete(table))
                     found = source.execute(select(table).execution_options(yield_per=ROWS_PER_COPY))
                     for rows in found.mappings().partitions():
@@ -217,9 +207,9 @@ class Database:
                 raise DissentError(
                     f"The database at {self._name} was written by a newer Dissent. Upgrade Dissent."
                 ) from None
-            db = Transaction(Session(connection))
-            if not db.count(Installation):
-                db.put([Installation(id=uuid.uuid4().hex[:12])])
+            db = Transaction(connection)
+            if not db.count(INSTALLATION):
+                db.put(INSTALLATION, [Installation(id=uuid.uuid4().hex[:12])])
 
 
 def _engine(settings: Settings) -> Engine:

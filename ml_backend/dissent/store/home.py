@@ -9,9 +9,9 @@ from dissent.errors import DissentError, UnknownError
 from dissent.settings import Settings
 from dissent.store.database import Database
 from dissent.store.locks import FileLocks
-from dissent.store.tables import Project, Survey
+from dissent.store.records import Project, State, Survey
+from dissent.store.tables import JOBS, PROJECTS, SURVEYS
 
-CONNECTED, LEAVING, DISCONNECTED = "connected", "leaving", "disconnected"
 PSEUDONYM_KEY, PASSWORD_FILE = "pseudonym.key", "dashboard.password"
 FULL_BELOW_BYTES = 20 * 10**6
 
@@ -26,36 +26,51 @@ class Home:
     def find_project(self, project_id: int) -> Project | None:
         """Return a project in any state, if it was ever connected."""
         with self.database.begin() as db:
-            return db.one(Project, id=project_id)
+            return db.one(PROJECTS, id=project_id)
 
     def project(self, project_id: int) -> Project:
         """Return a connected project."""
         project = self.find_project(project_id)
-        if project is None or project.state != CONNECTED:
+        if project is None or project.state != State.CONNECTED:
             raise UnknownError(
                 f"Project {project_id} is not connected. Run `dissent connect {project_id}`."
             )
         return project
 
+    def titles(self, *states: State) -> dict[int, str]:
+        """Return the titles of the projects in some states, or in any, by id."""
+        with self.database.begin() as db:
+            return dict(db.values(PROJECTS, "id", "title", state=states or None))
+
     def connected_ids(self) -> list[int]:
         """Return the connected projects' ids."""
-        with self.database.begin() as db:
-            return [row.id for row in db.values(Project, "id", state=CONNECTED)]
+        return list(self.titles(State.CONNECTED))
 
     def leaving_ids(self) -> list[int]:
         """Return the ids of the projects that are being disconnected."""
+        return list(self.titles(State.LEAVING))
+
+    def add_project(self, project: Project) -> None:
+        """Store a project, unless one of its id is there."""
         with self.database.begin() as db:
-            return [row.id for row in db.values(Project, "id", state=LEAVING)]
+            db.put(PROJECTS, [project], replace=False)
+
+    def set_survey(self, survey: Survey | None) -> None:
+        """Replace or remove the survey, and forget the old one's job."""
+        with self.database.begin() as db:
+            db.delete(JOBS, project_id=[old.project_id for old in db.all(SURVEYS)])
+            db.delete(SURVEYS)
+            db.put(SURVEYS, [survey] if survey else [])
 
     def survey(self) -> Survey | None:
         """Return the survey project, if there is one."""
         with self.database.begin() as db:
-            return db.one(Survey)
+            return db.one(SURVEYS)
 
     def update_project(self, project_id: int, **changes: object) -> None:
         """Set some of a project's columns, and leave the rest to whoever else is writing."""
         with self.database.begin() as db:
-            db.update(Project, changes, id=project_id)
+            db.update(PROJECTS, changes, id=project_id)
 
     def secret(self, name: str, length: int = 32, *, renew: bool = False) -> str:
         """Return the secret in a private file of the home, made of random bytes on first use."""

@@ -11,7 +11,8 @@ from dissent.errors import DissentError, explained
 from dissent.progress import Progress
 from dissent.store import incidents
 from dissent.store.home import Home
-from dissent.store.tables import Job
+from dissent.store.records import Job
+from dissent.store.tables import JOBS
 
 MAX_ATTEMPTS = 3
 
@@ -50,20 +51,20 @@ def lock_name(kind: Kind, project_id: int, part: int = 0) -> str:
 def request(home: Home, kind: Kind, project_id: int, part: int = 0) -> None:
     """Ask for a run that starts after now. Any number of requests are served by one run."""
     with home.database.begin() as db:
-        db.put([Job(project_id=project_id, kind=kind, part=part)], replace=False)
-        db.add(Job, "requested", 1, project_id=project_id, kind=kind, part=part)
+        db.put(JOBS, [Job(project_id, kind, part)], replace=False)
+        db.add(JOBS, "requested", 1, project_id=project_id, kind=kind, part=part)
 
 
 def drop_waiting(home: Home, kind: Kind, project_id: int) -> None:
     """Count the parts that have not begun as served, when there is nothing left for them."""
     with home.database.begin() as db:
-        db.update(Job, {"served": Job.requested}, project_id=project_id, kind=kind, attempts=0)
+        db.update(JOBS, {"served": JOBS.c.requested}, project_id=project_id, kind=kind, attempts=0)
 
 
 def find(home: Home, kind: Kind, project_id: int, part: int | None = None) -> Job:
     """Return one part's record, or all parts' as one. It is blank if nothing was ever asked for."""
     with home.database.begin() as db:
-        rows = db.all(Job, project_id=project_id, kind=kind)
+        rows = db.all(JOBS, project_id=project_id, kind=kind)
     rows = [row for row in rows if part in (None, row.part)]
     if not rows:
         return Job(project_id=project_id, kind=kind, part=part or 0)
@@ -80,7 +81,7 @@ def is_pending(job: Job) -> bool:
 def pending(home: Home) -> list[Work]:
     """Return the work that is waiting or running, longest unserved first."""
     with home.database.begin() as db:
-        waiting = sorted(filter(is_pending, db.all(Job)), key=lambda job: job.ended_at or 0)
+        waiting = sorted(filter(is_pending, db.all(JOBS)), key=lambda job: job.ended_at or 0)
     return [Work(Kind(job.kind), job.project_id, job.part) for job in waiting]
 
 
@@ -94,8 +95,8 @@ def running(home: Home, work: Work, runner: str) -> Iterator[Progress]:
 
     def record(**changes: object) -> None:
         with home.database.begin() as db:
-            db.put([job], replace=False)
-            db.update(Job, changes, **work._asdict())
+            db.put(JOBS, [job], replace=False)
+            db.update(JOBS, changes, **work._asdict())
 
     def end(error: str | None) -> None:
         ended = {"ended_at": time.time(), "error": error, "progress": None}

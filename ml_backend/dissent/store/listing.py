@@ -3,18 +3,20 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, and_, func, select
+from sqlalchemy import ColumnElement, and_, func, select
 
-from dissent.core.texts import searchable
+from dissent.domain.content import searchable
 from dissent.store.home import Home
-from dissent.store.tables import Forecast, Hold, OfTask, Prediction, Standing, Task
+from dissent.store.records import Project
+from dissent.store.tables import ASSESSMENTS, HOLDS, PREDICTIONS, STATES, TASKS, Table
 
 Order = Literal["expected", "predicted", "observed", "surprise"]
+_TASK, _SEEN, _STATE, _HOLD = TASKS.c, ASSESSMENTS.c, STATES.c, HOLDS.c
 _ORDERS: dict[Order, Any] = {
-    "expected": Forecast.expected,
-    "predicted": Forecast.predicted,
-    "observed": Forecast.observed,
-    "surprise": func.abs(Forecast.observed - Forecast.predicted),
+    "expected": _SEEN.expected,
+    "predicted": _SEEN.predicted,
+    "observed": _SEEN.observed,
+    "surprise": func.abs(_SEEN.observed - _SEEN.predicted),
 }
 
 
@@ -44,26 +46,24 @@ class Queued(NamedTuple):
     held: int
 
 
-def _same(one: type[OfTask], other: type[OfTask]) -> ColumnElement[bool]:
-    return and_(one.project_id == other.project_id, one.task_id == other.task_id)
+def _same(one: Table[Any], other: Table[Any]) -> ColumnElement[bool]:
+    shared = (key.name for key in one.sql.primary_key if key.name in other.c)
+    return and_(*(one.c[name] == other.c[name] for name in shared))
 
 
-def _joined(query: Select[Any], table: type[OfTask]) -> Select[Any]:
-    return query.outerjoin(table, _same(table, Forecast))
-
-
-def find_tasks(home: Home, project_id: int, search: Search, size: int) -> tuple[list[int], int]:
+def find_tasks(home: Home, project: Project, search: Search, size: int) -> tuple[list[int], int]:
     """Return the ids on one page, and how many tasks match in all."""
-    query = select(Forecast.task_id).where(Forecast.project_id == project_id)
+    own = _SEEN.project_id == project.id, _SEEN.question == project.question.control
+    query = select(_SEEN.task_id).where(*own)
     if search.flag:
         flag = None if search.flag == "none" else search.flag
-        query = _joined(query, Standing).where(Standing.flag == flag)
+        query = query.outerjoin(STATES.sql, _same(STATES, ASSESSMENTS)).where(_STATE.flag == flag)
     if words := searchable([search.q]).split():
-        match = and_(*(Task.search.contains(word, autoescape=True) for word in words))
+        match = and_(*(_TASK.search.contains(word, autoescape=True) for word in words))
         if (number := search.q.strip().removeprefix("#")).isdecimal() and len(number) < 16:
-            match |= Task.task_id == int(number)
-        query = _joined(query, Task).where(match)
-    ranked = query.order_by(_ORDERS[search.order].desc().nulls_last(), Forecast.task_id)
+            match |= _TASK.task_id == int(number)
+        query = query.outerjoin(TASKS.sql, _same(TASKS, ASSESSMENTS)).where(match)
+    ranked = query.order_by(_ORDERS[search.order].desc().nulls_last(), _SEEN.task_id)
     with home.database.begin() as db:
         ids = [row.task_id for row in db.run(ranked.limit(size).offset((search.page - 1) * size))]
         if search.page == 1 and len(ids) < size:
@@ -76,12 +76,12 @@ def queue_ahead(home: Home, project_id: int, version: str, most: int) -> tuple[l
 
     Those with the fewest votes come first.
     """
-    scored = and_(_same(Prediction, Task), Prediction.version == version)
-    is_open = Task.project_id == project_id, Task.is_labeled.is_(False)
-    held = func.coalesce(Hold.active + Hold.abandoned, 0)
-    ranked = select(Task.task_id, Task.overlap, Task.blocking, Task.seen_by, held)
-    ranked = ranked.join(Prediction, scored).outerjoin(Hold, _same(Hold, Task)).where(*is_open)
-    bare = select(Task.task_id).outerjoin(Prediction, scored).where(Prediction.task_id.is_(None))
+    scored = PREDICTIONS.sql, and_(_same(PREDICTIONS, TASKS), PREDICTIONS.c.version == version)
+    is_open = _TASK.project_id == project_id, _TASK.is_labeled.is_(False)
+    held = func.coalesce(_HOLD.active + _HOLD.abandoned, 0)
+    ranked = select(_TASK.task_id, _TASK.overlap, _TASK.blocking, _TASK.seen_by, held)
+    ranked = ranked.select_from(TASKS.sql.join(*scored).outerjoin(HOLDS.sql, _same(HOLDS, TASKS)))
+    bare = select(_TASK.task_id).outerjoin(*scored).where(PREDICTIONS.c.task_id.is_(None))
     with home.database.begin() as db:
-        rows = db.run(ranked.order_by(Task.taken).limit(most))
+        rows = db.run(ranked.where(*is_open).order_by(_TASK.taken).limit(most))
         return [Queued(*row) for row in rows], bool(db.run(bare.where(*is_open).limit(1)))

@@ -9,12 +9,14 @@ import json
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
+from typing import Any
 
-from dissent.core.profiles import Profiles
+from dissent.annotators.profiles import Profiles
 from dissent.errors import DissentError
+from dissent.planning.flags import Flag
 from dissent.store.home import Home
-from dissent.store.tables import Forecast, ProfileFit, Standing, StoredProfile, Summary
+from dissent.store.records import ProfileFit, Project, StoredProfile, Summary
+from dissent.store.tables import ASSESSMENTS, PROFILE_FITS, PROFILES, STATES, SUMMARIES
 
 FORGOTTEN = "forgotten.json"
 FORMAT = 1
@@ -46,7 +48,7 @@ def forgotten(home: Home) -> dict[int, float]:
 def stored_profiles(home: Home) -> dict[int, StoredProfile]:
     """Return every profile by user id, first erasing any that a restored database brought back."""
     with home.database.begin() as db:
-        rows = {row.user_id: row for row in db.all(StoredProfile)}
+        rows = {row.user_id: row for row in db.all(PROFILES)}
     gone = forgotten(home) if rows else {}
     if back := [user for user, row in rows.items() if row.stored_at <= gone.get(user, -1)]:
         _erase(home, back)
@@ -67,7 +69,33 @@ def digest(profiles: Profiles) -> str:
 def save_profiles(home: Home, rows: Mapping[int, StoredProfile]) -> None:
     """Store profiles in place of those people's earlier ones. The caller is `changing`."""
     with home.database.begin() as db:
-        db.put(list(rows.values()))
+        db.put(PROFILES, rows.values())
+
+
+def _key(project: Project) -> dict[str, Any]:
+    return {"project_id": project.id, "question": project.question.control}
+
+
+def profile_fit(home: Home, project: Project) -> ProfileFit | None:
+    """Return what profiles added to a project's model when they were last fitted."""
+    with home.database.begin() as db:
+        return db.one(PROFILE_FITS, **_key(project))
+
+
+def last_summary(home: Home, project: Project) -> Summary | None:
+    """Return the dashboard's last figures, unless they rest on a forgotten profile."""
+    stored_profiles(home)
+    with home.database.begin() as db:
+        return db.one(SUMMARIES, **_key(project))
+
+
+def save_derived(home: Home, project: Project, made: ProfileFit | Summary, used: Profiles) -> None:
+    """Store what was worked out from profiles, unless one of them has changed meanwhile."""
+    table: Any = SUMMARIES if isinstance(made, Summary) else PROFILE_FITS
+    with changing(home):
+        if load_profiles(home) == used:
+            with home.database.begin() as db:
+                db.put(table, [made], **_key(project))
 
 
 def forget(home: Home, user_id: int) -> bool:
@@ -95,17 +123,12 @@ def remember_forgotten(home: Home, added: Mapping[int, float]) -> None:
 
 def _erase(home: Home, users: list[int]) -> None:
     with home.database.begin() as db:
-        db.delete(StoredProfile, user_id=users)
-        db.delete(ProfileFit)
-        db.delete(Summary)
-        db.delete(Forecast)
+        db.delete(PROFILES, user_id=users)
+        for table in (PROFILE_FITS, SUMMARIES, ASSESSMENTS):
+            db.delete(table)
         # Having been asked for a group's view says which group one is in.
-        asked = db.all(Standing, flag="needs_different")
-        db.put(
-            [
-                replace(row, person=None, passed=[])
-                for row in asked
-                if not {row.person, *row.passed}.isdisjoint(users)
-            ]
-        )
+        columns = "project_id", "task_id", "person", "passed"
+        for project, task, person, passed in db.values(STATES, *columns, flag=Flag.NEEDS_DIFFERENT):
+            if not {person, *passed}.isdisjoint(users):
+                db.update(STATES, {"person": None, "passed": []}, project_id=project, task_id=task)
     home.database.wipe_deleted()

@@ -13,7 +13,7 @@ from dissent.settings import DEFAULT_PORT
 from dissent.store import incidents
 from dissent.store.home import Home
 from dissent.store.locks import FileLocks
-from dissent.store.tables import Installation
+from dissent.store.tables import INSTALLATION
 
 SERVICE_LOCK = "serve"
 SILENT_SECONDS = 30
@@ -48,7 +48,7 @@ def mark_shared(home: Home) -> None:
     """Make this the home that `check_shared` accepts for its database."""
     _mark(home).touch(0o600)
     with home.database.begin() as db:
-        db.update(Installation, {"marked": True})
+        db.update(INSTALLATION, {"marked": True})
 
 
 @contextmanager
@@ -71,7 +71,7 @@ def sole_service(home: Home) -> Iterator[None]:
 def check_shared(home: Home) -> None:
     """Refuse a home whose models the service would never see."""
     with home.database.begin() as db:
-        marked = db.count(Installation, marked=True)
+        marked = db.count(INSTALLATION, marked=True)
     if marked and not _mark(home).exists():
         raise DissentError(
             f"{home.settings.home} is not the folder that `dissent serve` uses with this database. "

@@ -146,7 +146,8 @@ class Studio:
         reasons = {k: _joined(v) for k, v in detail.items()} if isinstance(detail, dict) else {}
         said = " ".join(f"{name}: {text}" for name, text in reasons.items()) or detail
         cause = f": {str(said)[:400]}" if said else "."
-        return kind(f"Label Studio would not {purpose} (HTTP {status}){cause}", status, reasons)
+        message = f"Label Studio would not {purpose} (HTTP {status}){cause}"
+        return kind(message, status=status, reasons=reasons)
 
     def request(self, method: str, path: str, body: Any = None) -> Any:
         """Call an endpoint that the SDK lacks, with the SDK's credentials. Use within `calling`."""

@@ -9,14 +9,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
-from dissent.core.answers import BADGE_CONTROL, PATH_MARK, VALUE_KEYS
-from dissent.core.level import Level
-from dissent.core.limits import DEEPEST, MOST_LABELS
-from dissent.core.names import COLUMNS
-from dissent.core.question import Question
-from dissent.core.scale import Scale, as_number
-from dissent.core.texts import valid
-from dissent.errors import DissentError
+from dissent.answers.kinds import KINDS
+from dissent.answers.spelling import PATH_MARK
+from dissent.domain.content import valid
+from dissent.domain.level import Level
+from dissent.domain.limits import DEEPEST, MOST_LABELS
+from dissent.domain.names import BADGE_CONTROL, COLUMNS
+from dissent.domain.question import Question
+from dissent.domain.scale import Scale, as_number
+from dissent.errors import DissentError, Option
 
 SUPPORTED = (
     "Dissent supports Choices (single or multiple), Taxonomy, Rating, Number and Pairwise, each "
@@ -54,8 +55,8 @@ def read_question(config: str, control: str | None = None, level: Level | None =
     usable = [name for name, node in found.items() if _obstacle(node) is None]
     if control is not None and control not in usable:
         why = _obstacle(found[control]) if control in found else "is not in the label config"
-        others = f"Choose with --control: {', '.join(usable)}." if usable else SUPPORTED
-        raise DissentError(f"The control {control!r} {why}. {others}")
+        choose = "Choose with ", Option("control"), f": {', '.join(usable)}."
+        raise DissentError(f"The control {control!r} {why}. ", *(choose if usable else [SUPPORTED]))
     if not usable:
         faults = "; ".join(f"{name!r} {_obstacle(node)}" for name, node in found.items())
         raise DissentError(
@@ -104,7 +105,7 @@ def _labels(node: Element, path: str = "") -> Iterator[str]:
 
 
 def _obstacle(node: Element) -> str | None:
-    if node.tag not in VALUE_KEYS:
+    if node.tag not in KINDS:
         return f"is a {node.tag} control"
     if _is_on(node, "perregion") or _is_on(node, "peritem") or "{{" in node.attrib["name"]:
         return "is answered for each region or item"

@@ -4,10 +4,10 @@ import re
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, fromstring, indent, tostring
 
-from dissent.core.arrays import Bools
-from dissent.core.corpus import Corpus
-from dissent.core.level import Level
-from dissent.core.scale import MAX_UNBINNED, Scale, members
+from dissent.domain.arrays import Bools
+from dissent.domain.corpus import Corpus
+from dissent.domain.level import Level
+from dissent.domain.scale import MAX_UNBINNED, Scale, members
 from dissent.errors import NotFoundError
 from dissent.progress import Progress, silent
 from dissent.studio.client import ONCE, Studio

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from dissent.core.names import is_ours
+from dissent.domain.names import is_ours
 from dissent.errors import StudioError
 from dissent.studio.client import ONCE, Studio
 from dissent.studio.tasks import selection, where

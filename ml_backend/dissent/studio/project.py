@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from dissent.core.names import BACKEND_TITLE, PROJECT_HEADER
-from dissent.errors import NotFoundError, StudioError
+from dissent.domain.names import BACKEND_TITLE, PROJECT_HEADER
+from dissent.errors import NotFoundError, Option, StudioError
 from dissent.studio.client import ONCE, Studio
 
 UNCERTAINTY_SAMPLING = "Uncertainty sampling"
@@ -32,11 +32,6 @@ class StudioProject:
     model_version: str
     tasks: int
     creator: int | None = None
-
-    @property
-    def has_cohort(self) -> bool:
-        """Whether only some tasks get its overlap. Each import then deals all overlaps anew."""
-        return self.overlap > 1 and self.cohort_percentage < 100
 
 
 @dataclass(frozen=True)
@@ -234,7 +229,9 @@ def check_address(studio: Studio, url: str, *, as_backend: bool = True) -> None:
                 raise StudioError(
                     f'Label Studio refuses the address {url}: "{reason}" Its host must be '
                     "localhost, an IP address, or a name with a dot in it and no underscore, such "
-                    "as backend.internal. Give one with --backend-url or DISSENT_BACKEND_URL."
+                    "as backend.internal. Give one with ",
+                    Option("backend_url"),
+                    " or DISSENT_BACKEND_URL.",
                 ) from None
             blocking += [setting] * (error.status == 403)
     if blocking:
@@ -247,7 +244,8 @@ def _with_advice(error: StudioError, url: str) -> StudioError:
         return error
     said = " ".join(" ".join(error.reasons.values()).split())
     return StudioError(
-        f"Label Studio cannot reach Dissent at {url}. Start `dissent serve` first, or pass "
-        "--backend-url with the address at which Label Studio can reach it. If it has a "
-        f'DISSENT_SECRET, this command needs the same. Label Studio says: "{said[:400]}"'
+        f"Label Studio cannot reach Dissent at {url}. Start `dissent serve` first, or set ",
+        Option("backend_url"),
+        " to the address at which Label Studio can reach it. If it has a "
+        f'DISSENT_SECRET, this command needs the same. Label Studio says: "{said[:400]}"',
     )

@@ -1,1 +1,1 @@
-"""The loop: pull from Label Studio, plan, publish."""
+"""Keeping a project in step with Label Studio: pull, plan, publish."""

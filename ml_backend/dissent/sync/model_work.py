@@ -2,11 +2,11 @@
 
 import time
 
-from dissent.core.corpus import Corpus
+from dissent.domain.corpus import Corpus
 from dissent.store import jobs
 from dissent.store.home import Home
 from dissent.store.jobs import MODEL_WORK, Kind
-from dissent.store.tables import Project
+from dissent.store.records import Project
 from dissent.training import triggers
 from dissent.training.embeddings import SHARED_FROM
 from dissent.training.fast import MIN_TASKS

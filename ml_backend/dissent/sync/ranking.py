@@ -9,9 +9,9 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from dissent.core.names import is_ours
+from dissent.domain.names import is_ours
 from dissent.store.listing import Queued, queue_ahead
-from dissent.sync.link import Link
+from dissent.sync.context import ProjectContext
 
 LOOKED_AT = 1000
 SPARE_TASKS, SPARE_EACH = 5, 2
@@ -38,19 +38,19 @@ def is_safe(ranked: Sequence[Queued], people: Collection[int], *, unranked: bool
 class Ranking:
     """A project's `model_version`, as it stands in Label Studio."""
 
-    link: Link
+    context: ProjectContext
     people: Collection[int]
     shown: str
 
     def _is_safe(self, version: str, without: Collection[int]) -> bool:
         ranked, unranked = queue_ahead(
-            self.link.home, self.link.id, version, LOOKED_AT + len(without)
+            self.context.home, self.context.id, version, LOOKED_AT + len(without)
         )
         kept = [task for task in ranked if task.task_id not in without]
         return is_safe(kept, self.people, unranked=unranked or len(kept) < len(ranked))
 
     def _show(self, version: str) -> None:
-        self.link.project.update(model_version=version)
+        self.context.project.update(model_version=version)
         self.shown = version
 
     def guard(self, without: Collection[int] = ()) -> None:
@@ -61,7 +61,7 @@ class Ranking:
     def follow(self, version: str) -> None:
         """Follow a version's scores, if that is safe and it has any."""
         wanted = version != self.shown and self._is_safe(version, ())
-        if wanted and version in self.link.predictions.counts():
+        if wanted and version in self.context.predictions.counts():
             self._show(version)
         else:
             self.guard()

@@ -3,12 +3,12 @@
 import json
 from typing import Any
 
-from dissent.core.flags import Flag
-from dissent.core.names import COLUMNS, DISAGREEMENT_COLUMN, FLAG_COLUMN, FOR_COLUMN, addressee
+from dissent.domain.names import COLUMNS, DISAGREEMENT_COLUMN, FLAG_COLUMN, FOR_COLUMN, addressee
+from dissent.planning.flags import Flag
 from dissent.studio.client import Member
 from dissent.studio.project import Tab
 from dissent.studio.tasks import where
-from dissent.sync.link import Link
+from dissent.sync.context import ProjectContext
 
 _FOR_YOU = "For you: "
 # Without a list of hidden columns a tab shows every one, colleagues' votes among them.
@@ -75,11 +75,10 @@ def is_personal(tab: Tab) -> bool:
     return str(tab.data.get("title")).startswith(_FOR_YOU) and FOR_COLUMN in json.dumps(tab.data)
 
 
-def add_missing(link: Link, wanted: list[dict[str, Any]]) -> None:
+def add_missing(context: ProjectContext, wanted: list[dict[str, Any]]) -> None:
     """Add those of the tabs that a connected project lacks."""
-    undo, existing = link.home.project(link.id).undo, link.project.tabs()
+    existing = context.project.tabs() if wanted else []
     for data in wanted:
-        if not our_tab(data["title"], existing, undo.get("tabs", {})):
-            added = {data["title"]: link.project.add_tab(data)}
-            undo = undo | {"tabs": undo.get("tabs", {}) | added}
-            link.home.update_project(link.id, undo=undo)
+        recorded = context.home.project(context.id).undo.tabs
+        if not our_tab(data["title"], existing, recorded):
+            context.remember(tabs=recorded | {data["title"]: context.project.add_tab(data)})

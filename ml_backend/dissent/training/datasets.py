@@ -5,25 +5,26 @@ from itertools import takewhile
 
 import numpy as np
 
-from dissent.core.arrays import Bools
-from dissent.core.corpus import Corpus
-from dissent.core.estimate import Estimate
-from dissent.core.population import pool_of
-from dissent.core.rate_model import RateCard
-from dissent.core.scores import Sample, measure_skill
-from dissent.core.texts import HELD_OUT_ONE_IN, text_keys
-from dissent.core.trained import Card, Skill, TrainedModel
+from dissent.annotators.population import pool_of
+from dissent.domain.arrays import Bools
+from dissent.domain.content import HELD_OUT_ONE_IN, text_keys
+from dissent.domain.corpus import Corpus
+from dissent.domain.estimate import Estimate
+from dissent.domain.recipe import Method, Recipe
 from dissent.errors import DissentError
 from dissent.files.dataset import DataSet
 from dissent.progress import Progress, silent
+from dissent.store.home import Home
 from dissent.training import fast
 from dissent.training.embeddings import Embedder
-from dissent.training.knowledge import learn_profiles
+from dissent.training.finetune import tune_encoder
+from dissent.training.predictors import ModelCard, Reader, VotePredictor
+from dissent.vote_model.project_model import learn_profiles
+from dissent.vote_model.scores import Sample, measure_skill
+from dissent.vote_model.trained import Card, Skill, TrainedModel
 
 TEST_ONE_IN = 4
 """The share of texts that is scored on, where a data set names no test tasks."""
-
-
 FEWEST_ON_CURVE = 50
 
 
@@ -47,7 +48,7 @@ class Evaluation:
         lookup_mse: Likewise, the error of looking each text up among the training rows.
     """
 
-    card: Card | RateCard
+    card: ModelCard
     scores: Skill
     split: str
     curve: list[CurvePoint]
@@ -107,7 +108,7 @@ def evaluate(
 
     def scored(part: Corpus, show: Progress) -> tuple[Card, Skill | None]:
         model = fast.train(part, embedder, progress=show)
-        predicted = fast.predict(model, unseen.texts, embedder, show)
+        predicted = VotePredictor(model).predict(unseen.texts, Reader(embedder, show))
         return model.card, measure_skill(predicted, sample, part.votes, model.judged.classes)
 
     card, scores = scored(seen, progress)
@@ -128,3 +129,30 @@ def evaluate(
             points.insert(0, CurvePoint(size, smaller.votes, smaller.signal, skill))
     split = "the test tasks" if data.test.any() else f"one text in {TEST_ONE_IN}, chosen by hash"
     return Evaluation(card, scores, split, points)
+
+
+@dataclass(frozen=True)
+class VoteTrainer:
+    """A `Trainer` of the model of votes."""
+
+    home: Home
+    method: Method
+    data: DataSet
+
+    def _embedder(self, test: Bools, progress: Progress) -> Embedder:
+        encoder = self.method.encoder or self.home.settings.encoder
+        if self.method.recipe is Recipe.FINETUNE:
+            seen = without_texts_of(self.data.corpus, test)
+            encoder = str(tune_encoder(self.home, seen, encoder, self.method.limits, progress))
+        return Embedder(self.home, encoder)
+
+    def train(self, progress: Progress = silent) -> VotePredictor:
+        embedder, smallest = (
+            self._embedder(self.data.test, progress),
+            self.home.settings.smallest_group,
+        )
+        return VotePredictor(train(self.data, embedder, progress, smallest))
+
+    def evaluate(self, progress: Progress = silent, *, curve: bool = True) -> Evaluation:
+        embedder = self._embedder(scoring_tasks(self.data.corpus, self.data.test), progress)
+        return evaluate(self.data, embedder, progress, curve=curve)

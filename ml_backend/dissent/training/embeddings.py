@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dissent.core.arrays import Bools, Floats, Ints
-from dissent.core.encoding import Encoding
-from dissent.core.texts import Texts
+from dissent.domain.arrays import Bools, Floats, Ints
+from dissent.domain.content import Content
+from dissent.domain.encoding import Encoding
+from dissent.encoders.naming import fingerprint, tuned_on, tuning_of, usual_encoding
 from dissent.errors import BusyError
-from dissent.model.method import fingerprint, tuned_on, tuning_of, usual_encoding
 from dissent.progress import Progress, silent
 from dissent.store.home import Home
-from dissent.store.tables import Embedding
+from dissent.store.models import EmbeddingCache
 
 if TYPE_CHECKING:
-    from dissent.model.encoder import Encoder
+    from dissent.encoders.encoder import Encoder
 
 MAX_PARTS = 3
 """Each field is encoded apart, up to this many. Further fields are joined to the last."""
@@ -29,7 +29,7 @@ TEXTS_PER_STEP = 256
 LOTS, SHARED_FROM = 64, 500
 
 
-def parts_of(texts: Texts) -> Texts:
+def parts_of(texts: Content) -> Content:
     """Return the texts that a task is encoded as."""
     if len(texts) <= MAX_PARTS:
         return texts
@@ -37,14 +37,14 @@ def parts_of(texts: Texts) -> Texts:
 
 
 class Embedder:
-    """One encoding's cache. A model is loaded only if a text is new."""
+    """The `ContentEncoder` of texts. A model is loaded only if a text is new."""
 
     def __init__(self, home: Home, encoder: Encoding | str | None = None) -> None:
         """Given just a name, or by default the settings' encoder, it runs that the usual way."""
         settings = home.settings
         if not isinstance(encoder, Encoding):
             encoder = usual_encoding(encoder or settings.encoder, settings.precision)
-        self.encoding, self._home, self._database = encoder, home, home.database
+        self.encoding, self._home, self._cache = encoder, home, EmbeddingCache(home)
         self._fingerprint = fingerprint(encoder)
 
     def tuned_on(self) -> Ints:
@@ -52,7 +52,7 @@ class Embedder:
         return tuned_on(self.encoding.name)
 
     def _encoder(self) -> Encoder:
-        from dissent.model.encoder import load_encoder
+        from dissent.encoders.encoder import load_encoder
 
         return load_encoder(self.encoding, self._home.settings.folder("onnx"))
 
@@ -60,22 +60,21 @@ class Embedder:
         data = text.encode(errors="replace")
         return hashlib.blake2b(data, key=self._fingerprint, digest_size=16).digest()
 
-    def keys(self, tasks: Sequence[Texts]) -> dict[bytes, str]:
+    def keys(self, tasks: Sequence[Content]) -> dict[bytes, str]:
         """Return the tasks' texts, under the keys of their embeddings."""
         return {self._key(text): text for task in tasks for text in parts_of(task)}
 
     def _missing(self, texts: dict[bytes, str]) -> dict[bytes, str]:
-        with self._database.begin() as db:
-            found = {row.key for row in db.values(Embedding, "key", key=texts.keys())}
+        found = self._cache.keys(texts.keys())
         return {key: text for key, text in texts.items() if key not in found}
 
-    def is_cached(self, tasks: Sequence[Texts]) -> Bools:
+    def is_cached(self, tasks: Sequence[Content]) -> Bools:
         """Return which tasks can be read without encoding anything."""
         missing = set(self._missing(self.keys(tasks)).values())
         return np.array([missing.isdisjoint(parts_of(task)) for task in tasks], dtype=bool)
 
     def fill(
-        self, tasks: Sequence[Texts], progress: Progress = silent, deadline: float = float("inf")
+        self, tasks: Sequence[Content], progress: Progress = silent, deadline: float = float("inf")
     ) -> bool:
         """Encode what is not cached, and say whether that was done before a Unix time.
 
@@ -113,26 +112,23 @@ class Embedder:
 
     def _store(self, encoder: Encoder, texts: list[str]) -> int:
         pairs = zip(texts, encoder.encode(texts), strict=True)
-        rows = [Embedding(key=self._key(text), vector=row.tobytes()) for text, row in pairs]
-        with self._database.begin() as db:
-            db.put(rows, replace=False)
-        return len(rows)
+        self._cache.write({self._key(text): row.tobytes() for text, row in pairs})
+        return len(texts)
 
-    def read(self, tasks: Sequence[Texts]) -> Floats:
+    def read(self, tasks: Sequence[Content]) -> Floats:
         """Return one row for each of one or more cached tasks: its fields side by side."""
         keys = [self._key(text) for task in tasks for text in parts_of(task)]
-        with self._database.begin() as db:
-            found = dict(db.values(Embedding, "key", "vector", key=set(keys)))
+        found = self._cache.read(set(keys))
         flat = np.frombuffer(b"".join(found[key] for key in keys), dtype=np.float16)
         return flat.reshape(len(tasks), -1)
 
-    def embed(self, tasks: Sequence[Texts], progress: Progress = silent) -> Floats:
+    def embed(self, tasks: Sequence[Content], progress: Progress = silent) -> Floats:
         """Return one row for each task, encoding what is new."""
         self.fill(tasks, progress)
         return self.read(tasks)
 
-    def embed_once(self, tasks: Sequence[Texts]) -> Floats:
-        """Like `embed`, but for made-up texts, which are not worth keeping."""
+    def embed_once(self, tasks: Sequence[Content]) -> Floats:
+        """Return rows for made-up texts, which are not worth keeping."""
         parts = [text for task in tasks for text in parts_of(task)]
         place = {text: row for row, text in enumerate(dict.fromkeys(parts))}
         rows = self._encoder().encode(list(place))

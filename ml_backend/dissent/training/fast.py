@@ -1,38 +1,34 @@
 """The `fast` recipe: fit the vote model on frozen embeddings, judge it, then refit it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from dissent.core.arrays import Floats
-from dissent.core.audit import Audit, is_complete
-from dissent.core.corpus import Corpus
-from dissent.core.estimate import Estimate
-from dissent.core.fitting import fit_without_text
-from dissent.core.panels import forecast_sizes
-from dissent.core.predictor import (
+from dissent.domain.arrays import Floats
+from dissent.domain.content import ContentEncoder, held_out, text_keys
+from dissent.domain.corpus import Corpus
+from dissent.domain.estimate import Estimate
+from dissent.domain.scale import Classes
+from dissent.domain.votes import Votes
+from dissent.errors import TooFewVotesError
+from dissent.planning.audit import Audit, is_complete
+from dissent.progress import Progress, silent
+from dissent.vote_model.fitting import fit_with_text, fit_without_text
+from dissent.vote_model.model import VoteModel
+from dissent.vote_model.panels import without_votes
+from dissent.vote_model.predictor import (
     Predictions,
-    Predictor,
     constant_predictor,
-    text_predictor,
+    corrected_predictor,
     usual_panel,
 )
-from dissent.core.scale import Classes
-from dissent.core.scores import Sample, is_lower, log_losses, measure_skill, relative_gain
-from dissent.core.texts import Texts, held_out, text_keys
-from dissent.core.trained import NOT_READ, Card, HeldOut, LeftOut, Skill, TrainedModel
-from dissent.core.vote_model import VoteModel
-from dissent.core.votes import Votes
-from dissent.errors import TooFewVotesError
-from dissent.progress import Progress, silent
-from dissent.training.embeddings import Embedder
+from dissent.vote_model.scores import Sample, is_lower, log_losses, measure_skill, relative_gain
+from dissent.vote_model.trained import NOT_READ, Card, HeldOut, LeftOut, Skill, TrainedModel
 
 MIN_TASKS = 10
 """With fewer voted tasks, nothing is fitted."""
 MIN_JUDGING_TEXTS = 10
 """With fewer texts on either side of the hold-out, the text is not tried."""
-TASKS_AT_ONCE = 5000
 
 
 @dataclass(frozen=True)
@@ -55,7 +51,7 @@ class Adaptive:
 
 def train(
     corpus: Corpus,
-    embedder: Embedder,
+    embedder: ContentEncoder,
     adaptive: Adaptive | None = None,
     progress: Progress = silent,
     *,
@@ -101,8 +97,15 @@ def train(
         )
 
     progress("Fitting on all votes", 0, 0)
-    signal = judged is not None and judged.head is not None
-    predictor, left_out = _fit(sample, fit_without_text(votes, classes), size, with_text=signal)
+    signal, left_out = judged is not None and judged.head is not None, None
+    plain = fit_without_text(votes, classes)
+    if signal:
+        model, signals = _with_text(sample, plain)
+        predictor = corrected_predictor(model, signals, votes, size, sample.fresh)
+        distinct, first = np.unique(keys, return_index=True)
+        left_out = LeftOut(distinct, signals[first])
+    else:
+        predictor = constant_predictor(plain, votes, size)
     card = Card(
         recipe="finetune" if len(tuned) else "fast",
         encoder=embedder.encoding.name,
@@ -121,17 +124,9 @@ def train(
     return TrainedModel(card, predictor, judged or predictor.model, left_out if adaptive else None)
 
 
-def _fit(
-    sample: Sample, plain: VoteModel, panel: int, *, with_text: bool
-) -> tuple[Predictor, LeftOut | None]:
-    if not with_text or sample.embeddings is None:
-        return constant_predictor(plain, sample.votes, panel), None
-    fresh = ~np.isin(sample.keys, sample.tuned_on)
-    predictor, signals = text_predictor(
-        plain, sample.votes, sample.embeddings, sample.keys, panel, fresh if fresh.any() else None
-    )
-    keys, first = np.unique(sample.keys, return_index=True)
-    return predictor, LeftOut(keys, signals[first])
+def _with_text(sample: Sample, plain: VoteModel) -> tuple[VoteModel, Floats]:
+    assert sample.embeddings is not None
+    return fit_with_text(sample.votes, sample.embeddings, sample.keys, plain, sample.fresh)
 
 
 def _judge(
@@ -147,16 +142,17 @@ def _judge(
     held = held_out(sample.keys)
     seen, unseen = sample.of_tasks(~held), sample.of_tasks(held)
     plain = fit_without_text(seen.votes, classes)
-    candidate, _ = _fit(seen, plain, panel, with_text=True)
-    losses, baseline = log_losses(candidate.model, unseen), log_losses(plain, unseen)
+    candidate, signals = _with_text(seen, plain)
+    losses, baseline = log_losses(candidate, unseen), log_losses(plain, unseen)
     signal = bool(losses.sum() < baseline.sum()) if proven else is_lower(losses, baseline)
     skill = None
     if signal and audited is not None:
-        skill = _audit_skill(candidate.model, replace(sample, votes=audited))
+        skill = _audit_skill(candidate, replace(sample, votes=audited))
     elif signal:
-        signals = candidate.model.signals(unseen.votes.n_tasks, unseen.embeddings)
-        skill = measure_skill(candidate.predict(signals), unseen, seen.votes, classes)
-    return candidate.model if signal else plain, replace(
+        predictor = corrected_predictor(candidate, signals, seen.votes, panel, seen.fresh)
+        signals = candidate.signals(unseen.votes.n_tasks, unseen.embeddings)
+        skill = measure_skill(predictor.predict(signals), unseen, seen.votes, classes)
+    return candidate if signal else plain, replace(
         scores,
         gain=relative_gain(losses, baseline),
         log_loss=float(losses.sum() / scores.votes),
@@ -171,27 +167,6 @@ def _audit_skill(model: VoteModel, audited: Sample) -> Skill | None:
     if not is_complete(audited.votes) or (held & (sizes > 1)).sum() < MIN_JUDGING_TEXTS:
         return None
     unseen, sizes = audited.of_tasks(held & (sizes > 1)), sizes[held & (sizes > 1)]
-    expected = forecast_sizes(
-        model, model.lean(model.signals(len(sizes), unseen.embeddings)), sizes
-    )
+    expected = without_votes(model, model.signals(len(sizes), unseen.embeddings), sizes)
     predicted = Predictions(expected.disagreement, expected.p_contested, int(sizes.max()))
     return measure_skill(predicted, unseen, audited.votes.of_tasks(~held), model.classes)
-
-
-def read_signals(model: VoteModel, tasks: Sequence[Texts], embedder: Embedder) -> Floats:
-    """Return the model's signals for cached tasks, without holding every embedding at once."""
-    signals = model.signals(len(tasks))
-    if model.head is not None:
-        for start in range(0, len(tasks), TASKS_AT_ONCE):
-            rows = slice(start, start + TASKS_AT_ONCE)
-            signals[rows] = model.head.signals(embedder.read(tasks[rows]))
-    return signals
-
-
-def predict(
-    model: TrainedModel, tasks: Sequence[Texts], embedder: Embedder, progress: Progress = silent
-) -> Predictions:
-    """Predict from the texts alone."""
-    if model.card.signal:
-        embedder.fill(tasks, progress)
-    return model.predictor.predict(read_signals(model.predictor.model, tasks, embedder))

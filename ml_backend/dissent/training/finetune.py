@@ -10,17 +10,24 @@ from pathlib import Path
 
 import numpy as np
 
-from dissent.core.corpus import Corpus
-from dissent.core.fitting import fit_without_text
-from dissent.core.recipe import Effort
-from dissent.core.texts import HELD_OUT_ONE_IN, held_out, text_keys
-from dissent.core.vote_model import summing_matrix
+from dissent.domain.arrays import summing_matrix
+from dissent.domain.content import HELD_OUT_ONE_IN, held_out, text_keys
+from dissent.domain.corpus import Corpus
+from dissent.domain.recipe import TrainLimits
+from dissent.encoders.naming import (
+    TUNED_ON,
+    TUNING,
+    TUNING_FORMAT,
+    encoder_name,
+    tuned_on,
+    tuning_of,
+)
 from dissent.errors import TooFewVotesError
 from dissent.files.output import replacing
-from dissent.model.method import TUNED_ON, TUNING, TUNING_FORMAT, encoder_name, tuned_on, tuning_of
 from dissent.progress import Progress
 from dissent.store.home import Home
 from dissent.training.embeddings import parts_of
+from dissent.vote_model.fitting import fit_without_text
 
 LAYERS = 10
 MIN_TASKS = 200
@@ -40,7 +47,7 @@ def tune_encoder(
     home: Home,
     corpus: Corpus,
     base: str,
-    effort: Effort,
+    limits: TrainLimits,
     progress: Progress,
     pause_at: float = math.inf,
 ) -> Path | None:
@@ -59,35 +66,35 @@ def tune_encoder(
     stopping = keys // HELD_OUT_ONE_IN // 4 % STOPPING_ONE_IN == 0
     if stopping.all() or not stopping.any():
         raise TooFewVotesError("Fine-tuning needs more distinct texts. Use the fast recipe.")
-    layers = effort.layers or LAYERS
+    layers = limits.layers or LAYERS
     cast = votes.task.tolist(), votes.annotator.tolist(), votes.value.tolist()
-    folder, work = workshop(home, base, effort, corpus.scale, corpus.texts, cast)
+    folder, work = workshop(home, base, limits, corpus.scale, corpus.texts, cast)
     with home.lock(folder.name):
         if folder.is_dir():
             return folder
         progress(f"Loading {base} (downloaded on first use)", 0, 0)
-        from dissent.model.tuning import Material, Tuner
+        from dissent.encoders.tuning import TrainData, Tuner
 
         plain = fit_without_text(votes, corpus.scale.classes(votes.value))
         brought = summing_matrix(votes.task, votes.n_tasks) @ plain.effects[votes.annotator]
-        material = Material(
+        data = TrainData(
             list(map(parts_of, corpus.texts)),
             votes.counts(plain.classes).astype(float),
             brought / votes.per_task()[:, None],
             stopping,
         )
-        tuner = Tuner(base, layers, material)
+        tuner = Tuner(base, layers, data)
         work.mkdir(exist_ok=True)
-        course = tuner.train(effort, work, progress, pause_at)
-        if not course.ended:
+        state = tuner.train(limits, work, progress, pause_at)
+        if not state.ended:
             return None
-        progress(course.summary(), 0, 0)
+        progress(state.summary(), 0, 0)
         about = {"id": folder.name, "base": tuning_of(base).get("base", base), "layers": layers}
         with replacing(folder) as draft:
             tuner.encoder.save(draft)
             np.save(draft / TUNED_ON, np.union1d(keys[~stopping], tuned_on(base)))
             (draft / TUNING).write_text(
-                json.dumps({"format": TUNING_FORMAT, **about, **vars(course)})
+                json.dumps({"format": TUNING_FORMAT, **about, **vars(state)})
             )
         shutil.rmtree(work)
     return folder

@@ -4,19 +4,19 @@ from dataclasses import asdict, dataclass
 
 from pydantic import TypeAdapter
 
-from dissent.core.corpus import Corpus
-from dissent.core.profile_fitting import Finding
-from dissent.core.profiles import Profiles
-from dissent.core.trained import TrainedModel
-from dissent.files.profile_model import pack, unpack
+from dissent.annotators.profiles import Profiles
+from dissent.domain.corpus import Corpus
 from dissent.store import profiles as stored
 from dissent.store.home import Home
-from dissent.store.mirror import load_corpus
-from dissent.store.tables import ProfileFit
+from dissent.store.records import ProfileFit, Project
+from dissent.store.tasks import StoredTasks
 from dissent.training import registry
 from dissent.training.embeddings import Embedder
-from dissent.training.knowledge import Knowledge, learn_profiles
+from dissent.training.model_folder import pack, unpack
 from dissent.training.registry import Serving
+from dissent.vote_model.group_fitting import Finding
+from dissent.vote_model.project_model import ProjectModel, learn_profiles
+from dissent.vote_model.trained import TrainedModel
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,11 @@ class Served:
     """What a project plans with.
 
     Attributes:
-        basis: Changes whenever `knowledge` does.
+        basis: Changes whenever `project_model` does.
         stale: The profiles, or the model, have changed since the profiles were last fitted.
     """
 
-    knowledge: Knowledge
+    project_model: ProjectModel
     basis: str
     findings: list[Finding]
     stale: bool
@@ -46,27 +46,24 @@ def _findings(fit: ProfileFit | None) -> list[Finding]:
     return TypeAdapter(list[Finding]).validate_python(fit.findings if fit else [])
 
 
-def used_attributes(home: Home, project_id: int) -> set[str]:
+def used_attributes(home: Home, project: Project) -> set[str]:
     """Return the attributes that helped at the last fit."""
-    with home.database.begin() as db:
-        fit = db.one(ProfileFit, project_id=project_id)
-    return {found.attribute for found in _findings(fit) if found.used}
+    return {found.attribute for found in _findings(stored.profile_fit(home, project)) if found.used}
 
 
-def served(home: Home, project_id: int, serving: Serving, corpus: Corpus) -> Served:
+def served(home: Home, project: Project, serving: Serving, corpus: Corpus) -> Served:
     """Return the serving model with its profiles. Until these are refitted, the last fit stands."""
     trained, profiles = serving.model, stored.load_profiles(home)
     classes = corpus.scale.classes(corpus.votes.value)
     if trained is None:
-        return Served(Knowledge(classes), repr(classes), [], stale=False)
-    with home.database.begin() as db:
-        fit = db.one(ProfileFit, project_id=project_id)
+        return Served(ProjectModel(classes), repr(classes), [], stale=False)
+    fit = stored.profile_fit(home, project)
     fit = fit if fit and fit.suits == _suits(trained) else None
     basis, by_profile = _basis(serving, profiles), unpack(fit.model) if fit else None
     embedder = Embedder(home, trained.card.encoding)
     matters = fit and by_profile and by_profile.groups
     return Served(
-        Knowledge(classes, trained, embedder, profiles, by_profile),
+        ProjectModel(classes, trained, embedder, profiles, by_profile),
         f"{basis} {fit.basis}" if fit and matters else str(serving.version),
         _findings(fit),
         stale=fit.basis != basis if fit else bool(profiles),
@@ -80,18 +77,12 @@ def refit_profiles(home: Home, project_id: int) -> None:
     if serving.model is None:
         return
     embedder = Embedder(home, serving.model.card.encoding)
-    model, findings = learn_profiles(serving.model, load_corpus(home, project), embedder, profiles)
-    fit = ProfileFit(
-        project_id=project_id,
-        basis=_basis(serving, profiles),
-        suits=_suits(serving.model),
-        findings=[asdict(finding) for finding in findings],
-        model=pack(model),
+    model, findings = learn_profiles(
+        serving.model, StoredTasks(home, project).corpus(), embedder, profiles
     )
-    with stored.changing(home):
-        if stored.load_profiles(home) == profiles:
-            with home.database.begin() as db:
-                db.put([fit])
+    found = list(map(asdict, findings))
+    fit = ProfileFit(_basis(serving, profiles), _suits(serving.model), found, pack(model))
+    stored.save_derived(home, project, fit, profiles)
 
 
 def current_findings(home: Home, project_id: int) -> list[Finding]:
@@ -99,7 +90,9 @@ def current_findings(home: Home, project_id: int) -> list[Finding]:
 
     def look() -> Served:
         project = home.project(project_id)
-        return served(home, project_id, registry.serving(home, project), load_corpus(home, project))
+        return served(
+            home, project, registry.serving(home, project), StoredTasks(home, project).corpus()
+        )
 
     found = look()
     if found.stale:

@@ -5,15 +5,16 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from dissent.core.encoding import Encoding
+from dissent.domain.encoding import Encoding
+from dissent.encoders.naming import encoder_name, fingerprint, usual_encoding
 from dissent.errors import BusyError, DissentError
-from dissent.files.model_folder import load_model
-from dissent.model.method import encoder_name, fingerprint, usual_encoding
 from dissent.store.backup import MODELS_LOCK
 from dissent.store.home import Home
-from dissent.store.tables import Embedding, ModelVersion, Task
+from dissent.store.models import EmbeddingCache, delete_versions, versions
+from dissent.store.tasks import StoredTasks
 from dissent.training import registry
 from dissent.training.embeddings import Embedder
+from dissent.training.model_folder import load_trained
 
 SPARED_SECONDS = 86400
 """A tuned encoder this young may be about to get its model."""
@@ -21,24 +22,23 @@ SPARED_SECONDS = 86400
 
 def prune_versions(home: Home, project_id: int, keep: int) -> int:
     """Delete all but the newest versions, the serving one and its stand-in. Return how many."""
-    project, runs = home.find_project(project_id), registry.versions(home, project_id)
+    project, runs = home.find_project(project_id), versions(home, project_id)
     serving = project.serving_version or 0 if project else 0
     kept = {serving, *registry.promoted_before(home, project_id, serving)[:1]}
     old = [run.version for run in runs[:-keep] if run.version not in kept]
-    with home.database.begin() as db:
-        db.delete(ModelVersion, project_id=project_id, version=old)
+    delete_versions(home, project_id, old)
     for version in old:
         shutil.rmtree(registry.folder(home, project_id, version), ignore_errors=True)
     return len(old)
 
 
 def _encodings_in_use(home: Home) -> set[Encoding]:
-    with home.database.begin() as db:
-        runs = db.values(ModelVersion, "project_id", "version")
     found = set()
-    for run in runs:
+    for run in versions(home):
         with suppress(DissentError):  # A damaged model uses nothing.
-            found.add(load_model(registry.folder(home, *run)).card.encoding)
+            found.add(
+                load_trained(registry.folder(home, run.project_id, run.version)).card.encoding
+            )
     return found
 
 
@@ -62,13 +62,12 @@ def prune_encoders(home: Home) -> int:
 
 def prune_embeddings(home: Home) -> int:
     """Keep only the embeddings of projects' texts by encoders in use. Return how many went."""
-    with home.database.begin() as db:
-        stored = {row.key for row in db.values(Embedding, "key")}
-        texts = [tuple(row.texts) for row in db.values(Task, "texts")]
+    cache, projects = EmbeddingCache(home), filter(None, map(home.find_project, home.titles()))
+    stored, fields = cache.keys(), (StoredTasks(home, p).tasks.field("texts") for p in projects)
+    texts = [tuple(each) for of_project in fields for each in of_project.values()]
     for encoding in (None, *_encodings_in_use(home)):
         stored -= Embedder(home, encoding).keys(texts).keys()
-    with home.database.begin() as db:
-        db.delete(Embedding, key=stored)
+    cache.delete(stored)
     return len(stored)
 
 

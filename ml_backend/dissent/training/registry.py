@@ -2,16 +2,15 @@
 
 import shutil
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from dissent.core.question import Question
-from dissent.core.trained import TrainedModel
 from dissent.errors import DissentError
-from dissent.files.model_folder import load_model, save_model
 from dissent.store.home import Home
-from dissent.store.mirror import full_panel
-from dissent.store.tables import ModelVersion, Project
+from dissent.store.models import add_version, versions
+from dissent.store.records import ModelVersion, Project
+from dissent.training.model_folder import load_trained, save_trained
+from dissent.vote_model.trained import TrainedModel
 
 
 @dataclass(frozen=True)
@@ -28,20 +27,12 @@ def folder(home: Home, project_id: int, version: int) -> Path:
     return home.settings.home / "models" / str(project_id) / f"v{version}"
 
 
-def versions(home: Home, project_id: int) -> list[ModelVersion]:
-    """Return every training run, oldest first."""
-    with home.database.begin() as db:
-        return db.all(ModelVersion, project_id=project_id)
-
-
 def _load(home: Home, project: Project, version: int) -> TrainedModel:
-    model, question = load_model(folder(home, project.id, version)), Question.read(project.question)
-    with home.database.begin() as db:
-        run = db.one(ModelVersion, project_id=project.id, version=version)
+    model, question = load_trained(folder(home, project.id, version)), project.question
+    run = next((run for run in versions(home, project.id) if run.version == version), None)
     if run and run.question != question.control:
         raise DissentError(f"Model v{version} was trained for the control {run.question!r}.")
-    asked = (question.scale, question.fields)
-    if not isinstance(model, TrainedModel) or (model.card.scale, model.card.fields) != asked:
+    if (model.card.scale, model.card.fields) != (question.scale, question.fields):
         raise DissentError(f"Model v{version} was trained for other labels or other text fields.")
     return model
 
@@ -71,19 +62,9 @@ def add(home: Home, project: Project, model: TrainedModel, promote: bool, why: s
     version = max((run.version for run in versions(home, project_id)), default=0) + 1
     path = folder(home, project_id, version)
     shutil.rmtree(path, ignore_errors=True)  # Left by a run that was killed before its commit.
-    save_model(model, path, portable=False)
-    run = ModelVersion(
-        project_id=project_id,
-        version=version,
-        trained_at=time.time(),
-        promoted=promote,
-        decision=why,
-        question=project.question["control"],
-    )
-    with home.database.begin() as db:
-        db.put([run])
-        if promote:
-            db.update(Project, {"serving_version": version}, id=project_id)
+    save_trained(model, path, portable=False)
+    run = ModelVersion(project_id, version, time.time(), promote, why, project.question.control)
+    add_version(home, run)
     return run
 
 
@@ -104,11 +85,11 @@ def roll_back(
     if version not in known:
         has = f"It has: {', '.join(map(str, known))}." if known else "It has no model yet."
         raise DissentError(f"Project {project_id} has no model v{version}. {has}")
-    if (panel := _load(home, project, version).card.panel) != full_panel(project):
+    if (panel := _load(home, project, version).card.panel) != project.most_votes:
         raise DissentError(
             f"Model v{version} is for tasks of at most {panel} votes, and the project now allows "
-            f"{full_panel(project)}, so a retrain would replace it at once."
+            f"{project.most_votes}, so a retrain would replace it at once."
         )
-    options = project.options | {"hold_model": hold}
+    options = replace(project.options, hold_model=hold)
     home.update_project(project_id, serving_version=version, options=options)
     return version

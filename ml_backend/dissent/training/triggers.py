@@ -1,10 +1,9 @@
 """When a project is due to be trained."""
 
-from dissent.core.question import Options
+from dissent.planning.options import Options
 from dissent.schedule import next_time
 from dissent.settings import Settings
-from dissent.store.mirror import full_panel
-from dissent.store.tables import Job, Project
+from dissent.store.records import Job, Project
 from dissent.training import finetune
 from dissent.training.registry import Serving
 
@@ -14,10 +13,9 @@ NEW_VOTE_SHARE = 0.05
 RETRY_SECONDS = 600
 
 
-def votes_per_retrain(settings: Settings, options: Options, votes: int) -> int:
-    """Return how many new votes call for a retrain."""
-    default = max(FEWEST_NEW_VOTES, round(NEW_VOTE_SHARE * votes))
-    return options.retrain_votes or settings.retrain_votes or default
+def votes_per_retrain(votes: int, *chosen: int | None) -> int:
+    """Return how many new votes call for a retrain: the first number that was chosen, if any."""
+    return next(filter(None, chosen), max(FEWEST_NEW_VOTES, round(NEW_VOTE_SHARE * votes)))
 
 
 def schedule_of(settings: Settings, options: Options) -> str:
@@ -34,11 +32,11 @@ def is_due(
     settings: Settings, project: Project, serving: Serving, last: Job, votes: int, now: float
 ) -> bool:
     """Say whether a project that has enough votes should be trained without being asked."""
-    options = Options.read(project.options)
-    if serving.problem or serving.model is None or serving.model.card.panel != full_panel(project):
+    options = project.options
+    if serving.problem or serving.model is None or serving.model.card.panel != project.most_votes:
         return True
     new_votes = project.vote_changes - project.trained_changes
-    if new_votes >= votes_per_retrain(settings, options, votes):
+    if new_votes >= votes_per_retrain(votes, options.retrain_votes, settings.retrain_votes):
         return True
     scheduled = next_time(schedule_of(settings, options), last.ended_at or 0)
     return new_votes > 0 and scheduled is not None and now >= scheduled
@@ -46,7 +44,7 @@ def is_due(
 
 def finetuning_is_due(project: Project, last: Job, voted_tasks: int, now: float) -> bool:
     """Say whether to train the encoder: at once the first time, and then on its schedule."""
-    scheduled = next_time(Options.read(project.options).finetune_schedule, last.ended_at or 0)
+    scheduled = next_time(project.options.finetune_schedule, last.ended_at or 0)
     if scheduled is None or voted_tasks < finetune.MIN_TASKS:
         return False
     first = not project.tuned_changes

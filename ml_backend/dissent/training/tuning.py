@@ -2,18 +2,20 @@
 
 import json
 import time
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
-from dissent.core.corpus import Corpus
-from dissent.core.question import Options, Question
-from dissent.core.recipe import Effort
-from dissent.core.votes import Votes
+from pydantic import TypeAdapter
+
+from dissent.domain.corpus import Corpus
+from dissent.domain.question import Question
+from dissent.domain.recipe import TrainLimits
+from dissent.domain.votes import Votes
 from dissent.files.output import replacing
 from dissent.progress import Progress
 from dissent.store import jobs
 from dissent.store.home import Home
-from dissent.store.mirror import load_corpus
+from dissent.store.tasks import StoredTasks
 from dissent.training.embeddings import Embedder
 from dissent.training.finetune import tune_encoder
 from dissent.training.projects import retrain
@@ -27,14 +29,17 @@ def finetune_project(home: Home, project_id: int, progress: Progress) -> bool:
     The votes that the first turn saw are kept in a file, since resuming needs the very same.
     """
     project = home.project(project_id)
-    options, corpus = Options.read(project.options), load_corpus(home, project)
+    options, corpus = project.options, StoredTasks(home, project).corpus()
     path = home.settings.folder("encoders") / f"project-{project_id}.json"
     if options.finetune_schedule.strip().lower() == "off":
         path.unlink(missing_ok=True)
         return True
     kept: dict[str, Any] = json.loads(path.read_bytes()) if path.exists() else {}
-    if not kept or Question.read(kept["question"]) != Question.read(project.question):
-        kept = _snapshot(corpus) | {"question": project.question, "changes": project.vote_changes}
+    if not kept or TypeAdapter(Question).validate_python(kept["question"]) != project.question:
+        kept = _snapshot(corpus) | {
+            "question": asdict(project.question),
+            "changes": project.vote_changes,
+        }
         with replacing(path) as draft:
             draft.write_text(json.dumps(kept), encoding="ascii")
     then = replace(
@@ -43,8 +48,8 @@ def finetune_project(home: Home, project_id: int, progress: Progress) -> bool:
         texts=list(map(tuple, kept["texts"])),
         votes=Votes.from_rows(kept["votes"], len(kept["texts"])),
     )
-    effort, pause_at = Effort(minutes=options.finetune_minutes), time.time() + TURN_SECONDS
-    tuned = tune_encoder(home, then, home.settings.encoder, effort, progress, pause_at)
+    limits, pause_at = TrainLimits(minutes=options.finetune_minutes), time.time() + TURN_SECONDS
+    tuned = tune_encoder(home, then, home.settings.encoder, limits, progress, pause_at)
     if tuned is None:
         return False
     # Encoding comes first, as ordinary retrains wait while the lock is held.

@@ -11,16 +11,17 @@ from pathlib import Path
 from flask import Blueprint, flash, redirect, request, send_file
 from flask.typing import ResponseReturnValue
 
-from dissent.core.roster import Membership
+from dissent.annotators.roster import Membership
 from dissent.errors import DissentError, UnknownError
 from dissent.files.formats import parse_table
 from dissent.files.label_configs import ready_config
-from dissent.jobs.errands import write_export
-from dissent.reports.text import count
+from dissent.jobs.dashboard import write_export
+from dissent.manage import actions
 from dissent.store import jobs, rounds
-from dissent.store.home import DISCONNECTED, Home
+from dissent.store.home import Home
+from dissent.store.records import State, Undo
 from dissent.store.service import own_url, running_service
-from dissent.sync import steering
+from dissent.text import count
 from dissent.training.registry import roll_back
 from dissent.web import forms, pages, site
 from dissent.web.pages import PROJECT, TASK
@@ -38,7 +39,7 @@ Change = Callable[..., str]
 
 
 def _tell(text: str, kind: str = "good") -> None:
-    flash(site.in_page_words(text)[:LONGEST_MESSAGE], kind)
+    flash(text[:LONGEST_MESSAGE], kind)
 
 
 def _applied(home: Home, project_id: int) -> str:
@@ -63,7 +64,7 @@ def _action(path: str, then: str) -> Callable[[Change], Callable[..., ResponseRe
             except UnknownError:
                 raise
             except DissentError as error:
-                _tell(str(error), "bad")
+                _tell(site.in_page_words(error), "bad")
             return redirect(site.link(then, **ids), 303)
 
         return route
@@ -76,9 +77,9 @@ def save(project_id: int) -> ResponseReturnValue:
     """Store the settings. A form that is refused comes back as it was typed."""
     home = site.current().home
     try:
-        steering.change_options(home, project_id, choices := forms.changed_settings(request.form))
+        actions.change_options(home, project_id, choices := forms.changed_settings(request.form))
     except DissentError as error:
-        _tell(f"Nothing was saved. {error}", "bad")
+        _tell(f"Nothing was saved. {site.in_page_words(error)}", "bad")
         return pages.settings(project_id, request.form.to_dict()), 422
     _tell(f"Saved. {_applied(home, project_id)}" if choices else "You changed no field.")
     return redirect(site.link("settings"), 303)
@@ -88,22 +89,23 @@ def save(project_id: int) -> ResponseReturnValue:
 def decide(home: Home, project_id: int, task_id: int) -> str:
     """Ask for another vote on a task, accept it, or undo either."""
     ruling = forms.read(forms.Deciding, request.form).ruling
-    steering.rule(home, project_id, task_id, ruling)
+    actions.override(home, project_id, task_id, ruling)
     return f"{_RULED[ruling]} {_applied(home, project_id)}"
 
 
 @_action(f"{PROJECT}/roster", "annotators")
 def change_roster(home: Home, project_id: int) -> str:
     """Add someone to the roster, or pause them."""
+    from dissent.store.people import user_ids
     from dissent.studio.client import Studio
-    from dissent.sync import people
+    from dissent.sync.pull import refresh_users
 
     asked = forms.read(forms.Rostering, request.form)
     choice = {asked.person: Membership.ADDED if asked.change == "add" else Membership.PAUSED}
-    if asked.person.casefold() not in people.user_ids(home):  # They may just have signed up.
+    if asked.person.casefold() not in user_ids(home):  # They may just have signed up.
         with suppress(DissentError):
-            people.refresh_users(home, Studio.promptly(home.settings))
-    steering.change_roster(home, project_id, choice)
+            refresh_users(home, Studio.promptly(home.settings))
+    actions.change_roster(home, project_id, choice)
     return f"{'Added' if asked.change == 'add' else 'Paused'}. {_applied(home, project_id)}"
 
 
@@ -111,14 +113,14 @@ def change_roster(home: Home, project_id: int) -> str:
 def map_label(home: Home, project_id: int) -> str:
     """Say what a label that the config lacks counts as."""
     mapped = {request.form["old"]: request.form.get("new", "")}
-    steering.change_options(home, project_id, {"label_map": mapped})
+    actions.change_options(home, project_id, {"label_map": mapped})
     return f"Saved. Every vote will be read again. {_applied(home, project_id)}"
 
 
 @_action(f"{PROJECT}/retrain", "model")
 def retrain(home: Home, project_id: int) -> str:
     """Start a retrain."""
-    steering.ask_for_training(home, project_id)
+    actions.ask_for_training(home, project_id)
     return "Training has been asked for. Its outcome will appear under Versions."
 
 
@@ -137,7 +139,7 @@ def rollback(home: Home, project_id: int) -> str:
 def hold(home: Home, project_id: int) -> str:
     """Keep the serving version, or let retrains replace it again."""
     held = forms.read(forms.Holding, request.form).hold
-    steering.change_options(home, project_id, {"hold_model": held})
+    actions.change_options(home, project_id, {"hold_model": held})
     return "It is held." if held else "It is released. The next retrain may replace it."
 
 
@@ -160,16 +162,17 @@ def remove_round(home: Home, project_id: int) -> str:
 @_action(f"{PROJECT}/profiles", "settings")
 def upload_profiles(home: Home, project_id: int) -> str:
     """Store the profiles in a table."""
+    from dissent.manage.profiles import import_profiles
     from dissent.studio.client import Studio
-    from dissent.sync import people
+    from dissent.sync.pull import refresh_users
 
     file = request.files.get("file")
     if not file or not file.filename:
         raise DissentError("Choose a file first.")
     table = parse_table(file.read(), file.filename[-100:])
     with suppress(DissentError):  # The users of the last sync will do.
-        people.refresh_users(home, Studio.promptly(home.settings))
-    done = people.import_profiles(home, table)
+        refresh_users(home, Studio.promptly(home.settings))
+    done = import_profiles(home, table)
     passed = f" Passed over {len(done.forgotten)} whose profile was erased." * bool(done.forgotten)
     passed += " They can answer the survey again." * bool(done.forgotten)
     return f"Stored {count(done.people, 'profile')} with: {', '.join(done.attributes)}.{passed}"
@@ -178,10 +181,10 @@ def upload_profiles(home: Home, project_id: int) -> str:
 @_action(f"{PROJECT}/profiles/forget", "settings")
 def forget(home: Home, project_id: int) -> str:
     """Erase a profile."""
-    from dissent.sync import people
+    from dissent.manage.profiles import forget_person
 
     person = request.form.get("person", "")
-    had = people.forget_person(home, person)
+    had = forget_person(home, person)
     if found := home.survey():
         jobs.request(home, jobs.Kind.SURVEY, found.project_id)
     return f"Erased the profile of {person}." if had else f"{person} has no stored profile."
@@ -190,10 +193,10 @@ def forget(home: Home, project_id: int) -> str:
 @_action(f"{PROJECT}/profiles/survey", "settings")
 def survey(home: Home, project_id: int) -> str:
     """Create the survey project, or repair it."""
+    from dissent.manage.survey import set_up
     from dissent.studio.client import Studio
-    from dissent.sync.survey import set_up
 
-    url = home.project(project_id).undo.get("backend_url") or own_url(home)
+    url = home.project(project_id).undo.backend_url or own_url(home)
     studio, config = Studio.promptly(home.settings), ready_config("profile_survey")
     set_up(home, studio, config, None, url, replace=False, keep=None)
     return "The survey is ready. Its link is under Profiles."
@@ -204,10 +207,10 @@ def disconnect(project_id: int) -> ResponseReturnValue:
     """Have the workers undo the connection, or settle the overlaps that they left raised."""
     home, overlaps = site.current().home, request.form.get("overlaps")
     if overlaps != "keep":
-        steering.begin_leaving(home, project_id, lower_overlaps=overlaps == "lower")
+        actions.begin_leaving(home, project_id, lower_overlaps=overlaps == "lower")
         jobs.request(home, jobs.Kind.SYNC, project_id)
-    elif steering.ever_connected(home, project_id).state == DISCONNECTED:
-        home.update_project(project_id, undo={})
+    elif actions.ever_connected(home, project_id).state == State.DISCONNECTED:
+        home.update_project(project_id, undo=Undo())
     return redirect(site.link("projects"), 303)
 
 
@@ -226,7 +229,7 @@ def export(project_id: int) -> ResponseReturnValue:
             write_export(home, project_id, asked.what, path)
             return send_file(path.open("rb"), as_attachment=True, download_name=path.name)
     except DissentError as error:
-        _tell(str(error), "bad")
+        _tell(site.in_page_words(error), "bad")
         return redirect(site.link("settings"), 303)
     finally:
         _exporting.release()

@@ -5,8 +5,8 @@ import json
 from flask import Blueprint, flash, redirect, request
 from flask.typing import ResponseReturnValue
 
-from dissent.core.question import Options
 from dissent.errors import DissentError
+from dissent.planning.options import Options
 from dissent.store.home import Home
 from dissent.store.service import own_url
 from dissent.web import forms, site
@@ -18,18 +18,18 @@ def _earlier(home: Home, project_id: int) -> str:
     known = home.find_project(project_id)
     if known is None or known.synced_at is None:
         return ""
-    return f", connected before with a budget of {Options.read(known.options).limit:,}"
+    return f", connected before with a budget of {known.options.limit:,}"
 
 
 @routes.route("/connect", methods=["GET", "POST"])
 def connect() -> ResponseReturnValue:
     """Change nothing until the preview is confirmed."""
     # The SDK takes seconds to import, and only this page and the profiles need it.
+    from dissent.manage import connect as setup
     from dissent.reports.connection import connection_rows
     from dissent.studio.client import Studio
     from dissent.studio.project import list_projects
-    from dissent.sync import connect as setup
-    from dissent.sync.link import Link
+    from dissent.sync.context import ProjectContext
 
     home, candidates, preview, status = site.current().home, None, None, 200
     options, overlap = Options(), None
@@ -46,13 +46,13 @@ def connect() -> ResponseReturnValue:
             key = json.dumps(choices)  # A field that was edited since calls for a new preview.
             project_id, url = choices.pop("project"), choices.pop("backend_url", None)
             confirmed = request.form.get("confirm") == key
-            link = Link(home, studio, project_id)
-            found = setup.connect(link, url, own_url(home), choices, dry_run=not confirmed)
+            context = ProjectContext(home, studio, project_id)
+            found = setup.connect(context, url, own_url(home), choices, dry_run=not confirmed)
             if confirmed:
                 flash("Connected. The first sync and training have begun.", "good")
                 return redirect(site.link("overview", project_id=project_id), 303)
             options, overlap = found.options, found.project.overlap
-            rows = [(name, site.in_page_words(text)) for name, text in connection_rows(found)]
+            rows = list(connection_rows(found, site.FIELDS))
             preview = {
                 "title": found.project.title,
                 "changes": found.changes,
@@ -60,7 +60,7 @@ def connect() -> ResponseReturnValue:
                 "key": key,
             }
     except DissentError as error:
-        flash(site.in_page_words(str(error)), "bad")
+        flash(site.in_page_words(error), "bad")
         status = 503 if candidates is None else 422
     defaults = {
         "budget": options.limit,

@@ -6,14 +6,14 @@ from urllib.parse import parse_qsl
 
 from pydantic import BaseModel, Field, ValidationError
 
-from dissent.core.goal import Goal
-from dissent.core.level import Level
-from dissent.core.limits import LARGEST_ID, MOST_VOTES
-from dissent.core.question import Options
+from dissent.domain.level import Level
+from dissent.domain.limits import LARGEST_ID, MOST_VOTES
 from dissent.errors import DissentError
-from dissent.jobs.errands import Export
+from dissent.jobs.dashboard import Export
+from dissent.manage.actions import Action
+from dissent.planning.goal import Goal
+from dissent.planning.options import Options
 from dissent.store.listing import Order
-from dissent.sync.steering import Ruling
 
 Model = TypeVar("Model", bound=BaseModel)
 Id = Annotated[int, Field(ge=1, le=LARGEST_ID)]
@@ -62,7 +62,7 @@ class Searching(BaseModel):
 class Deciding(BaseModel):
     """A manager's word on a task."""
 
-    ruling: Ruling
+    ruling: Action
 
 
 class Naming(BaseModel):

@@ -8,7 +8,7 @@ from typing import Any
 from flask import request
 from werkzeug.exceptions import BadRequest, RequestEntityTooLarge, Unauthorized
 
-from dissent.core.limits import BODY_BYTES, DEEPEST, FORM_BYTES, MOST_BRACKETS
+from dissent.domain.limits import BODY_BYTES, DEEPEST, FORM_BYTES, MOST_BRACKETS
 from dissent.errors import DissentError
 from dissent.settings import Settings
 from dissent.web.sessions import same

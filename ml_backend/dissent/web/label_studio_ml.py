@@ -19,7 +19,7 @@ from werkzeug.exceptions import HTTPException
 from dissent.errors import DissentError
 from dissent.jobs.scorer import Scorer
 from dissent.jobs.work import process_home
-from dissent.sync.steering import request_sync
+from dissent.manage.actions import request_sync
 from dissent.web import guard
 from dissent.web.protocol import Answers, checked_body
 

@@ -51,7 +51,7 @@ class _FromStore(Collector):
         for project in map(self._home.project, self._home.connected_ids()):
             own, extra = str(project.id), extra_votes(project)
             for name in ("tasks", "open_tasks", "votes"):
-                gauges[name].add_metric([own], project.report.get(name, 0))
+                gauges[name].add_metric([own], getattr(project.tally, name))
             for flag, tasks in flag_counts(project).items():
                 gauges["flagged_tasks"].add_metric([own, flag], tasks)
             for state in ("budget", "cast", "open"):

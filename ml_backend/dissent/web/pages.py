@@ -8,11 +8,11 @@ from flask import Blueprint, Response, jsonify, request
 from werkzeug.exceptions import BadRequest
 
 from dissent.errors import DissentError
-from dissent.reports.board import tasks as task_views
-from dissent.reports.board.figures import Document
-from dissent.reports.board.views import Views, heading, project_list
+from dissent.reports.views import tasks as task_views
+from dissent.reports.views.figures import Document
+from dissent.reports.views.project import Views, heading, project_list
 from dissent.store.listing import Search
-from dissent.store.tables import Project
+from dissent.store.records import Project
 from dissent.web import forms, site
 
 routes = Blueprint("pages", __name__)

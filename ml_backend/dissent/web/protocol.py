@@ -12,22 +12,20 @@ from typing import Any, Protocol
 from flask import Blueprint, request
 from werkzeug.exceptions import BadRequest, UnprocessableEntity
 
-from dissent.core.answers import read_texts
-from dissent.core.flags import Verdict, priority
-from dissent.core.limits import LONGEST_TEXT
-from dissent.core.names import PROJECT_HEADER, is_ours, version_name
-from dissent.core.preannotation import badge_value, preannotation
-from dissent.core.question import Question
-from dissent.core.texts import Texts
-from dissent.store.home import CONNECTED, Home
-from dissent.store.mirror import audit_of
-from dissent.store.tables import Project
+from dissent.domain.content import Content, read_texts
+from dissent.domain.limits import LONGEST_TEXT
+from dissent.domain.names import PROJECT_HEADER, is_ours, version_name
+from dissent.planning.queue import unvoted_score
+from dissent.store.home import Home
+from dissent.store.records import Project, State
+from dissent.store.tasks import StoredTasks
+from dissent.studio.preannotation import badge_value, preannotation
 from dissent.web import guard
 
 MOST_ANSWERED = 500
 """Label Studio saves about 8 replies a second. The sync publishes the rest far faster."""
 
-Score = Callable[[int, list[Texts]], list[float | None]]
+Score = Callable[[int, list[Content]], list[float | None]]
 
 
 class Wake(Protocol):
@@ -63,7 +61,7 @@ def checked_body() -> dict[str, Any]:
 
 def _label(project: Project) -> str:
     """Return the version under which the project's predictions stand in Label Studio."""
-    return project.report.get("label") or version_name(project.serving_version)
+    return project.sync.label or version_name(project.serving_version)
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,7 @@ class Answers:
     def _connected(self, given: object) -> Project | None:
         project_id = project_id_in(given)
         project = None if project_id is None else self.home.find_project(project_id)
-        return project if project and project.state == CONNECTED else None
+        return project if project and project.state == State.CONNECTED else None
 
     def version(self, given: object) -> str:
         """Return a project's `model_version`."""
@@ -98,9 +96,9 @@ class Answers:
         return [answers.get(place, []) for place in range(len(tasks))]
 
     def _answer(self, project: Project, tasks: list[dict[str, Any]]) -> dict[int, Any]:
-        if project.serving_version is None or project.undo.get("rival"):
+        if project.serving_version is None or project.undo.rival:
             return {}
-        question, version = Question.read(project.question), _label(project)
+        question, version = project.question, _label(project)
         places = [i for i, task in enumerate(tasks) if not _holds_ours(task)][:MOST_ANSWERED]
         texts = [read_texts(tasks[place]["data"], question.fields) for place in places]
         if not texts:
@@ -108,9 +106,9 @@ class Answers:
         if any(len(text) > LONGEST_TEXT for fields in texts for text in fields):
             raise UnprocessableEntity(f"A text must have at most {LONGEST_TEXT:,} characters.")
         scores, answers = self.score(project.id, texts), {}
-        audit, marks = audit_of(self.home, project), project.report.get("score_marks")
+        audit, marks = StoredTasks(self.home, project).audit(), project.tally.score_marks
         for place, predicted in zip(places, scores, strict=True):
-            task_id, rank = tasks[place].get("id"), priority(Verdict(None), predicted)
+            task_id, rank = tasks[place].get("id"), unvoted_score(predicted)
             if task_id is not None and audit.has(task_id):
                 rank, predicted = audit.place(task_id, marks) if marks else None, None
             if rank is not None:

@@ -12,10 +12,10 @@ from wsgiref.types import WSGIApplication
 import waitress
 from flask import Flask
 
-from dissent.core.limits import BODY_BYTES
+from dissent.domain.limits import BODY_BYTES
 from dissent.errors import DissentError, explained
 from dissent.jobs import processes, redis_server
-from dissent.jobs.errands import Summaries
+from dissent.jobs.dashboard import Summaries
 from dissent.jobs.lookout import Lookout
 from dissent.jobs.queues import RedisQueues
 from dissent.jobs.scheduler import Scheduler

@@ -1,6 +1,5 @@
 """What the dashboard's routes share: the home, links, and rendering a page."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,23 +8,25 @@ from flask import Response, current_app, g, get_flashed_messages, request, url_f
 from flask_wtf.csrf import generate_csrf
 from werkzeug.routing import IntegerConverter, Map
 
-from dissent.core.explanation import Effect
-from dissent.core.texts import Texts
-from dissent.jobs.errands import Summaries
-from dissent.reports.board.figures import Document
+from dissent.domain.content import Content
+from dissent.errors import DissentError, worded
+from dissent.jobs.dashboard import Summaries
 from dissent.reports.pages.render import render
+from dissent.reports.views.figures import Document
 from dissent.store.home import Home
+from dissent.vote_model.explanation import Effect
 from dissent.web.sessions import Sessions
 
-_FIELDS = {
-    "--max-votes": '"Most votes for a task"',
-    "--min-votes": '"Fewest votes for a task"',
-    "--budget": '"Budget"',
-    "--advise-only": '"Advise only"',
-    "--reopen": '"Reopening tasks"',
-    "--control": '"Control"',
-    "--backend-url": '"Backend address"',
+FIELDS = {
+    "max_votes": '"Most votes for a task"',
+    "min_votes": '"Fewest votes for a task"',
+    "budget": '"Budget"',
+    "advise_only": '"Advise only"',
+    "reopen": '"Reopening tasks"',
+    "control": '"Control"',
+    "backend_url": '"Backend address"',
 }
+"""What the forms call each `Option`."""
 _SHORTCUTS: dict[str, tuple[str, dict[str, Any]]] = {
     "exports": ("settings", {"_anchor": "exports"}),
     "contested": ("tasks", {"flag": "contested"}),
@@ -37,7 +38,7 @@ class Helpers:
     """Who does the work that is too heavy for a request. `explain` takes a project and version."""
 
     summaries: Summaries
-    explain: Callable[[int, int, Texts], list[Effect]] | None = None
+    explain: Callable[[int, int, Content], list[Effect]] | None = None
 
 
 @dataclass(frozen=True)
@@ -72,9 +73,9 @@ def wants_json() -> bool:
     return request.path.startswith("/api/")
 
 
-def in_page_words(text: str) -> str:
-    """Name the fields of a form where a message names the options of a command."""
-    return re.sub("|".join(_FIELDS), lambda option: _FIELDS[option[0]], text)
+def in_page_words(error: DissentError) -> str:
+    """Return an error's message, with the fields of a form for the options that it names."""
+    return worded(error.args, FIELDS)
 
 
 def link(name: str, **values: Any) -> str:

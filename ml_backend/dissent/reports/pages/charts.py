@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from dissent.core.agreement.measures import BANDS
-from dissent.reports.board.figures import Document
+from dissent.coefficients.measures import BANDS
+from dissent.reports.views.figures import Document
 
 WIDTH, HEIGHT = 400, 250
 LEFT, RIGHT, TOP, BOTTOM = 70, 384, 14, 204

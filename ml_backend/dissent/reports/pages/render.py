@@ -8,13 +8,13 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from dissent.core.agreement.coefficient import Coefficient
-from dissent.core.agreement.measures import NOT_SETS, TITLES, UNORDERED, in_words
-from dissent.core.estimate import Estimate
-from dissent.core.quality import FEWEST_VOTES
-from dissent.reports.board.figures import Document
+from dissent.annotators.quality import FEWEST_VOTES
+from dissent.coefficients.coefficient import Coefficient
+from dissent.coefficients.measures import NOT_SETS, TITLES, UNORDERED, in_words
+from dissent.domain.estimate import Estimate
 from dissent.reports.pages import charts
-from dissent.reports.text import brief, count, when
+from dissent.reports.views.figures import Document
+from dissent.text import brief, count, when
 
 STATIC = Path(__file__).with_name("static")
 FLAGS = {

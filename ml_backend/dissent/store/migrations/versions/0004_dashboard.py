@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from alembic import op
 
-from dissent.core.texts import searchable
+from dissent.domain.content import searchable
 
 revision = "0004"
 down_revision = "0003"

@@ -1,0 +1,1 @@
+"""The people who vote: the roster, their quality and their profiles."""

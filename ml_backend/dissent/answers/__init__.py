@@ -1,0 +1,1 @@
+"""Kinds of answer: how each is read, compared, merged and shown."""

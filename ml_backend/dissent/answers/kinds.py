@@ -1,0 +1,43 @@
+"""What the rest of Dissent needs of a kind of answer. A new kind is one module, listed here."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Protocol
+
+from dissent.answers.labels import Labels
+from dissent.answers.spelling import VALUE_KEYS
+from dissent.coefficients.measures import Measures
+from dissent.domain.arrays import Ints
+from dissent.domain.corpus import Corpus
+from dissent.domain.question import Question
+from dissent.domain.scale import Scale
+from dissent.domain.votes import Votes
+from dissent.planning.assessment import Assessment
+from dissent.planning.goal import Goal
+from dissent.vote_model.consensus import Consensus
+from dissent.vote_model.model import VoteModel
+from dissent.vote_model.project_model import ProjectModel
+
+
+class AnswerKind(Protocol):
+    """How the answers to a control are read, shown, compared, merged and assessed."""
+
+    def read(self, raw: Sequence[Mapping[str, Any]], question: Question) -> str | None:
+        """Return the label that a control's submitted values stand for, or None if no vote."""
+
+    def show(self, labels: Iterable[str], scale: Scale) -> list[dict[str, Any]]:
+        """Return a task's votes as the pages show them."""
+
+    def compare(self, votes: Votes, scale: Scale) -> Measures:
+        """Return the coefficients of agreement, by the kind's own distance."""
+
+    def merge(self, votes: Votes, scale: Scale, fitted: VoteModel | None = None) -> Consensus:
+        """Return each task's consensus. A model that was `fitted` on these votes saves a fit."""
+
+    def assess(
+        self, corpus: Corpus, model: ProjectModel, goal: Goal, most_votes: Ints
+    ) -> list[Assessment]:
+        """Return how much each task is in doubt, and what another vote is worth."""
+
+
+KINDS: dict[str, AnswerKind] = dict.fromkeys(VALUE_KEYS, Labels())
+"""By the tag of the control."""

@@ -1,0 +1,45 @@
+"""Answers that are a label, a number or a set of labels."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from dissent.answers.spelling import VALUE_KEYS, spell
+from dissent.coefficients.measures import Measures
+from dissent.domain.question import Question
+from dissent.domain.scale import Scale, members, set_label
+from dissent.planning.assessment import assess
+from dissent.vote_model.consensus import aggregate
+
+
+class Labels:
+    """See `AnswerKind`."""
+
+    def read(self, raw: Sequence[Mapping[str, Any]], question: Question) -> str | None:
+        """Return the first value that is not blank."""
+        kind, scale = question.kind, question.scale
+        for value in raw:
+            if label := spell(value.get(VALUE_KEYS[kind]), kind, multiple=scale.multiple):
+                return label if scale.value(label) is not None else _aliased(label, question)
+        return None
+
+    def show(self, labels: Iterable[str], scale: Scale) -> list[dict[str, Any]]:
+        """Return each label with its votes, in the scale's order."""
+        tally = Counter(labels)
+        ordered = sorted(tally, key=lambda label: scale.value(label) or 0)
+        return [{"label": label, "votes": tally[label]} for label in ordered]
+
+    compare = staticmethod(Measures)
+    merge = staticmethod(aggregate)
+    assess = staticmethod(assess)
+
+
+def _aliased(label: str, question: Question) -> str | None:
+    """An annotation may hold a label from before a renaming, or a choice's displayed text."""
+    names = question.aliases | question.renamed
+    if not question.scale.multiple:
+        return names.get(label, label) or None
+    chosen = [
+        each if each in question.scale.labels else names.get(each, each) for each in members(label)
+    ]
+    return set_label(filter(None, chosen)) if any(chosen) else None

@@ -1,0 +1,1 @@
+"""Coefficients of agreement, with their intervals."""

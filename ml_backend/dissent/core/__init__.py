@@ -1,1 +1,0 @@
-"""Votes, scales, models and allocation, in NumPy and SciPy alone."""

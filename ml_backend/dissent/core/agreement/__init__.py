@@ -1,1 +1,0 @@
-"""Agreement coefficients for ragged votes, each with a 95% interval over tasks."""

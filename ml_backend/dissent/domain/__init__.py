@@ -1,0 +1,1 @@
+"""Tasks, votes and scales: what every other folder speaks of."""

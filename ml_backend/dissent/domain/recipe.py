@@ -1,0 +1,79 @@
+"""How a model is to be trained. Commands import this before they run, so it needs no NumPy."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+class Recipe(StrEnum):
+    """Frozen embeddings; an encoder that is trained too; or Wan, Kim and Kang's regression."""
+
+    FAST = "fast"
+    FINETUNE = "finetune"
+    PAPER = "paper"
+
+
+class Target(StrEnum):
+    """1 - the majority's share, over the most that this can be; or whether anyone dissents."""
+
+    CONTINUOUS = "continuous"
+    BINARY = "binary"
+
+
+class Inputs(StrEnum):
+    """What the paper's network reads."""
+
+    TEXT = "text"
+    PROFILES = "profiles"
+    BOTH = "both"
+
+
+class Grouping(StrEnum):
+    """All of a task's annotators in one input, or one input for each."""
+
+    GROUP = "group"
+    PERSONAL = "personal"
+
+
+class Style(StrEnum):
+    """How a profile is put into words."""
+
+    TEMPLATE = "template"
+    SENTENCE = "sentence"
+
+
+@dataclass(frozen=True)
+class Setup:
+    """One of the paper's experiments.
+
+    Attributes:
+        attributes: Those to read. By default all.
+        split_by_vote: Let one text's votes fall on both sides of the split, as the paper does.
+            Scores then measure memory, so this is only for reproducing it.
+    """
+
+    target: Target = Target.CONTINUOUS
+    inputs: Inputs = Inputs.TEXT
+    attributes: tuple[str, ...] = ()
+    grouping: Grouping = Grouping.PERSONAL
+    style: Style = Style.TEMPLATE
+    split_by_vote: bool = False
+
+
+@dataclass(frozen=True)
+class TrainLimits:
+    """How much training to do. None stands for the recipe's default."""
+
+    layers: int | None = None
+    epochs: float | None = None
+    minutes: float | None = None
+    rate: float | None = None
+
+
+@dataclass(frozen=True)
+class Method:
+    """Everything that a user chooses about training. `encoder` is by default the settings'."""
+
+    recipe: Recipe = Recipe.FAST
+    encoder: str | None = None
+    limits: TrainLimits = field(default_factory=TrainLimits)
+    setup: Setup = field(default_factory=Setup)

@@ -1,0 +1,145 @@
+"""Votes in long form: the one table that every model and measure reads."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from dissent.domain.arrays import Bools, Floats, Ints
+from dissent.domain.scale import Classes
+
+
+@dataclass(frozen=True)
+class Votes:
+    """One row for each vote. Tasks are numbered from 0, and a task may have no votes.
+
+    Attributes:
+        task: Each vote's task number.
+        annotator: Each vote's index into `annotators`.
+        value: Each vote's place on the scale.
+        labels: The label of each value.
+        cast_at: Each vote's Unix time, if any is known. Those that are not are NaN.
+        seconds: How long each vote took, likewise.
+        truth: Which votes are marked as ground truth, if that is known.
+    """
+
+    task: Ints
+    annotator: Ints
+    value: Floats
+    annotators: tuple[str, ...]
+    n_tasks: int
+    labels: Mapping[float, str] = field(default_factory=dict)
+    cast_at: Floats | None = None
+    seconds: Floats | None = None
+    truth: Bools | None = None
+
+    @classmethod
+    def from_rows(cls, rows: Iterable[tuple[int, str, float]], n_tasks: int) -> Votes:
+        """Build the table from (task number, annotator, value) rows."""
+        listed = list(rows)
+        names = tuple(sorted({name for _, name, _ in listed}))
+        index = {name: i for i, name in enumerate(names)}
+        return cls(
+            task=np.array([task for task, _, _ in listed], dtype=np.int64),
+            annotator=np.array([index[name] for _, name, _ in listed], dtype=np.int64),
+            value=np.array([value for _, _, value in listed], dtype=np.float64),
+            annotators=names,
+            n_tasks=n_tasks,
+        )
+
+    def __len__(self) -> int:
+        return len(self.task)
+
+    def where(self, rows: Bools | Ints) -> Votes:
+        """Return some of the votes. Tasks and annotators keep their numbers."""
+        return replace(
+            self,
+            task=self.task[rows],
+            annotator=self.annotator[rows],
+            value=self.value[rows],
+            cast_at=None if self.cast_at is None else self.cast_at[rows],
+            seconds=None if self.seconds is None else self.seconds[rows],
+            truth=None if self.truth is None else self.truth[rows],
+        )
+
+    def of_tasks(self, keep: Bools) -> Votes:
+        """Return the votes on the kept tasks, renumbered, with only the people who cast them."""
+        kept = self if keep.all() else self.where(keep[self.task])
+        present = kept.per_annotator() > 0
+        if kept is self and present.all():
+            return self
+        return replace(
+            kept,
+            task=(np.cumsum(keep) - 1)[kept.task],
+            annotator=(np.cumsum(present) - 1)[kept.annotator],
+            annotators=tuple(self.annotators[i] for i in np.flatnonzero(present)),
+            n_tasks=int(keep.sum()),
+        )
+
+    def on_tasks(self, keep: Bools) -> Votes:
+        """Like `of_tasks`, but annotators keep their numbers."""
+        kept = self.where(keep[self.task])
+        return replace(kept, task=(np.cumsum(keep) - 1)[kept.task], n_tasks=int(keep.sum()))
+
+    def followed_by(self, later: Votes) -> Votes:
+        """Return these votes and then others on the same tasks, without times or truth."""
+        return Votes(
+            np.append(self.task, later.task),
+            np.append(self.annotator, later.annotator),
+            np.append(self.value, later.value),
+            self.annotators,
+            self.n_tasks,
+        )
+
+    def voters(self) -> list[list[int]]:
+        """Return who voted on each task."""
+        found: list[list[int]] = [[] for _ in range(self.n_tasks)]
+        for task, person in zip(self.task.tolist(), self.annotator.tolist(), strict=True):
+            found[task].append(person)
+        return found
+
+    def label(self, value: float) -> str:
+        """Return a value's label."""
+        return self.labels.get(value) or f"{value:.15g}"
+
+    def tallies(self, classes: Classes) -> list[list[int]]:
+        """Return each task's votes for each class. Labels that share a class are counted apart."""
+        if classes.common is None:
+            return list(self.counts(classes).tolist())
+        found: list[Counter[float]] = [Counter() for _ in range(self.n_tasks)]
+        for task, value in zip(self.task.tolist(), self.value.tolist(), strict=True):
+            found[task][value] += 1
+        return [list(tally.values()) for tally in found]
+
+    def per_annotator(self) -> Ints:
+        """Return how many votes each annotator cast."""
+        return np.bincount(self.annotator, minlength=len(self.annotators))
+
+    def per_task(self) -> Ints:
+        """Return how many votes each task has."""
+        return np.bincount(self.task, minlength=self.n_tasks)
+
+    def counts(self, classes: Classes) -> Ints:
+        """Return a tasks-by-classes table of votes."""
+        cells = self.task * len(classes) + classes.of(self.value)
+        shape = (self.n_tasks, len(classes))
+        return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
+
+
+def disagreement(counts: Ints) -> Floats:
+    """Return 1 - the majority's share for each row of counts: 0 is unanimous, or no votes.
+
+    >>> disagreement(np.array([[3, 1], [2, 0]])).tolist()
+    [0.25, 0.0]
+    """
+    total = counts.sum(axis=-1)
+    shares: Floats = (total - counts.max(axis=-1)) / np.maximum(total, 1)
+    return shares
+
+
+def observed_disagreement(tally: Sequence[int]) -> float | None:
+    """Return one task's disagreement, or None if it has no two votes that could differ."""
+    return 1 - max(tally) / sum(tally) if sum(tally) > 1 else None

@@ -1,0 +1,103 @@
+"""Naming encoders, and choosing how to run one. Importing this loads no model library."""
+
+import hashlib
+import json
+import re
+import shutil
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dissent.domain.arrays import Ints
+from dissent.domain.encoding import LAYERS, MAX_TOKENS, Encoding, Precision
+from dissent.errors import DissentError
+
+TUNING, TUNED_ON = "tuning.json", "tuned_on.npy"
+"""The files that mark a folder as an encoder that Dissent fine-tuned."""
+TUNING_FORMAT = 1
+_ENGLISH_ONLY = re.compile(
+    r"((distil)?(ro)?berta?|albert|deberta(-v\d)?|electra|modernbert)-(small|base|large)"
+    r"(-(un)?cased|-v\d|-discriminator)?|(all|multi-qa)-(minilm|mpnet)-.*|e5-\w+-v2"
+)
+
+
+def encoder_name(given: str) -> str:
+    """Return a name that means the same encoder from any working directory."""
+    folder = Path(given).expanduser()
+    return str(folder.resolve()) if folder.is_dir() else given
+
+
+def where_is(given: str) -> Path | None:
+    """Return the folder that holds an encoder, if it is on this machine. Nothing is downloaded."""
+    from huggingface_hub import try_to_load_from_cache
+
+    if (folder := Path(given).expanduser()).is_dir():
+        if not (folder / "config.json").is_file():
+            raise DissentError(f"DISSENT_ENCODER: {folder} holds no config.json.")
+        return folder
+    try:
+        found = try_to_load_from_cache(given, "config.json")
+    except ValueError:
+        raise DissentError(f"DISSENT_ENCODER: {given!r} is no folder, and no hub name.") from None
+    return Path(found).parent if isinstance(found, str) else None
+
+
+def tuning_of(name: str) -> dict[str, Any]:
+    """Return the `id`, `base` and `layers` of a fine-tuned encoder, or nothing for any other."""
+    path = Path(name) / TUNING
+    if not (path.is_absolute() and path.is_file()):
+        return {}
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] > TUNING_FORMAT:
+            raise DissentError(f"{name} was written by a newer Dissent. Upgrade Dissent.")
+        return {key: stored[key] for key in ("id", "base", "layers")}
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise DissentError(f"The encoder in {name} is damaged: {error!r}.") from None
+
+
+def tuned_on(name: str) -> Ints:
+    """Return the keys of the texts that an encoder was fine-tuned on."""
+    if not tuning_of(name):
+        return np.zeros(0, dtype=np.int64)
+    try:
+        keys: Ints = np.load(Path(name) / TUNED_ON, allow_pickle=False)
+    except (OSError, ValueError, EOFError) as error:
+        raise DissentError(f"The encoder in {name} is damaged: {error}.") from None
+    return keys
+
+
+def is_english_only(name: str) -> bool:
+    """Say whether an encoder is one of the well-known ones that were trained on English alone."""
+    base = tuning_of(name).get("base", name)
+    return bool(_ENGLISH_ONLY.fullmatch(Path(base).name.lower()))
+
+
+def _may_have_gpu() -> bool:
+    """Guess without importing torch, which takes seconds."""
+    return shutil.which("nvidia-smi") is not None and "+cpu" not in metadata.version("torch")
+
+
+def usual_encoding(given: str, precision: Precision | None = None) -> Encoding:
+    """Return how new models run an encoder: in int8, unless there is a GPU."""
+    name = encoder_name(given)
+    if precision is None and _may_have_gpu():
+        import torch
+
+        precision = "float32" if torch.cuda.is_available() else None
+    return Encoding(name, tuning_of(name).get("layers", LAYERS), precision or "int8", True)
+
+
+def fingerprint(encoding: Encoding) -> bytes:
+    """Return bytes that change whenever a text would be embedded differently."""
+    name, tuning = encoding.name, tuning_of(encoding.name)
+    how = f"{encoding.layers} layers, {MAX_TOKENS} tokens, mean, {encoding.precision}"
+    parts = [tuning.get("id", name), how + ", whole text" * encoding.whole_text]
+    if Path(name).is_absolute() and not tuning:
+        weights = sorted(Path(name).glob("*.safetensors"))
+        parts += [
+            f"{file.name} {file.stat().st_size} {file.stat().st_mtime_ns}" for file in weights
+        ]
+    return hashlib.blake2b("\n".join(parts).encode(), digest_size=16).digest()

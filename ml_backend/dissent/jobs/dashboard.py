@@ -1,0 +1,122 @@
+"""The dashboard's heavy work. Each piece gets a process of its own, so that no route waits."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures.process import BrokenProcessPool
+from pathlib import Path
+from typing import Literal
+
+from dissent.errors import DissentError
+from dissent.files.output import replacing, write_table
+from dissent.jobs import processes
+from dissent.reports import export
+from dissent.reports.pages.render import report_page
+from dissent.reports.source import from_project
+from dissent.reports.views import summary, whole
+from dissent.settings import Settings
+from dissent.store.home import Home
+from dissent.store.profiles import load_profiles, save_derived
+from dissent.store.records import Project, Summary
+from dissent.store.tasks import StoredTasks
+
+log = logging.getLogger(__name__)
+Export = Literal["labels", "votes", "pseudonyms", "report"]
+SMALL = 2000
+"""With at most this many tasks and votes, figures are worked out while the page waits."""
+REST = 3
+"""After working figures out, wait this many times as long before doing so again."""
+UNWATCHED_SECONDS, RETRY_SECONDS = 600, 60
+
+
+def _apart(function: Callable[..., None], *arguments: object) -> None:
+    try:
+        processes.in_background(function, *arguments)
+    except BrokenProcessPool:
+        raise DissentError("The work was killed. Is memory short?") from None
+
+
+def _is_small(project: Project) -> bool:
+    return max(project.tally.tasks, project.tally.votes) <= SMALL
+
+
+def refresh_summary(home: Home, project_id: int) -> Summary:
+    """Work a project's figures out, and store them."""
+    project, used = home.project(project_id), load_profiles(home)
+    made = summary.fresh_summary(home, project)
+    save_derived(home, project, made, used)
+    return made
+
+
+def _summarise(settings: Settings, project_id: int) -> None:
+    refresh_summary(Home(settings), project_id)
+
+
+class Summaries:
+    """Keeps projects' figures fresh while someone looks at them, and fairly fresh otherwise."""
+
+    def __init__(self, home: Home) -> None:
+        self._home, self._working = home, threading.Lock()
+        self._swept_at = time.monotonic()
+        self._failed: dict[int, tuple[float, str]] = {}
+
+    def error(self, project_id: int) -> str | None:
+        """Return why the last attempt failed, if it did."""
+        return self._failed.get(project_id, (0, None))[1]
+
+    def current(self, project: Project) -> tuple[Summary | None, bool]:
+        """Return the newest figures, and whether they are stale. If so, fresh ones are begun."""
+        found = summary.stored_summary(self._home, project)
+        if found and found.basis == summary.basis_of(self._home, project):
+            return found, False
+        if not project.sync.planned:
+            return None, True
+        if _is_small(project):
+            return refresh_summary(self._home, project.id), False
+        rested = not found or time.time() - found.made_at > (1 + REST) * found.seconds
+        failed_at = self._failed.get(project.id, (0, None))[0]
+        if rested and time.time() - failed_at > RETRY_SECONDS and self._working.acquire(False):
+            threading.Thread(target=self._refresh, args=(project.id,), daemon=True).start()
+        return found, True
+
+    def _refresh(self, project_id: int) -> None:
+        try:
+            _apart(_summarise, self._home.settings, project_id)
+            self._failed.pop(project_id, None)
+        except Exception as error:  # The page shows it, beside the figures that it has.
+            self._failed[project_id] = time.time(), str(error)
+            log.warning("Project %d: the dashboard's figures failed. %s", project_id, error)
+        finally:
+            self._working.release()
+
+    def tick(self) -> None:
+        """Now and then, refresh a large project that nobody is looking at."""
+        if time.monotonic() - self._swept_at < UNWATCHED_SECONDS:
+            return
+        self._swept_at = time.monotonic()
+        for project in map(self._home.project, self._home.connected_ids()):
+            if not _is_small(project):
+                self.current(project)
+
+
+def _export(settings: Settings, project_id: int, what: Export, path: Path) -> None:
+    home = Home(settings)
+    if what == "report":
+        with replacing(path) as draft:
+            draft.write_bytes(report_page(whole.of_project(home, project_id)))
+        return
+    corpus = from_project(home, project_id).corpus
+    if not len(corpus.votes):
+        raise DissentError("There are no votes to export yet.")
+    if what == "labels":
+        flags = export.project_flags(StoredTasks(home, home.project(project_id)))
+        write_table(path, export.label_table(corpus, flags))
+    else:
+        key = home.pseudonym_key() if what == "pseudonyms" else None
+        write_table(path, export.vote_table(corpus, key))
+
+
+def write_export(home: Home, project_id: int, what: Export, path: Path) -> None:
+    """Write a table, in the format that the path ends in, or the report."""
+    _apart(_export, home.settings, project_id, what, path)

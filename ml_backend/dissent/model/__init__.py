@@ -1,1 +1,0 @@
-"""The text encoder: torch and transformers."""

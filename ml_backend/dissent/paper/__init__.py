@@ -1,0 +1,1 @@
+"""Wan, Kim and Kang's regression on rates of disagreement."""

@@ -1,0 +1,92 @@
+"""What the model and the votes so far say of each task. Flags and the budget go by this alone."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from dissent.domain.arrays import Ints
+from dissent.domain.corpus import Corpus
+from dissent.domain.votes import observed_disagreement
+from dissent.planning.goal import Goal
+from dissent.planning.viewpoints import coverage, viewpoints_of
+from dissent.vote_model.panels import full_panels, without_votes
+from dissent.vote_model.predictor import recommended_votes
+from dissent.vote_model.project_model import ProjectModel
+
+TIE_BREAK = 1e-3
+"""Among votes that cannot change a label, those that say more about the shares come first."""
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """One task. It can always be worked out again.
+
+    Attributes:
+        counts: Its votes for each label.
+        doubt: The chance that the full panel's majority is not the label that leads now.
+        error: The expected squared error of its estimated shares.
+        value: From 0 to 1, what one more vote is worth for the goal.
+        predicted: Its disagreement from the text alone, if a model read the text.
+        expected: The full panel's disagreement, given the votes so far.
+        observed: The disagreement among its votes, if it has two.
+        recommended: The votes that it should take, judged before any.
+        unheard: For each viewpoint that has not voted on it, the chance that it would differ.
+        missed: The one of those that it needs, if any.
+        basis: A digest of all that it was worked out from, if it is stored.
+    """
+
+    counts: list[int]
+    doubt: float = 0.0
+    error: float = 0.0
+    value: float = 0.0
+    predicted: float | None = None
+    expected: float = 0.0
+    observed: float | None = None
+    recommended: int = 1
+    unheard: dict[str, float] = field(default_factory=dict)
+    missed: str | None = None
+    basis: str = ""
+
+    @cached_property
+    def lead(self) -> int:
+        """How many more votes the first label has than the second."""
+        first, second, *_ = [*sorted(self.counts, reverse=True), 0, 0]
+        return first - second
+
+    @cached_property
+    def is_split(self) -> bool:
+        """Whether people differ, and the first label leads by one at most or has only half."""
+        first, votes = max(self.counts, default=0), sum(self.counts)
+        return first < votes and (self.lead <= 1 or 2 * first <= votes)
+
+
+def assess(corpus: Corpus, model: ProjectModel, goal: Goal, most_votes: Ints) -> list[Assessment]:
+    """Assess every task. A text that has not been encoded yet passes for an average one."""
+    reading, panel = model.read(corpus.texts), int(most_votes.max(initial=1))
+    average = without_votes(model.model, model.model.signals(1), panel).disagreement
+    before = np.repeat(average, len(corpus.texts))
+    if model.trained and reading.read.any():
+        predictor = model.trained.predictor
+        before[reading.read] = predictor.predict(reading.signals[reading.read]).disagreement
+
+    votes, probs = corpus.votes, model.probs(reading, corpus.votes.annotators)
+    counts, cast = votes.counts(model.classes), votes.per_task()
+    panels = full_panels(probs, votes, np.where(cast > 0, most_votes, 0))
+    leader = np.argmax(counts + panels.shares / 2, axis=1)  # The estimate breaks a tie.
+    doubt = 1 - panels.wins[np.arange(len(counts)), leader]
+    value = panels.shares_value.round(6)  # So that rounding errors never rank like tasks.
+    if goal is not Goal.SHARES:
+        value = panels.label_value + TIE_BREAK * value
+    heard = coverage(probs, viewpoints_of(probs, model.groups), votes, leader)
+    figures = np.column_stack([doubt, panels.error, value, panels.disagreement, before]).tolist()
+    recommended, found = recommended_votes(before, panel).tolist(), []
+    for task, tally in enumerate(votes.tallies(model.classes)):
+        doubted, error, worth, after, guess = figures[task]
+        predicted = guess if reading.read[task] else None
+        if cast[task]:
+            known = predicted, after, observed_disagreement(tally), recommended[task]
+            found.append(Assessment(tally, doubted, error, worth, *known, *heard.on(task)))
+        else:
+            found.append(Assessment([], 0, 0, 0, predicted, guess, None, recommended[task]))
+    return found

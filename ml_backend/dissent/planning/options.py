@@ -1,0 +1,78 @@
+"""A manager's choices for a project."""
+
+from dataclasses import dataclass, field
+
+from dissent.domain.level import Level
+from dissent.errors import DissentError, Option
+from dissent.planning.audit import AUDIT_SHARE, Audit, plan_audit
+from dissent.planning.goal import Goal
+from dissent.schedule import next_time, seconds_in
+from dissent.vote_model.predictor import CONFIDENCE, USUAL_PANEL
+
+DEFAULT_BUDGET = 1000
+
+
+@dataclass(frozen=True)
+class Options:
+    """A manager's choices for one project. None stands for the default.
+
+    Attributes:
+        min_votes: By default each task's own overlap.
+        budget: The most votes that Dissent may ever ask for beyond the project's own plan.
+        advise_only: Flag tasks, but reopen none.
+        routing: Listen for missing viewpoints, and ask particular people for them.
+        reroute_after: How long one person has to answer such a request.
+        release_after: How long someone may keep a task open before others are served it too.
+        idle_after: How long someone may stay away before they leave the roster.
+        label_map: For labels that the config no longer has, the label that their votes count
+            as. If that is empty, they count as no vote.
+        hold_model: Keep the serving model, however good a later one is.
+    """
+
+    control: str | None = None
+    level: Level | None = None
+    min_votes: int | None = None
+    max_votes: int | None = None
+    budget: int | None = None
+    advise_only: bool = False
+    retrain_votes: int | None = None
+    retrain_schedule: str | None = None
+    goal: Goal = Goal.LABEL
+    confidence: float = CONFIDENCE
+    audit_share: float = AUDIT_SHARE
+    routing: bool = True
+    reroute_after: str = "1d"
+    finetune_schedule: str = "off"
+    finetune_minutes: int | None = None
+    release_after: str = "30m"
+    idle_after: str = "14d"
+    label_map: dict[str, str] = field(default_factory=dict)
+    hold_model: bool = False
+
+    def panel(self, project_overlap: int) -> int:
+        """Return the most votes that a task may get."""
+        default = max(USUAL_PANEL, self.min_votes or 0)
+        return max(self.max_votes or default, project_overlap)
+
+    @property
+    def limit(self) -> int:
+        """The budget in force."""
+        return DEFAULT_BUDGET if self.budget is None else self.budget
+
+    def audit(self, salt: str, tasks: int, project_overlap: int, spent: int = 0) -> Audit:
+        """Return the audit sample. Lowering the budget keeps what has been paid for."""
+        fewest, most = max(self.min_votes or 1, project_overlap), self.panel(project_overlap)
+        return plan_audit(salt, self.audit_share, tasks, fewest, most, max(self.limit, spent))
+
+    def check(self, project_overlap: int) -> None:
+        """Refuse options that contradict each other, or the project's own overlap."""
+        for schedule in (self.retrain_schedule, self.finetune_schedule):
+            next_time("off" if schedule is None else schedule, 0)
+        for interval in (self.reroute_after, self.release_after, self.idle_after):
+            seconds_in(interval)
+        too_low = Option("max_votes"), f" ({self.max_votes}) is below "
+        if self.max_votes and self.max_votes < (self.min_votes or 0):
+            raise DissentError(*too_low, Option("min_votes"), f" ({self.min_votes}).")
+        if self.max_votes and self.max_votes < project_overlap:
+            own = f"the project's own overlap ({project_overlap}), which Dissent never lowers."
+            raise DissentError(*too_low, own)

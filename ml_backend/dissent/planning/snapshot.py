@@ -1,0 +1,89 @@
+"""All that the planner is told of a project."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from dissent.annotators.roster import Roster
+from dissent.planning.assessment import Assessment
+from dissent.planning.audit import Audit
+from dissent.planning.flags import Flag, Override, Reason
+from dissent.planning.ledger import Ledger, Places
+from dissent.planning.locks import NO_LOCKS, Locks
+from dissent.planning.options import Options
+
+
+@dataclass(frozen=True)
+class TaskState:
+    """What was last decided about a task, so that the next decision can keep to it.
+
+    Attributes:
+        unasked_before: Votes beyond any plan that it already had when Dissent first saw it.
+        basis: The votes and rules behind `flag`.
+        viewpoint: The one that it waits for.
+        person: Who was asked for that at `asked_at`, after those in `passed` did not answer.
+    """
+
+    unasked_before: int = 0
+    basis: str = ""
+    flag: Flag | None = None
+    reason: Reason | None = None
+    viewpoint: str | None = None
+    person: int | None = None
+    asked_at: float = 0.0
+    passed: list[int] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class TaskSnapshot:
+    """One task.
+
+    Attributes:
+        audited: It is in the audit sample.
+        unreadable: Some of its votes have a label that the config lacks.
+    """
+
+    id: int
+    places: Places
+    assessment: Assessment
+    most_votes: int
+    audited: bool = False
+    state: TaskState | None = None
+    ledger: Ledger | None = None
+    override: Override | None = None
+    locks: Locks = NO_LOCKS
+    unreadable: bool = False
+
+
+Worth = Callable[[Mapping[int, list[int]]], Mapping[int, list[float]]]
+"""Given some people for each of some tasks, returns how much each one's vote would tell."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A project at one moment: all its tasks, or some of them.
+
+    Attributes:
+        viewpoints: For each that is listened for, those of its members who are on the roster.
+        has_model: Whether the assessments come from a trained model.
+        awaiting_model: The first model is on its way. Until then, only what the counts alone
+            demand is newly asked for, so that guesses do not use up the budget.
+        awaiting_scores: Texts are being read, so tasks without a score will soon have one.
+        has_cohort: See `StudioProject`. Votes that Dissent added would move the team's sample.
+        bought_elsewhere: Extra votes on tasks that are left out or deleted; likewise those `open`.
+        reserve: The last whole plan's, if tasks are left out.
+    """
+
+    tasks: Sequence[TaskSnapshot]
+    options: Options
+    roster: Roster
+    audit: Audit = field(default_factory=Audit)
+    viewpoints: Mapping[str, set[int]] = field(default_factory=dict)
+    worth: Worth = field(default=lambda asked: {t: [1.0] * len(p) for t, p in asked.items()})
+    now: float = 0.0
+    has_model: bool = False
+    awaiting_model: bool = False
+    awaiting_scores: bool = False
+    has_cohort: bool = False
+    bought_elsewhere: int = 0
+    open_elsewhere: int = 0
+    reserve: int | None = None

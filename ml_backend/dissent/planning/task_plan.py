@@ -1,0 +1,112 @@
+"""One task's part of a plan."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+from dissent.planning import ledger
+from dissent.planning.flags import Rules, decide_flag
+from dissent.planning.ledger import Ledger
+from dissent.planning.snapshot import Snapshot, TaskSnapshot, TaskState
+
+EVEN_AN_EASY_TASK = 0.5
+"""Of an extra vote: what is set aside for a task beyond its recommended count."""
+
+
+@lru_cache(maxsize=1024)
+def _in_words(rules: Rules) -> str:
+    return str(list(rules))
+
+
+class TaskPlan:
+    """A task's flag, which is decided on making it, and the places that the planner then gives it.
+
+    Attributes:
+        ledger: Its own, settled.
+        own: The team's overlap, of which `planned` votes are still to come.
+        asked_before: Extra votes that were open, of which people are working on `in_hand`.
+        unasked: Votes cast beyond both the team's plan and Dissent's requests.
+        able: How many people could still vote on it.
+        state: What to remember of this plan.
+        provisional: Its flag rests on a model that is about to be trained.
+        fitting: Who could be asked for the viewpoint that it waits for.
+        extra: The votes to ask for on it now.
+        score: Its place in the queue.
+    """
+
+    def __init__(self, task: TaskSnapshot, project: Snapshot) -> None:
+        places, options, seen = task.places, project.options, task.assessment
+        self.task, self.ledger = task, ledger.current(task.ledger, places)
+        self.own = ledger.own_overlap(self.ledger, places)
+        self.asked_before = ledger.open_votes(self.ledger, places)
+        self.planned = max(0, self.own - places.taken)
+        self.in_hand = max(0, task.locks.active - self.planned) if self.ledger else 0
+        self._not_bought = places.taken - (self.ledger.bought if self.ledger else 0)
+        old = task.state or TaskState(unasked_before=max(0, self._not_bought - self.own))
+        self.unasked = max(0, self._not_bought - self.own - old.unasked_before)
+        self.able = project.roster.able(places.seen_by, self.own, self.planned)
+        self.rules = Rules(
+            max(min(options.min_votes or 0, task.most_votes), self.own),
+            task.most_votes,
+            options.goal,
+            options.confidence,
+            min(project.audit.votes, task.most_votes) if task.audited else 0,
+            bool(self.able or not places.seen_by),
+        )
+
+        basis = f"{seen.counts} {_in_words(self.rules)} {project.has_model}"
+        basis += " overruled" * bool(task.override or task.unreadable)
+        before, people = old.flag if old.basis == basis else None, project.viewpoints
+        askable = {k: not people[k].issubset(places.seen_by) for k in seen.unheard if k in people}
+        self.decision = decide_flag(
+            seen,
+            self.rules,
+            before,
+            old.viewpoint,
+            askable,
+            task.override,
+            unreadable=task.unreadable,
+        )
+        flag, reason, *_, viewpoint, _ = self.decision
+        if viewpoint != old.viewpoint:
+            old = replace(old, viewpoint=viewpoint, person=None, passed=[])
+        if (flag or old.flag) and (old.basis, old.flag, old.reason) != (basis, flag, reason):
+            old = replace(old, basis=basis, flag=flag, reason=reason)
+        self.state, self.provisional = old, project.awaiting_model and not self.decision.by_count
+        self.fitting = sorted(people[viewpoint].difference(places.seen_by)) if viewpoint else []
+        self.extra, self.overlap, self.is_labeled = 0, places.overlap, places.is_labeled
+        self.score: float | None = None
+
+    def limits(self, project: Snapshot) -> dict[str, int]:
+        """Return the most extra votes that each consideration allows."""
+        task, extra = self.task, self.decision.wanted - self.planned
+        return {
+            "advise_only": 0 if project.options.advise_only else extra,
+            "cohort": 0 if project.has_cohort else extra,
+            "max_votes": max(task.most_votes, self.own) - task.places.finishers - self.planned,
+            "voice": extra if self.fitting or self.decision.or_anyone else 0,
+            "annotators": self.able - self.planned,
+            "first_model": self.asked_before if self.provisional else extra,
+        }
+
+    @property
+    def recommended(self) -> int:
+        """The recommended count, within the task's limits."""
+        task = self.task
+        return max(min(task.assessment.recommended, task.most_votes), self.rules.min_votes)
+
+    @property
+    def likely_extra(self) -> float:
+        """The extra votes to set aside for it, judged without looking at its votes."""
+        extra = self.recommended - max(self.own, self._not_bought)
+        return extra + EVEN_AN_EASY_TASK if extra >= 0 else 0
+
+    @property
+    def changes_places(self) -> bool:
+        """Whether it has to be reopened or closed."""
+        now = self.task.places.overlap, self.task.places.is_labeled, self.asked_before
+        return (self.overlap, self.is_labeled, self.extra) != now
+
+    def ledgers(self) -> tuple[Ledger, Ledger]:
+        """Return its ledger for while its places are being changed, and for afterwards."""
+        known = self.ledger or ledger.opened(self.task.places)
+        return ledger.asking(known, self.extra, self.overlap)

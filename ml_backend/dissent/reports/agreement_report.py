@@ -1,0 +1,227 @@
+"""The agreement report, and how it reads as text."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from dissent.coefficients.coefficient import Coefficient
+from dissent.coefficients.details import Confusion, LabelAgreement, PairAgreement
+from dissent.coefficients.measures import ALPHA, NOT_SETS, TITLES, UNORDERED, in_words
+from dissent.domain.estimate import Estimate
+from dissent.text import count, grid, when
+
+PAIRS_SHOWN = 45
+_COLUMNS = ["value", "95% interval", "tasks", ""]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The coefficient to quote, why, its band in words, and what else a reader should know."""
+
+    measure: str
+    why: str
+    band: str | None
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class DividedTask:
+    """A task worth discussing, and its number of votes for each label."""
+
+    task_id: str
+    votes: dict[str, int]
+    text: str
+
+
+@dataclass(frozen=True)
+class Group:
+    """Some of the tasks, and Krippendorff's alpha on them."""
+
+    name: str
+    alpha: Coefficient
+
+
+@dataclass(frozen=True)
+class RoundAgreement:
+    """The votes cast during one guideline round.
+
+    Attributes:
+        change: Of alpha, since the round before.
+        verdict: `rose`, `fell`, `no clear change` or `cannot tell`. None for the first round.
+    """
+
+    name: str
+    starts_at: float | None
+    alpha: Coefficient
+    change: Estimate | None
+    verdict: str | None
+    confusions: list[Confusion]
+    to_discuss: list[DividedTask]
+
+
+@dataclass(frozen=True)
+class AuditAgreement:
+    """Agreement on the audit sample's first votes.
+
+    Attributes:
+        started: Its tasks that have a vote.
+        complete: Whether enough of those have a second for the figures to be unbiased.
+        quote: Whether to quote these figures, and not those on all votes.
+    """
+
+    started: int
+    complete: bool
+    quote: bool
+    coefficients: dict[str, Coefficient]
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Agreement among annotators. A breakdown that was not asked for is empty."""
+
+    tasks: int
+    annotators: int
+    votes: int
+    level: str
+    coefficients: dict[str, Coefficient]
+    multi_select: bool = False
+    advice: Reading | None = None
+    confusions: list[Confusion] = field(default_factory=list)
+    to_discuss: list[DividedTask] = field(default_factory=list)
+    by_label: list[LabelAgreement] = field(default_factory=list)
+    by_pair: list[PairAgreement] = field(default_factory=list)
+    by_time: list[Group] = field(default_factory=list)
+    by_column: dict[str, list[Group]] = field(default_factory=dict)
+    rounds: list[RoundAgreement] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    audit: AuditAgreement | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the report as `dissent agreement --json` prints it."""
+        return asdict(self)
+
+    def __str__(self) -> str:
+        return "\n".join(agreement_lines(self))
+
+
+def _cells(found: Coefficient, remark: str | None = None) -> list[str]:
+    if found.value is None:
+        return ["-", "", f"{found.tasks:,}", f"undefined: {found.reason}"]
+    if found.low is None or found.high is None:
+        return [f"{found.value:.3f}", "-", f"{found.tasks:,}", f"no interval: {found.reason}"]
+    interval = f"{found.low:.3f} to {found.high:.3f}"
+    return [f"{found.value:.3f}", interval, f"{found.tasks:,}", remark or found.note or ""]
+
+
+def agreement_lines(report: Agreement) -> Iterator[str]:
+    """Return the report for people."""
+    kind = "multi-select" if report.multi_select else report.level
+    yield (
+        f"{count(report.votes, f'{kind} vote')} on {count(report.tasks, 'task')} "
+        f"by {count(report.annotators, 'annotator')}"
+    )
+    if advice := report.advice:
+        best = report.coefficients[advice.measure]
+        band = f": {advice.band}" if advice.band else ""
+        where = ""
+        if report.audit and report.audit.quote:
+            fair, where = report.audit.coefficients[advice.measure], " on all votes"
+            said = ": ".join(filter(None, (fair.describe(), in_words(fair))))
+            yield from ("", f"{TITLES[advice.measure]} on the audit sample is {said}.")
+            yield f"  Quote this: {count(fair.tasks, 'random task')} with a fixed number of votes."
+        yield from ("", f"{TITLES[advice.measure]}{where} is {best.describe()}{band}.")
+        yield from (f"  {line}" for line in (advice.why, *advice.notes))
+    shown = {n: c for n, c in report.coefficients.items() if c.reason not in (UNORDERED, NOT_SETS)}
+    tables = {"": shown}
+    if report.audit and report.audit.quote:
+        audited = {name: report.audit.coefficients[name] for name in shown}
+        tables = {"On the audit sample": audited, "On all votes": shown}
+    for title, found in tables.items():
+        yield from (
+            "",
+            *grid([title, *_COLUMNS], [[TITLES[n], *_cells(c)] for n, c in found.items()]),
+        )
+    if any(each.reason == UNORDERED for each in report.coefficients.values()):
+        yield "  Weighted kappa, AC2 and the ICCs need ordered labels."
+
+    if report.by_label:
+        rows = [
+            [x.label, f"{x.chosen:,}", *_cells(x.alpha, in_words(x.alpha))] for x in report.by_label
+        ]
+        yield from (
+            "",
+            "Alpha on each label, against all others",
+            *grid(["label", "votes", *_COLUMNS], rows),
+        )
+    if report.by_pair:
+        yield from _pair_lines(report)
+    if report.by_time:
+        yield from _group_lines("Alpha over time, by each task's last vote (UTC)", report.by_time)
+    for column, groups in report.by_column.items():
+        yield from _group_lines(f"Alpha by {column}", groups)
+    if report.rounds:
+        yield from _round_lines(report)
+    latest = next((r for r in reversed(report.rounds[1:]) if r.alpha.tasks), None)
+    where = f" in the round {latest.name!r}" if latest else ""
+    if latest and not latest.to_discuss:
+        latest, where = None, " in earlier rounds, as nobody disagrees in the latest"
+    yield from _trouble_lines((latest or report).confusions, (latest or report).to_discuss, where)
+
+
+def _pair_lines(report: Agreement) -> Iterator[str]:
+    name = "cohen_kappa" if report.level == "nominal" else "cohen_kappa_quadratic"
+    rows = [
+        [
+            f"{pair.first}, {pair.second}",
+            "-" if pair.observed is None else f"{pair.observed:.0%}",
+            *_cells(pair.coefficients[name], in_words(pair.coefficients[name])),
+        ]
+        for pair in report.by_pair[:PAIRS_SHOWN]
+    ]
+    yield from ("", f"{TITLES[name]}, for each pair", *grid(["pair", "agree", *_COLUMNS], rows))
+    if len(report.by_pair) > PAIRS_SHOWN:
+        yield f"  These {PAIRS_SHOWN} share the most tasks. --json lists more."
+
+
+def _group_lines(title: str, groups: list[Group]) -> list[str]:
+    rows = [[group.name, *_cells(group.alpha, in_words(group.alpha))] for group in groups]
+    return ["", title, *grid(["", *_COLUMNS], rows)]
+
+
+def _round_lines(report: Agreement) -> Iterator[str]:
+    rows = [
+        [
+            each.name,
+            when(each.starts_at) if each.starts_at else "",
+            *_cells(
+                each.alpha,
+                f"{each.verdict}: {each.change.describe('+.3f')}" if each.change else None,
+            ),
+        ]
+        for each in report.rounds
+    ]
+    title = f"{TITLES[ALPHA]} on the votes of each guideline round"
+    yield from ("", title, *grid(["round", "from", *_COLUMNS], rows))
+    yield "  Each round has its own tasks, so a change can also mean easier or harder ones."
+
+
+def _trouble_lines(
+    confused: list[Confusion], tasks: list[DividedTask], where: str
+) -> Iterator[str]:
+    if confused:
+        rows = [[" / ".join(c.labels), f"{c.tasks:,}", f"{c.share:.0%}"] for c in confused]
+        header = ["labels", "tasks", "of all disagreement"]
+        yield from ("", f"Most confused labels{where}", *grid(header, rows))
+    if tasks:
+        rows = [
+            [
+                task.task_id,
+                textwrap.shorten(", ".join(f"{x} ({n})" for x, n in task.votes.items()), 70),
+                " ".join(task.text.split())[:70],
+            ]
+            for task in tasks
+        ]
+        yield from ("", f"Tasks to discuss{where}", *grid(["task", "label (votes)", ""], rows))

@@ -1,0 +1,1 @@
+"""The documents behind the dashboard's pages and the JSON API."""

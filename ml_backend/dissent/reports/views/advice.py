@@ -1,0 +1,106 @@
+"""What a manager should do next, and how far to trust the model, in plain words."""
+
+from collections.abc import Iterator
+
+from dissent.coefficients.measures import ALPHA, band
+from dissent.domain.estimate import Estimate
+from dissent.reports.views.figures import Document
+from dissent.text import FEW_REPEATED_TASKS, count, few_repeats
+
+STRONG_GAIN = 0.10
+"""A good guide cuts held-out log loss by this much, even at the low end of its interval."""
+_WAITING = {
+    "budget": ("Raise the budget", "the budget is used up", "settings"),
+    "reserve": ("Raise the budget", "what is left is kept for unstarted tasks", "settings"),
+    "advise_only": ("Let Dissent reopen tasks", "it only advises", "settings"),
+    "annotators": ("Add annotators", "everyone on the roster has seen them", "annotators"),
+    "max_votes": ("Allow more votes a task", "they are at the limit", "settings"),
+}
+
+
+def _step(action: str, why: str, page: str, *, urgent: bool = False) -> Document:
+    return {"action": action, "why": why, "page": page, "urgent": urgent}
+
+
+def next_steps(overview: Document, summary: Document | None) -> list[Document]:
+    """Return the things to do, the most pressing first. `page` says where to do each."""
+    steps = [_step("Fix a failure", text, "", urgent=True) for text in overview["failures"]]
+    steps += [
+        _step("Look into this", text, "settings", urgent=True) for text in overview["warnings"]
+    ]
+    progress = overview["progress"]
+    if progress is None:
+        return steps or [_step("Wait a moment", "The first sync is reading the project.", "")]
+    if not progress["tasks"]:
+        return [*steps, _step("Import tasks", "The project has none yet.", "studio")]
+    steps += _spending(overview)
+    if summary:
+        steps += _quality(summary)
+    if contested := overview["flags"]["contested"]:
+        why = f"More votes will not settle {count(contested, 'task')}."
+        steps.append(_step("Discuss the contested tasks", why, "contested"))
+    if progress["open_tasks"]:
+        why = f"Label Studio has {count(progress['open_tasks'], 'open task')} for your annotators."
+        steps.append(
+            _step("Keep labelling" if progress["votes"] else "Start labelling", why, "studio")
+        )
+    elif overview["extra_votes"] is None:
+        if doubtful := overview["flags"]["needs_more"]:
+            why = f"The label of {count(doubtful, 'task')} is still in doubt."
+            steps.append(_step("Collect more votes", why, "needs_more"))
+    elif overview["finished"]:
+        steps.append(_step("Export the labels", "The project is finished.", "exports"))
+    if recruit := overview["recruit"]:
+        who, tasks = recruit[0]["who"], count(recruit[0]["tasks"], "task")
+        why = f"A view is missing from {tasks}, and nobody is left to give it. Look for {who}."
+        steps.append(_step("Widen the pool", why, "annotators"))
+    return steps
+
+
+def _spending(overview: Document) -> Iterator[Document]:
+    for cause, tasks in (overview["extra_votes"] or {}).get("waiting", {}).items():
+        if cause in _WAITING:
+            action, because, page = _WAITING[cause]
+            why = f"Another vote is wanted on {count(tasks, 'task')}, but {because}."
+            yield _step(action, why, page)
+
+
+def _quality(summary: Document) -> Iterator[Document]:
+    if warned := sum(bool(person["warnings"]) for person in summary["annotators"]):
+        why = f"There are signs of careless or drifting work by {count(warned, 'annotator')}."
+        yield _step("Look at some annotators' votes", why, "annotators")
+    if summary["labels_used"] == 1:
+        why = "Every vote so far is the same label, so nothing here shows that people can differ."
+        yield _step("Check the votes", why, "agreement")
+    headline, confused = summary["headline"], summary["agreement"]["confusions"]
+    # The figure on all votes errs low. If even that is not poor, a small sample was unlucky.
+    alphas = headline[ALPHA], headline["on_all_votes"]
+    if confused and all(a["high"] is not None and band(a["value"]) == "poor" for a in alphas):
+        one, other = confused[0]["labels"]
+        why = f"Agreement is poor, and is lost most between {one!r} and {other!r}."
+        yield _step("Check the guidelines", why, "agreement")
+
+
+def trust(model: Document) -> Document:
+    """Return a `level` of `none`, `rough` or `good`, and what that means for the manager."""
+    card = model["card"]
+    if card is None:
+        advice = "Until there is one, flags rest on the votes alone."
+        return {"level": "none", "verdict": "No model yet", "advice": advice, "notes": []}
+    held = card["held_out"]
+    notes = [few_repeats(n)] if (n := card["repeated_tasks"]) < FEW_REPEATED_TASKS else []
+    skill = Estimate(**held["skill"]["skill"]) if held["skill"] else None
+    if skill:
+        tasks = count(held["skill"]["tasks"], "held-out audit task")
+        notes.append(f"Its skill on {tasks} is {skill.describe('.2f')}: 0 is useless, 1 perfect.")
+    if not card["signal"]:
+        advice = "It cannot tell yet which texts divide people, so it plans from the votes alone."
+        return {"level": "none", "verdict": "No signal yet", "advice": advice, "notes": notes}
+    shown = skill is not None and (skill.low or 0) > 0
+    if shown and (held["gain"]["low"] or 0) >= STRONG_GAIN:
+        advice = "It finds divisive tasks it has never seen. On any one task it can still be wrong."
+        return {"level": "good", "verdict": "A good guide", "advice": advice, "notes": notes}
+    if not shown:
+        notes.append("A good guide must also show skill on held-out audit tasks. It has not yet.")
+    advice = "Use it to choose which tasks to look at first, and not to judge a single task."
+    return {"level": "rough", "verdict": "A rough guide", "advice": advice, "notes": notes}

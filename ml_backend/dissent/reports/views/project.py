@@ -1,0 +1,182 @@
+"""A document for each page of a connected project. None of them reads every task or vote."""
+
+from dataclasses import asdict, dataclass
+
+from dissent.errors import explained
+from dissent.manage.actions import ever_connected
+from dissent.planning.options import Options
+from dissent.reports.ending import ending
+from dissent.reports.profiles import make_up
+from dissent.reports.roster import roster_document, routing_status
+from dissent.reports.status import extra_votes, flag_counts, job_failures, job_states, model_status
+from dissent.reports.views import advice
+from dissent.reports.views.figures import Document
+from dissent.reports.warnings import left_raised, warnings_of
+from dissent.store import incidents, jobs
+from dissent.store.home import Home
+from dissent.store.jobs import Kind
+from dissent.store.profiles import load_profiles
+from dissent.store.records import Project, State, Summary
+from dissent.store.service import running_service
+from dissent.training import registry, triggers
+from dissent.training.profiles import used_attributes
+
+_PROGRESS = ("tasks", "voted_tasks", "open_tasks", "votes", "annotators")
+
+
+def heading(home: Home, project: Project) -> Document:
+    """Return what every page of a project shows."""
+    question = project.question
+    return {
+        "id": project.id,
+        "title": project.title,
+        "scale": question.scale.describe(),
+        "binned": question.scale.is_fine(),
+        "label_texts": {alias: text for text, alias in question.aliases.items()},
+        "max_votes": project.most_votes,
+        "link": home.settings.studio_page(project.id),
+        "synced_at": project.synced_at,
+        "provisional": project.tally.provisional,
+        "silence": (service := running_service(home)) and service.silence,
+    }
+
+
+def _progress(project: Project) -> Document | None:
+    counted = {name: getattr(project.tally, name) for name in _PROGRESS}
+    return counted if project.sync.planned else None
+
+
+def project_list(home: Home) -> Document:
+    """Return the projects that are connected or being disconnected, and any not wholly restored."""
+    service, titles = running_service(home), home.titles(State.CONNECTED, State.LEAVING)
+    left = filter(None, map(home.find_project, home.titles(State.DISCONNECTED)))
+    return {
+        "projects": [_listed(home, *each) for each in titles.items()],
+        "left_raised": [
+            {"id": each.id, "title": each.title, "text": text}
+            for each in left
+            if (text := left_raised(each))
+        ],
+        "silence": service and service.silence,
+    }
+
+
+def _listed(home: Home, project_id: int, title: str) -> Document:
+    work = job_states(home, project_id)
+    state = State.LEAVING if project_id in home.leaving_ids() else State.CONNECTED
+    listed = {"state": state, "leaving": work[Kind.DISCONNECT], "failures": job_failures(work)}
+    try:
+        project = ever_connected(home, project_id)
+        figures = {"progress": _progress(project), "flags": flag_counts(project)}
+        return heading(home, project) | listed | figures | ending(home, project)
+    except Exception as error:  # One project's trouble must not hide the others.
+        named = {"id": project_id, "title": title, "progress": None}
+        return listed | named | {"failures": [explained(error)]}
+
+
+@dataclass(frozen=True)
+class Views:
+    """One project. Until there is a `summary`, the figures that come from it are None."""
+
+    home: Home
+    project: Project
+    summary: Summary | None
+
+    def _figures(self, *names: str) -> Document:
+        return {name: self.summary.figures[name] if self.summary else None for name in names}
+
+    def _routing(self) -> Document:
+        return routing_status(self.home, self.project, self._figures("labels")["labels"] or [])
+
+    def _model(self, work: Document) -> Document:
+        serving, voted = registry.serving(self.home, self.project), _progress(self.project) or {}
+        found = model_status(
+            self.home, self.project, serving, voted.get("voted_tasks", 0), work[Kind.TRAIN]
+        )
+        return found | {"serving": serving.version or None, "trust": advice.trust(found)}
+
+    def overview(self) -> Document:
+        """Return progress, agreement, cost, the model's worth, failures and what to do next."""
+        work, service = job_states(self.home, self.project.id), running_service(self.home)
+        model = self._model(work)
+        problems = (self.home.shortage(), service and service.problem, model["problem"])
+        found = {
+            "progress": _progress(self.project),
+            "flags": flag_counts(self.project),
+            **self._figures("headline", "savings"),
+            "extra_votes": extra_votes(self.project),
+            "recruit": self._routing()["recruit"],
+            "model": {name: model[name] for name in ("version", "summary", "trust")},
+            "jobs": work,
+            "incidents": incidents.recent(self.home, self.project.id),
+            "failures": [*filter(None, problems), *job_failures(work)],
+            "warnings": warnings_of(self.project),
+            **ending(self.home, self.project),
+        }
+        figures = self.summary.figures if self.summary else None
+        return found | {"next_steps": advice.next_steps(found, figures)}
+
+    def agreement(self) -> Document:
+        """Return `dissent agreement`'s report, with the two matrices."""
+        return self._figures("agreement", "matrix", "confusion")
+
+    def annotators(self) -> Document:
+        """Return each annotator's quality, and the pool's make-up without its small groups."""
+        voters, smallest = self._figures("voters")["voters"], self.home.settings.smallest_group
+        profiles = load_profiles(self.home)
+        used = used_attributes(self.home, self.project)
+        heard = {pair for user in voters or () for pair in profiles.get(user, {}).items()}
+        absent = [
+            {"attribute": report.attribute, "value": group.value, "people": group.people}
+            for report in (make_up(profiles, list(profiles), smallest) if voters else [])
+            for group in report.groups
+            if (report.attribute, group.value) not in heard
+        ]
+        return {
+            **self._figures("annotators"),
+            **self._routing(),
+            "roster": roster_document(self.home, self.project),
+            "pool": [
+                asdict(report) | {"used": report.attribute in used}
+                for report in make_up(profiles, voters or [], smallest)
+            ],
+            "absent_groups": absent,
+            "smallest_group": smallest,
+        }
+
+    def model(self) -> Document:
+        """Return the model's card and versions, and the three charts' figures."""
+        work = job_states(self.home, self.project.id)
+        return {
+            "model": self._model(work),
+            "training": work[Kind.TRAIN] | {"asked": self.project.training_asked},
+            **self._figures("histogram", "calibration", "simulation", "notices"),
+        }
+
+    def settings(self) -> Document:
+        """Return the options, where None stands for the default, and what those defaults are."""
+        settings, options = self.home.settings, self.project.options
+        votes, survey = self.project.tally.votes, self.home.survey()
+        return {
+            "options": asdict(options),
+            "defaults": {
+                "budget": Options().limit,
+                "min_votes": self.project.mirror.overlap,
+                "max_votes": Options(min_votes=options.min_votes).panel(
+                    self.project.mirror.overlap
+                ),
+                "retrain_votes": triggers.votes_per_retrain(votes, settings.retrain_votes),
+                "retrain_schedule": settings.retrain_schedule,
+                "release_after": Options().release_after,
+                "idle_after": Options().idle_after,
+            },
+            "extra_votes": extra_votes(self.project),
+            "labels": self.project.question.scale.labels,
+            "unknown_labels": self.project.tally.unknown_labels,
+            "profiles": len(load_profiles(self.home)),
+            "survey": survey
+            and {
+                "link": (page := settings.studio_page(survey.project_id)) and f"{page}?labeling=1",
+                "error": jobs.find(self.home, Kind.SURVEY, survey.project_id).error,
+            },
+        }

@@ -1,0 +1,187 @@
+"""A project's tasks, with their votes and all that is decided about them."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Generic
+
+import numpy as np
+
+from dissent.domain.corpus import Corpus
+from dissent.domain.votes import Votes
+from dissent.planning import ledger
+from dissent.planning.audit import Audit
+from dissent.planning.ledger import Ledger
+from dissent.store import tables
+from dissent.store.database import Transaction
+from dissent.store.home import Home
+from dissent.store.records import Project, State, Task, Vote
+from dissent.store.tables import Record, Table
+
+Ids = Collection[int] | None
+"""Some tasks, or with None all."""
+
+
+@dataclass(frozen=True)
+class PerTask(Generic[Record]):
+    """One kind of record, of which a task has one at most."""
+
+    _home: Home
+    _table: Table[Record]
+    _key: dict[str, Any]
+
+    def read(self, task_ids: Ids = None) -> dict[int, Record]:
+        """Return the records by task id, in that order."""
+        table = self._table
+        with self._home.database.begin() as db:
+            rows = db.values(table, "task_id", *table.fields, task_id=task_ids, **self._key)
+        return {task_id: table.record(*values) for task_id, *values in rows}
+
+    def get(self, task_id: int) -> Record | None:
+        """Return one task's record."""
+        return self.read([task_id]).get(task_id)
+
+    def field(self, name: str, task_ids: Ids = None) -> dict[int, Any]:
+        """Return one field of each record, which is much faster than `read`."""
+        with self._home.database.begin() as db:
+            return dict(db.values(self._table, "task_id", name, task_id=task_ids, **self._key))
+
+    def count(self, **fields: Any) -> int:
+        """Return how many records have the given values."""
+        with self._home.database.begin() as db:
+            return db.count(self._table, **fields, **self._key)
+
+    def write(self, records: Mapping[int, Record], *, replace: bool = True) -> None:
+        """Store records by task id."""
+        with self._home.database.begin() as db:
+            db.put(self._table, records, replace=replace, **self._key)
+
+    def delete(self, task_ids: Ids = None) -> None:
+        """Delete records."""
+        with self._home.database.begin() as db:
+            db.delete(self._table, task_id=task_ids, **self._key)
+
+
+class StoredTasks:
+    """Votes, assessments, states and overrides are those of the project's question."""
+
+    def __init__(self, home: Home, project: Project) -> None:
+        self.home, self.project = home, project
+        own: dict[str, Any] = {"project_id": project.id}
+        self._own = own
+        self._asked: dict[str, Any] = own | {"question": project.question.control}
+        self.tasks = PerTask(home, tables.TASKS, own)
+        self.holds = PerTask(home, tables.HOLDS, own)
+        self.ledgers = PerTask(home, tables.LEDGERS, own)
+        self.predictions = PerTask(home, tables.PREDICTIONS, own)
+        self.originals = PerTask(home, tables.ORIGINALS, own)
+        self.assessments = PerTask(home, tables.ASSESSMENTS, self._asked)
+        self.states = PerTask(home, tables.STATES, self._asked)
+        self.overrides = PerTask(home, tables.OVERRIDES, self._asked)
+
+    def votes(self, task_ids: Ids = None) -> list[Vote]:
+        """Return votes with their raw answers."""
+        with self.home.database.begin() as db:
+            return db.all(tables.VOTES, task_id=task_ids, **self._asked)
+
+    def corpus(self, task_ids: Ids = None) -> Corpus:
+        """Return the tasks in id order, with their votes."""
+        question, scale = self.project.question, self.project.question.scale
+        columns = ("task_id", "annotator", "label", "cast_at", "seconds", "ground_truth")
+        with self.home.database.begin() as db:
+            tasks = db.values(tables.TASKS, "task_id", "texts", task_id=task_ids, **self._own)
+            votes = db.values(tables.VOTES, *columns, task_id=task_ids, **self._asked)
+        # While a pull under a new label config is running, some rows still follow the old one.
+        texts = {i: tuple(each) for i, each in tasks if len(each) == len(question.fields)}
+        number = {task_id: place for place, task_id in enumerate(texts)}
+        values = {label: scale.value(label) for label in {vote[2] for vote in votes}}
+        valid = {label: value for label, value in values.items() if value is not None}
+        votes = [vote for vote in votes if vote[0] in number and vote[2] in valid]
+        rows = ((number[task], str(who), valid[label]) for task, who, label, *_ in votes)
+        cast_at, seconds, truth = np.array([vote[3:] for vote in votes], float).reshape(-1, 3).T
+        table = Votes.from_rows(rows, len(texts))
+        table = replace(table, labels=scale.names(valid), cast_at=cast_at, seconds=seconds)
+        table, ids = replace(table, truth=truth > 0), list(map(str, texts))
+        return Corpus(ids, question.fields, list(texts.values()), table, scale, question.kind)
+
+    def audit(self) -> Audit:
+        """Return the project's audit sample."""
+        project, ids = self.project, list(self.tasks.field("taken"))
+        sized = project.salt, len(ids), project.mirror.overlap, project.tally.bought
+        return project.options.audit(*sized).unless_tiny(ids)
+
+    def spent(self) -> int:
+        """Return how much of the budget is spent."""
+        return self.project.bought_before + int(sum(self.ledgers.field("bought").values()))
+
+    def replace(
+        self, task_ids: list[int], tasks: Mapping[int, Task], votes: list[Vote], *, watched: bool
+    ) -> tuple[set[int], bool]:
+        """Replace tasks and their votes. Return those that changed, and whether any has gone.
+
+        `watched` says that the project has been connected since they were last stored.
+        """
+        these = self._own | {"task_id": task_ids}
+        with self.home.database.begin() as db:
+            old = set(map(tuple, db.values(tables.VOTES, "task_id", "annotator", "label", **these)))
+            moved = old ^ {(vote.task_id, vote.annotator, vote.label) for vote in votes}
+            stored = db.values(tables.TASKS, "task_id", "created_at", "stamp", "taken", **these)
+            gone = {
+                i for i, at, *_ in stored if i not in tasks or is_another(at, tasks[i].created_at)
+            }
+            self._forget(db, gone)
+            same = {row.task_id: row for row in stored if row.task_id not in gone}
+            for i in (i for i in same if watched and tasks[i].taken > same[i].taken):
+                spans = [(vote.cast_at, vote.seconds) for vote in votes if vote.task_id == i]
+                if new := ledger.for_collision(tasks[i], spans, same[i].taken):
+                    was = db.one(tables.LEDGERS, task_id=i, **self._own) or Ledger(0)
+                    charged = {} if ledger.stands(was) else {i: replace(new, bought=was.bought)}
+                    db.put(tables.LEDGERS, charged, **self._own)
+            db.delete(tables.VOTES, **these)
+            db.delete(tables.TASKS, **these)
+            db.put(tables.TASKS, tasks, **self._own)
+            db.put(tables.VOTES, votes, **self._asked)
+            changes = len({vote[:2] for vote in moved})
+            db.add(tables.PROJECTS, "vote_changes", changes, id=self.project.id)
+        changed = {i for i, task in tasks.items() if i not in same or same[i].stamp != task.stamp}
+        return changed | {vote[0] for vote in moved}, bool(gone)
+
+    def _forget(self, db: Transaction, task_ids: set[int]) -> None:
+        """Forget what was decided about tasks that are gone. What was spent on them stays spent."""
+        these = self._own | {"task_id": task_ids}
+        if spent := sum(row.bought for row in db.all(tables.LEDGERS, **these)):
+            db.add(tables.PROJECTS, "bought_before", spent, id=self.project.id)
+        for table in (*_WHILE_CONNECTED, tables.ASSESSMENTS, tables.OVERRIDES, tables.LEDGERS):
+            db.delete(table, **these)
+
+    def before_places(self, task_id: int, meanwhile: Ledger) -> bool:
+        """Record a change of places ahead of making it, and say whether it may be made."""
+        with self.home.database.begin() as db:
+            if allowed := db.count(tables.PROJECTS, id=self.project.id, state=State.CONNECTED):
+                db.put(tables.LEDGERS, {task_id: meanwhile}, **self._own)
+        return bool(allowed)
+
+    def after_places(self, task_id: int, after: Ledger, *, is_labeled: bool) -> None:
+        """Record that it was made."""
+        with self.home.database.begin() as db:
+            db.put(tables.LEDGERS, {task_id: after}, **self._own)
+            places = {"overlap": after.overlap, "is_labeled": is_labeled}
+            db.update(tables.TASKS, places, task_id=task_id, **self._own)
+
+    def forget_connection(self) -> None:
+        """Forget all that matters only while the project is connected."""
+        with self.home.database.begin() as db:
+            for table in (*_WHILE_CONNECTED, tables.JOBS, tables.SUMMARIES):
+                db.delete(table, **self._own)
+
+
+_WHILE_CONNECTED: tuple[Table[Any], ...] = (
+    tables.PREDICTIONS,
+    tables.ORIGINALS,
+    tables.STATES,
+    tables.HOLDS,
+)
+
+
+def is_another(stored: str, now: str) -> bool:
+    """Say whether two `created_at` show that an id was given to a new task, as SQLite does."""
+    return stored not in ("", now)

@@ -1,0 +1,100 @@
+"""What a plan calls for in Label Studio: only what differs, most urgent first."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from dissent.domain.names import (
+    DISAGREEMENT_COLUMN,
+    FLAG_COLUMN,
+    FOR_COLUMN,
+    REASON_COLUMN,
+    VOTES_COLUMN,
+    addressee,
+)
+from dissent.domain.question import Question
+from dissent.planning.flags import PROVISIONAL
+from dissent.planning.queue import LAST_PLACE, REOPENED_BELOW
+from dissent.planning.task_plan import TaskPlan
+from dissent.store.records import Prediction, Task
+from dissent.studio.preannotation import badge_value
+
+TASKS_PER_ACTION = 1000
+TOLERANCE, URGENT_TOLERANCE = 0.015, 0.005
+"""A published number is rewritten once it is this far out. Reopened tasks' scores lie closer."""
+
+
+def places(plans: Sequence[TaskPlan]) -> list[TaskPlan]:
+    """Return the tasks to reopen or close. Withdrawals go first."""
+    return sorted((p for p in plans if p.changes_places), key=lambda p: p.extra >= p.asked_before)
+
+
+def _cell(plan: TaskPlan, column: str, shown: object) -> str | float | None:
+    """Return what a task should show in a column, or None if what it shows will do."""
+    flag, reason, seen = plan.decision.flag, plan.decision.reason, plan.task.assessment
+    if column == VOTES_COLUMN:  # It is advice for a task with no vote yet, and then stays.
+        due = seen.predicted is not None and flag is None and shown != plan.recommended
+        return plan.recommended if due else None
+    if column == DISAGREEMENT_COLUMN:
+        unknown = shown is None and seen.predicted is None and not any(seen.counts)
+        near = isinstance(shown, int | float) and abs(shown - seen.expected) < TOLERANCE
+        return None if unknown or near else round(seen.expected, 2)
+    if column == REASON_COLUMN:
+        text = f"{reason} {PROVISIONAL}" if reason and plan.provisional else str(reason or "")
+    else:
+        text = addressee(plan.state.person) if column == FOR_COLUMN else str(flag or "")
+    return None if text == ("" if shown is None else shown) else text
+
+
+def cells(
+    plans: Sequence[TaskPlan], tasks: Mapping[int, Task], column: str
+) -> list[tuple[str | float, list[int]]]:
+    """Return the calls that bring a column up to date: a value, and the tasks that get it."""
+    groups: dict[str | float, list[int]] = defaultdict(list)
+    for plan in plans:
+        if (value := _cell(plan, column, tasks[plan.task.id].columns.get(column))) is not None:
+            groups[value].append(plan.task.id)
+    if (
+        column == FLAG_COLUMN
+        and not groups
+        and all(column not in t.columns for t in tasks.values())
+    ):
+        # The Data Manager drops a tab's filter on a column that no task has.
+        groups[""] = list(tasks)[:1]
+    calls = [
+        (value, task_ids[start : start + TASKS_PER_ACTION])
+        for value, task_ids in groups.items()
+        for start in range(0, len(task_ids), TASKS_PER_ACTION)
+    ]
+    return calls if column == FLAG_COLUMN else sorted(calls, key=lambda call: -len(call[1]))
+
+
+def _prediction(
+    plan: TaskPlan, old: Prediction | None, question: Question, version: str
+) -> Prediction | None:
+    if plan.provisional or (plan.is_labeled if old else plan.score is None):
+        return None
+    score = LAST_PLACE if plan.score is None else plan.score
+    badge = None if plan.task.audited else badge_value(question, plan.task.assessment.predicted)
+    if old and old.version == version and (old.badge is None) == (badge is None):
+        urgent = min(score, old.score) < REOPENED_BELOW or LAST_PLACE in (score, old.score)
+        near = abs(old.score - score) < (URGENT_TOLERANCE if urgent else TOLERANCE)
+        if near and abs((old.badge or 0) - (badge or 0)) < TOLERANCE:
+            return None
+    return Prediction(version, score, badge)
+
+
+def scores(
+    plans: Sequence[TaskPlan], published: Mapping[int, Prediction], question: Question, version: str
+) -> dict[int, Prediction]:
+    """Return the predictions to write under a version. A finished task keeps the one it had."""
+    found = (
+        (p.task.id, _prediction(p, published.get(p.task.id), question, version)) for p in plans
+    )
+    return {task_id: new for task_id, new in found if new}
+
+
+def is_a_move(old: Prediction | None, new: Prediction) -> bool:
+    """Say whether a prediction takes its task to the front of the queue, or out of it."""
+    if old is None or old.version != new.version:
+        return True
+    return (new.score < REOPENED_BELOW) != (old.score < REOPENED_BELOW)

@@ -1,0 +1,201 @@
+"""One pass of the sync: pull, ask for model work that is due, assess, plan, publish."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from dissent.domain.corpus import Corpus
+from dissent.domain.names import (
+    DISAGREEMENT_COLUMN,
+    FLAG_COLUMN,
+    FOR_COLUMN,
+    REASON_COLUMN,
+    VOTES_COLUMN,
+    addressee,
+    is_ours,
+    version_name,
+)
+from dissent.planning.flags import Flag
+from dissent.planning.planner import Plan, make_plan
+from dissent.planning.snapshot import Snapshot
+from dissent.planning.tally import Tally, tally_of
+from dissent.planning.task_plan import TaskPlan
+from dissent.store import incidents, people
+from dissent.store.jobs import Kind
+from dissent.store.records import Task
+from dissent.store.tasks import StoredTasks
+from dissent.studio.client import Member
+from dissent.studio.label_config import read_question
+from dissent.studio.project import StudioProject
+from dissent.sync import changes, holds, rivals, snapshot, tabs
+from dissent.sync.context import ProjectContext
+from dissent.sync.model_work import ModelWork
+from dissent.sync.predictions import Scores
+from dissent.sync.publish import publish_column, publish_places
+from dissent.sync.pull import pull
+from dissent.sync.ranking import Ranking
+from dissent.sync.throttle import Chore, Throttle, next_part
+from dissent.training import profiles, registry
+
+_OTHER_COLUMNS: dict[Chore, str] = {
+    "reasons": REASON_COLUMN,
+    "disagreement": DISAGREEMENT_COLUMN,
+    "recommended": VOTES_COLUMN,
+}
+
+
+def run_pass(context: ProjectContext, *, thorough: bool = False, in_worker: bool = False) -> bool:
+    """Run one pass, and say whether the next can wait. The caller holds the sync lock.
+
+    Args:
+        context: The project.
+        thorough: Compare every task, and retry failed training at once.
+        in_worker: While people vote, keep to a `Throttle`.
+    """
+    home, before = context.home, context.home.project(context.id)
+    if in_worker:
+        context.throttle = Throttle.for_worker(before, time.time())
+    remote, options = context.read_project(before), before.options
+    question = read_question(remote.label_config, before.question.control, options.level)
+    question, lock_counts = replace(question, renamed=options.label_map), context.tasks.locks()
+    looked_at = context.studio.now()
+    pulled = pull(context, replace(before, question=question), remote, check=thorough)
+
+    work = ModelWork(home, context.id, retry=thorough)
+    # Only a request for training from before this pull is served by it.
+    project = replace(home.project(context.id), training_asked=before.training_asked)
+    stored, serving = StoredTasks(home, project), registry.serving(home, project)
+    if serving.problem:
+        incidents.record(home, context.id, serving.problem)
+    roster = people.roster_of(home, project, looked_at)
+    locks = holds.track(stored, lock_counts, looked_at)
+    ranking = Ranking(context, roster.people, remote.model_version)
+    ranking.guard()
+    if pulled.lost_tasks:  # Label Studio deletes every tab with a project's last task.
+        tabs.add_missing(context, tabs.wanted_tabs())
+
+    voted = bool(before.pulled_until) and project.vote_changes > before.vote_changes
+    changed = {*pulled.changed, *stored.overrides.read(), *locks}
+    part = context.throttle.part(project, roster, changed, voted=voted) if serving.model else None
+    corpus = stored.corpus(task_ids := part.tasks if part else None)
+    served = profiles.served(home, project, serving, corpus)
+    if part:
+        context.throttle = Throttle(project.sync.turn + 1)
+    else:
+        work.train_if_due(project, corpus, serving)
+    assessed = snapshot.assessments(stored, corpus, served, task_ids)
+    reads_text = serving.model is not None and serving.model.card.signal
+    unread = sum(each.predicted is None for each in assessed.values()) * reads_text
+    if not part:
+        work.catch_up(unread, stale_profiles=served.stale)
+
+    tasks, model = stored.tasks.read(task_ids), served.project_model
+    awaiting_model = serving.model is None and Kind.TRAIN in work.busy
+    seen = replace(
+        snapshot.take_snapshot(stored, tasks, assessed, corpus, model, roster, locks, part),
+        awaiting_model=awaiting_model,
+        awaiting_scores=bool(part) or awaiting_model or Kind.ENCODE in work.busy,
+    )
+    plan = make_plan(seen)
+    snapshot.remember(stored, plan)
+
+    writer = _Writer(context, stored, remote, ranking, plan.tasks, tasks)
+    finished = writer.urgent(pulled.members, every_tab=thorough or pulled.lost_tasks)
+    if not part:
+        finished &= writer.scores(version_name(serving.version), Kind.ENCODE in work.busy)
+    finished = writer.the_rest() and finished and not plan.deferred and not part
+
+    state = replace(project.sync, looked_at=looked_at, locks_hidden=lock_counts is None)
+    state = replace(state, label=writer.label, up_to_date=finished and not work.busy)
+    if part:
+        flags = {flag: stored.states.count(flag=flag) for flag in Flag}
+        tally = replace(project.tally, flags=flags, bought=plan.bought, open=plan.open)
+    else:
+        tally, part = _sum_up(stored, plan, seen, corpus, tasks, looked_at), next_part(plan, seen)
+        state = replace(state, planned=True, unread=unread, basis=served.basis)
+    if context.throttle.allows("drafts"):
+        state = replace(state, drafts=context.tasks.count_with_drafts())
+    state = replace(state, partial=part, voted_at=time.time() if voted else state.voted_at)
+    state = context.throttle.after(state)
+    home.update_project(context.id, tally=tally, sync=state, synced_at=time.time())
+    return finished or state.put_off
+
+
+def _sum_up(
+    stored: StoredTasks,
+    plan: Plan,
+    seen: Snapshot,
+    corpus: Corpus,
+    tasks: dict[int, Task],
+    now: float,
+) -> Tally:
+    """Tally a plan of every task, and note whom the last tasks wait for."""
+    unknown = [Counter(task.unknown_labels) for task in tasks.values() if task.unknown_labels]
+    tally = tally_of(plan, seen, corpus.votes, sum(unknown, Counter()))
+    near_the_end = all(p.is_labeled or p.task.places.taken for p in plan.tasks)
+    awaited = {person: near_the_end and left > 0 for person, left in tally.open_to.items()}
+    people.note_awaited(stored.home, stored.project.id, awaited, now)
+    return tally
+
+
+@dataclass
+class _Writer:
+    """Publishes a plan, in the order of its methods. Each says whether it has finished."""
+
+    context: ProjectContext
+    stored: StoredTasks
+    remote: StudioProject
+    ranking: Ranking
+    plans: list[TaskPlan]
+    tasks: dict[int, Task]
+
+    def __post_init__(self) -> None:
+        project, shown = self.stored.project, self.remote.model_version
+        self._in_charge, self._scores = not project.undo.rival, Scores(self.context, self.stored)
+        self.label = shown if is_ours(shown) else project.sync.label
+
+    def _column(self, column: str, plans: list[TaskPlan]) -> bool:
+        return publish_column(self.context, self.stored, plans, self.tasks, column)
+
+    def urgent(self, members: list[Member], *, every_tab: bool) -> bool:
+        """Write flags, reopen and close tasks, and address those that wait for someone."""
+        routed = [plan for plan in self.plans if plan.state.person is not None]
+        shown = ((p.state.person, self.tasks[p.task.id].columns.get(FOR_COLUMN)) for p in routed)
+        asked = {person for person, cell in shown if every_tab or cell != addressee(person)}
+        tabs.add_missing(self.context, [tabs.personal_tab(m) for m in members if m.id in asked])
+        finished = self._column(FLAG_COLUMN, self.plans)
+        finished &= publish_places(self.context, self.stored, self.plans)
+        self._column(REASON_COLUMN, routed)  # Whoever is asked is told why at once.
+        finished &= self._column(FOR_COLUMN, self.plans)
+        if self._in_charge and self.label and not self.context.throttle.allows("slow work"):
+            self._scores.publish_moves(self.plans, self.label)
+        return finished
+
+    def scores(self, version: str, more_coming: bool) -> bool:
+        """Write the predictions, unless the team has a model of its own."""
+        if not self._in_charge:
+            return True
+        if not self.context.throttle.allows("predictions"):
+            published, question = self.stored.predictions.read(), self.stored.project.question
+            return not changes.scores(self.plans, published, question, self.label or version)
+        counts = self.context.predictions.counts()
+        self._in_charge = rivals.still_in_charge(self.context, self.remote, counts)
+        if not self._in_charge:
+            return True
+        standing = self.label if self.label in counts else None
+        finished, self.label = self._scores.publish(
+            self.plans, self.ranking, standing, version, counts, more_coming=more_coming
+        )
+        return finished
+
+    def the_rest(self) -> bool:
+        """Have the queue follow the scores, and write the columns that nobody waits for."""
+        if self._in_charge and self.label:
+            self.ranking.follow(self.label)
+        finished = True
+        for chore, column in _OTHER_COLUMNS.items():
+            if self.context.throttle.allows(chore):
+                finished &= self._column(column, self.plans)
+            elif finished:
+                finished = not changes.cells(self.plans, self.tasks, column)
+        return finished

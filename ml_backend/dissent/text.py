@@ -1,0 +1,70 @@
+"""The parts that reports in text are built from."""
+
+from datetime import datetime
+
+from dissent.domain.estimate import Estimate
+from dissent.domain.level import Level
+from dissent.domain.scale import Scale, as_number
+
+ADAPTIVE = "Extra votes went to doubtful tasks, so this likely understates agreement."
+USE_AUDIT = "Extra votes went to doubtful tasks, which biases this. Quote the audit sample's."
+FEW_REPEATED_TASKS = 30
+Row = tuple[str, str]
+
+
+def count(number: int, noun: str) -> str:
+    """Return "1 task" or "1,200 tasks"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def brief(estimate: Estimate, style: str) -> str:
+    """Return a figure and its interval for a table's cell, which is empty if it is undefined."""
+    if estimate.value is None:
+        return ""
+    if estimate.low is None or estimate.high is None:
+        return f"{estimate.value:{style}}"
+    return f"{estimate.value:{style}} ({estimate.low:{style}} to {estimate.high:{style}})"
+
+
+def order_hint(scale: Scale) -> list[str]:
+    """Point out numbers that are being taken as mere names."""
+    numbers = len(scale.labels) > 2 and all(as_number(x) is not None for x in scale.labels)
+    if numbers and scale.level is Level.NOMINAL and not scale.multiple:
+        return ["The labels are numbers. If their order matters, use --level ordinal or interval."]
+    return []
+
+
+def table(rows: list[Row]) -> list[str]:
+    """Return (name, text) rows with their texts lined up."""
+    width = max(len(name) for name, _ in rows)
+    return [f"  {name:<{width}}  {text}" for name, text in rows]
+
+
+def grid(header: list[str], rows: list[list[str]]) -> list[str]:
+    """Return rows under a header, with their columns lined up."""
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    padded = (map(str.ljust, row, widths) for row in (header, *rows))
+    return [f"  {'  '.join(cells)}".rstrip() for cells in padded]
+
+
+def grid_of_columns(columns: dict[str, list[str]]) -> list[str]:
+    """Return a `grid` of the named columns, less any that is empty."""
+    shown = {name: cells for name, cells in columns.items() if any(cells)}
+    return grid(list(shown), [list(row) for row in zip(*shown.values(), strict=True)])
+
+
+def when(moment: float | None) -> str:
+    """Return a Unix time as local time."""
+    return (
+        "never"
+        if moment is None
+        else f"{datetime.fromtimestamp(moment).astimezone():%Y-%m-%d %H:%M:%S %Z}"
+    )
+
+
+def few_repeats(tasks: int) -> str:
+    """Warn of a model that has seen few tasks with two votes."""
+    return (
+        f"It learnt from {count(tasks, 'task')} with two votes or more, so how much people "
+        "disagree is still mostly an assumption."
+    )

@@ -1,0 +1,1 @@
+"""The model of votes, and what it says of panels, labels and groups."""

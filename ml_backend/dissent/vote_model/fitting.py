@@ -1,0 +1,253 @@
+"""Fitting the vote model: first without the text, then with it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy
+from scipy import optimize, special
+
+from dissent.domain.arrays import Bools, Floats, Ints, summing_matrix
+from dissent.domain.scale import Classes
+from dissent.domain.votes import Votes
+from dissent.vote_model.chances import Evidence, VoteChances, in_batches
+from dissent.vote_model.model import USUAL_GUESS_RATE, TextHead, VoteModel, expand
+from dissent.vote_model.ridge import fit_ridge
+
+# Standard deviations of the normal priors, in log-odds.
+BASE_SD = 3.0
+SPREAD_SD = 0.5
+SHAPE_SD = 0.3
+EFFECT_SD = 0.5
+GUESS_SD = 2.0
+GAIN_SD = 10.0
+LOADING_SD = 5.0
+
+VOTE_CORRELATION = 0.4
+"""Assumed between two votes on one text, to weigh texts by how much their votes say."""
+HABIT_PRIOR_VOTES = 10
+MAX_ITERATIONS = 150
+
+
+def _directions(classes: Classes) -> tuple[Floats, Floats]:
+    """Return the ways in which tasks, and annotators, are expected to differ: one in each row."""
+    size = len(classes)
+    if size == 2:
+        return np.array([[-1.0, 1.0]]), np.eye(2)
+    if not classes.ordered or size == 1:
+        return 1.5 * np.eye(size), np.eye(size)
+    higher = np.linspace(-1, 1, size)
+    extreme = higher**2 - np.mean(higher**2)
+    return (
+        np.array([2 * higher, 0.7 * extreme]),
+        np.vstack([2.5 * higher, 1.5 * extreme, 0.7 * np.eye(size)]),
+    )
+
+
+def _normal_points(dimensions: int) -> Floats:
+    """Return equally likely points that cover a standard normal distribution evenly."""
+    if dimensions == 1:
+        uniform = ((np.arange(32) + 0.5) / 32)[:, None]
+    else:
+        size = 64 if dimensions == 2 else 128 if dimensions <= 5 else 256
+        uniform = scipy.stats.qmc.Sobol(dimensions, rng=0).random(size)
+    points = special.ndtri(uniform)
+    standard: Floats = (points - points.mean(axis=0)) / points.std(axis=0)
+    return standard
+
+
+@dataclass
+class _Parameters:
+    """What is fitted, each in units of its prior's standard deviation."""
+
+    base: Floats
+    spread: Floats
+    shape: Floats
+    effects: Floats
+    guess_rates: Floats
+    gain: Floats
+    loadings: Floats
+
+    def flat(self) -> Floats:
+        return np.concatenate([part.ravel() for part in vars(self).values()])
+
+    def like(self, flat: Floats) -> _Parameters:
+        parts = list(vars(self).values())
+        pieces = np.split(flat, np.cumsum([part.size for part in parts])[:-1])
+        return _Parameters(
+            *(new.reshape(old.shape) for new, old in zip(pieces, parts, strict=True))
+        )
+
+
+class _Posterior:
+    """The parameters' log posterior, given votes and a few features of each task.
+
+    If `people` is given, all that concerns the annotators is taken from it, and not fitted.
+    """
+
+    def __init__(
+        self, votes: Votes, classes: Classes, features: Floats, people: VoteModel | None = None
+    ) -> None:
+        self.votes, self.classes, self.features, self.people = votes, classes, features, people
+        self.batches = in_batches(votes, classes)
+        self.activity = votes.per_annotator().astype(float)
+        used = replace(votes, task=votes.annotator, n_tasks=len(votes.annotators)).counts(classes)
+        habits = used + HABIT_PRIOR_VOTES * (used.sum(axis=0) + 1) / (len(votes) + len(classes))
+        self.habits = habits / habits.sum(axis=1, keepdims=True)
+        self.task_ways, self.annotator_ways = _directions(classes)
+        self.points = _normal_points(len(self.task_ways))
+        self.own_class = np.eye(features.shape[1], len(classes))
+
+    def model(self, p: _Parameters) -> tuple[VoteModel, Floats]:
+        """Return the model without its head, and the features' loadings."""
+        shape = np.exp(SPREAD_SD * p.spread) * self.task_ways + SHAPE_SD * p.shape
+        effects = EFFECT_SD * p.effects @ self.annotator_ways
+        model = VoteModel(
+            self.classes,
+            BASE_SD * p.base,
+            self.points @ shape,
+            self.votes.annotators,
+            effects,
+            self.activity,
+            special.expit(special.logit(USUAL_GUESS_RATE) + GUESS_SD * p.guess_rates),
+            self.habits,
+        )
+        if self.people:
+            model = replace(self.people, base=model.base, task_effects=model.task_effects)
+        return model, GAIN_SD * p.gain * self.own_class + LOADING_SD * p.loadings
+
+    def loss(self, p: _Parameters) -> tuple[float, Floats]:
+        """Return the negative log posterior and its gradient."""
+        model, loadings = self.model(p)
+        text_logits = model.base + self.features @ loadings
+        by_task, by_task_effect = np.zeros_like(text_logits), np.zeros_like(model.task_effects)
+        by_effect, by_guessing = np.zeros_like(model.effects), np.zeros_like(model.guess_rates)
+        log_likelihood = 0.0
+        for batch in self.batches:
+            who = batch.annotator
+            logits = text_logits[batch.tasks][batch.task] + model.effects[who]
+            guessing = model.guess_rates[who], model.habits[who]
+            evidence = Evidence(batch, VoteChances(logits, model.task_effects, guessing))
+            by_vote, by_points, by_guess_odds = evidence.gradients()
+            by_task[batch.tasks] = batch.by_task @ by_vote
+            by_task_effect += by_points
+            by_effect += summing_matrix(batch.annotator, len(by_effect)) @ by_vote
+            by_guessing += np.bincount(batch.annotator, by_guess_odds, len(by_guessing))
+            log_likelihood += evidence.log_likelihood.sum()
+        by_shape, by_loading = self.points.T @ by_task_effect, self.features.T @ by_task
+        gradient = _Parameters(
+            base=BASE_SD * by_task.sum(axis=0),
+            spread=SPREAD_SD * np.exp(SPREAD_SD * p.spread) * np.sum(by_shape * self.task_ways),
+            shape=SHAPE_SD * by_shape,
+            effects=EFFECT_SD * by_effect @ self.annotator_ways.T,
+            guess_rates=GUESS_SD * by_guessing,
+            gain=np.array([GAIN_SD * np.sum(by_loading * self.own_class)]),
+            loadings=LOADING_SD * by_loading,
+        )
+        flat = p.flat()
+        return float(flat @ flat / 2 - log_likelihood), flat - gradient.flat()
+
+    def _step_sizes(self) -> _Parameters:
+        """Return each parameter's rough posterior deviation. Scaling by it speeds up L-BFGS."""
+        size = len(self.classes)
+        information = 0.3 / size  # about what one vote says about one class's log-odds
+        total = information * len(self.votes)
+        ways = np.square(self.annotator_ways).sum(axis=1)
+        power = information * self.votes.per_task() @ np.square(self.features)
+        curvature = _Parameters(
+            base=np.full(size, total * BASE_SD**2),
+            spread=np.array([total * SPREAD_SD**2 * np.square(self.task_ways).sum() / 4]),
+            shape=np.full(self.task_ways.shape, total * SHAPE_SD**2 / 2),
+            effects=information * EFFECT_SD**2 * np.outer(self.activity, ways),
+            guess_rates=0.005 * GUESS_SD**2 * self.activity,
+            gain=np.array([power[:size].sum() * GAIN_SD**2]),
+            loadings=np.outer(power * LOADING_SD**2, np.ones(size)),
+        )
+        return curvature.like(1 / np.sqrt(1 + curvature.flat()))
+
+    def maximise(self) -> tuple[VoteModel, Floats]:
+        """Return `model` at the most probable parameters."""
+        layout = self._step_sizes()
+        if self.people:
+            layout.effects[:] = layout.guess_rates[:] = 0
+        steps = layout.flat()
+
+        def scaled(x: Floats) -> tuple[float, Floats]:
+            value, gradient = self.loss(layout.like(x * steps))
+            return value, gradient * steps
+
+        options = {"maxiter": MAX_ITERATIONS, "ftol": 1e-6}
+        found = optimize.minimize(
+            scaled, np.zeros_like(steps), jac=True, method="L-BFGS-B", options=options
+        )
+        return self.model(layout.like(found.x * steps))
+
+
+def untrained(classes: Classes) -> VoteModel:
+    """Return the priors alone: the model to plan with before any has been fitted."""
+    ways, _ = _directions(classes)
+    size = len(classes)
+    task_effects = _normal_points(len(ways)) @ ways
+    nobody, none = np.zeros((0, size)), np.zeros(0)
+    return VoteModel(classes, np.zeros(size), task_effects, (), nobody, none, none, nobody)
+
+
+def fit_without_text(votes: Votes, classes: Classes) -> VoteModel:
+    """Fit how much tasks and annotators differ. Every text gets the same prediction."""
+    return _Posterior(votes, classes, np.zeros((votes.n_tasks, 0))).maximise()[0]
+
+
+def fit_with_text(
+    votes: Votes, embeddings: Floats, keys: Ints, plain: VoteModel, fresh: Bools | None = None
+) -> tuple[VoteModel, Floats]:
+    """Fit the whole model, and return it with each task's leave-one-out signals.
+
+    Ridge regressions turn an embedding into a few signals: which labels the text draws, and how
+    often its voters differ. The vote model then learns how far to trust those signals from their
+    leave-one-out values, so it sees them only as they would be on unseen texts.
+
+    Args:
+        votes: The votes to learn from. Every task needs at least one.
+        embeddings: One row for each task.
+        keys: Each task's text key. Tasks that share a text are left out together.
+        plain: `fit_without_text` on the same votes.
+        fresh: The tasks that the encoder was not tuned on. The others' embeddings give their votes
+            away, so only these can show how far to trust the signals.
+    """
+    classes = plain.classes
+    _, first, text = np.unique(keys, return_index=True, return_inverse=True)
+    by_text = summing_matrix(text, len(first))
+    counts = votes.counts(classes)
+    size = counts.sum(axis=1)
+    n_votes = by_text @ size
+
+    # A label tells us about the text only as far as its annotator would not have chosen it anyway.
+    guessing = plain.guess_rates, plain.habits
+    usual = VoteChances(plain.base + plain.effects, plain.task_effects, guessing).of_all().mean(1)
+    expected = summing_matrix(votes.task, votes.n_tasks) @ usual[votes.annotator]
+    surprise = by_text @ (counts - expected) / n_votes[:, None]
+    axes = np.linalg.eigh(surprise.T @ surprise)[1]
+    labels = fit_ridge(embeddings[first], surprise @ axes, _weight(n_votes))
+
+    # Unlike the majority's share, the share of differing pairs does not grow with the panel.
+    pairs = by_text @ (size * (size - 1))
+    differing = 1 - by_text @ (counts * (counts - 1)).sum(axis=1) / np.maximum(pairs, 1)
+    divisive = fit_ridge(embeddings[first], differing[:, None], _weight(by_text @ (size - 1)))
+
+    signals = np.hstack([labels.left_out @ axes.T, divisive.left_out])
+    model, loadings = _Posterior(votes, classes, expand(signals)[text]).maximise()
+    if fresh is not None and not fresh.all():
+        features = expand(signals)[text][fresh]
+        model, loadings = _Posterior(votes.on_tasks(fresh), classes, features, model).maximise()
+    head = TextHead(
+        projection=np.hstack([labels.weights @ axes.T, divisive.weights]),
+        offset=np.concatenate([labels.offset @ axes.T, divisive.offset]),
+        limits=np.array([signals.min(axis=0), signals.max(axis=0)]),
+        loadings=loadings,
+    )
+    return replace(model, head=head), signals[text]
+
+
+def _weight(n_votes: Floats) -> Floats:
+    return n_votes / (1 + VOTE_CORRELATION * np.maximum(n_votes - 1, 0))

@@ -1,0 +1,101 @@
+"""All that has been learnt of a project: its vote model, and what profiles add to that."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from dissent.annotators.profiles import Group, Profiles
+from dissent.domain.arrays import Bools, Floats
+from dissent.domain.content import Content, ContentEncoder, text_keys
+from dissent.domain.corpus import Corpus
+from dissent.domain.scale import Classes
+from dissent.vote_model.fitting import untrained
+from dissent.vote_model.group_fitting import Finding, fit_profiles
+from dissent.vote_model.groups import ProfileModel
+from dissent.vote_model.model import VoteModel
+from dissent.vote_model.probabilities import VoteProbabilities
+from dissent.vote_model.scores import Sample
+from dissent.vote_model.trained import TrainedModel
+
+TASKS_AT_ONCE = 2000
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What was made of some texts. One that could not be `read` passes for an average text."""
+
+    read: Bools
+    signals: Floats
+    tilts: Floats
+
+
+@dataclass
+class ProjectModel:
+    """A model, or just the priors before there is one. Nothing here encodes a text.
+
+    Attributes:
+        classes: Those of the priors. A trained model has its own.
+        fitted: Stands in for the priors.
+    """
+
+    classes: Classes
+    trained: TrainedModel | None = None
+    embedder: ContentEncoder | None = None
+    profiles: Profiles = field(default_factory=dict)
+    by_profile: ProfileModel | None = None
+    fitted: VoteModel | None = None
+
+    def __post_init__(self) -> None:
+        fitted = self.trained.predictor.model if self.trained else self.fitted
+        self.model = fitted or untrained(self.classes)
+        self.classes = self.model.classes
+
+    def readable(self, tasks: Sequence[Content]) -> Bools:
+        """Return which texts the model can read."""
+        if self.embedder is None or self.model.head is None:
+            return np.zeros(len(tasks), dtype=bool)
+        return self.embedder.is_cached(tasks)
+
+    def read(self, tasks: Sequence[Content]) -> Reading:
+        """Read the texts that are cached, without holding every embedding at once."""
+        by_profile = self.by_profile or ProfileModel.empty(len(self.classes))
+        found = Reading(
+            self.readable(tasks), self.model.signals(len(tasks)), by_profile.tilts(len(tasks))
+        )
+        ready = np.flatnonzero(found.read)
+        for start in range(0, len(ready), TASKS_AT_ONCE):
+            assert self.embedder and self.trained
+            rows = ready[start : start + TASKS_AT_ONCE]
+            texts = [tasks[row] for row in rows]
+            embeddings = self.embedder.read(texts)
+            found.signals[rows] = self.trained.fair_signals(text_keys(texts), embeddings)
+            found.tilts[rows] = by_profile.tilts(len(rows), embeddings)
+        return found
+
+    def probs(self, reading: Reading, people: tuple[str, ...]) -> VoteProbabilities:
+        """Return how the given people, and all others that are known, would vote on those texts."""
+        known = self.profiles, self.by_profile, reading.tilts
+        text_logits = self.model.text_logits(reading.signals)
+        return VoteProbabilities.of(self.model, people, text_logits, *known)
+
+    @property
+    def groups(self) -> tuple[Group, ...]:
+        """The groups whose profiles help."""
+        return self.by_profile.groups if self.by_profile else ()
+
+
+def learn_profiles(
+    trained: TrainedModel, corpus: Corpus, embedder: ContentEncoder, profiles: Profiles
+) -> tuple[ProfileModel, list[Finding]]:
+    """Test and fit profiles on the voted tasks, less any that the model cannot read yet."""
+    corpus = corpus.of_tasks(corpus.votes.per_task() > 0)
+    if trained.card.signal:
+        corpus = corpus.of_tasks(embedder.is_cached(corpus.texts))
+    if not corpus.texts or not profiles.keys() & set(corpus.votes.annotators):
+        return ProfileModel.empty(len(trained.judged.classes)), []
+    embeddings = embedder.read(corpus.texts) if trained.card.signal else None
+    sample = Sample(corpus.votes, text_keys(corpus.texts), embeddings)
+    return fit_profiles(trained, sample, profiles)

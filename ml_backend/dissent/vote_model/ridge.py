@@ -1,0 +1,57 @@
+"""Weighted ridge regression with exact leave-one-out predictions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg
+
+from dissent.domain.arrays import Floats
+
+PENALTIES = np.geomspace(0.1, 3000, 19)
+"""Candidate penalties, per feature, for standardised features."""
+
+
+@dataclass(frozen=True)
+class Ridge:
+    """A fit: `features @ weights + offset` predicts each target's distance from its mean.
+
+    Attributes:
+        left_out: Each row's prediction by a fit that did not see that row.
+    """
+
+    weights: Floats
+    offset: Floats
+    left_out: Floats
+
+
+def fit_ridge(features: Floats, targets: Floats, weight: Floats) -> Ridge:
+    """Fit every target column with the penalty that predicts left-out rows best.
+
+    Rows of weight 0 are not fitted on, and get an ordinary prediction as their `left_out`.
+    """
+    n_features, n_targets = features.shape[1], targets.shape[1]
+    if not weight.any():
+        return Ridge(np.zeros((n_features, n_targets)), np.zeros(n_targets), np.zeros_like(targets))
+    weight = weight / weight[weight > 0].mean()
+    x = features.astype(np.float32)
+    mean, spread = x.mean(axis=0), x.std(axis=0) + 1e-4
+    x -= mean
+    x /= spread
+    y = targets - np.average(targets, axis=0, weights=weight)
+    eigenvalues, basis = linalg.eigh((x.T @ (x * weight[:, None].astype(np.float32))).astype(float))
+    rotated = x @ basis.astype(np.float32)
+    del x
+    moments = rotated.T @ (y * weight[:, None]).astype(np.float32)
+    inverse = 1 / (np.maximum(eigenvalues, 0)[:, None] + PENALTIES * n_features)
+    leverage = weight[:, None] * (np.square(rotated) @ inverse.astype(np.float32))
+
+    coefficients, left_out = np.empty((n_features, n_targets)), np.empty_like(y)
+    for column in range(n_targets):
+        candidates = inverse * moments[:, [column]]
+        truth = y[:, [column]]
+        fitted = rotated @ candidates.astype(np.float32)
+        unseen = (fitted - leverage * truth) / np.maximum(1 - leverage, 1e-6)
+        best = int(np.argmin(weight @ np.square(unseen - truth)))
+        coefficients[:, column], left_out[:, column] = candidates[:, best], unseen[:, best]
+    weights = basis @ coefficients / spread[:, None]
+    return Ridge(weights, -mean @ weights, left_out)

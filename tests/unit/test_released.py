@@ -1,0 +1,64 @@
+"""What was released keeps working. Commit ab995dd wrote the fixtures, from simulated votes."""
+
+import json
+import tarfile
+
+import pandas as pd
+import pytest
+
+from dissent.store.profiles import forgotten
+from dissent.store.rounds import rounds_of
+from dissent.store.tasks import StoredTasks
+from tests.support.programs import ROOT, run_here
+from tests.support.surface import surface
+
+RELEASE = ROOT / "tests/fixtures/ab995dd"
+KEPT = ("votes", "annotators", "flags", "extra_votes", "krippendorff_alpha", "audit", "profiles")
+
+
+def recorded(name):
+    return json.loads((RELEASE / name).read_text())
+
+
+@pytest.fixture
+def unpacked(tmp_path):
+    with tarfile.open(RELEASE / "home.tar.gz") as archive:
+        archive.extractall(tmp_path / "home", filter="data")
+
+
+def check_it_is_whole(home, tmp_path):
+    then, now = recorded("status.json"), json.loads(run_here("status", 1, "--json"))
+    for key in KEPT:
+        assert now[key] == (pytest.approx(then[key]) if "alpha" in key else then[key]), key
+    assert (now["model"]["versions"], now["model"]["card"]) == (
+        then["model"]["versions"],
+        then["model"]["card"],
+    )
+    run_here("export", 1, "--out", tmp_path / "labels.csv")
+    tables = (pd.read_csv(folder / "labels.csv") for folder in (tmp_path, RELEASE))
+    pd.testing.assert_frame_equal(*tables, atol=0.005)
+    stored = StoredTasks(home, home.project(1))
+    assert sorted(each.votes is None for each in stored.overrides.read().values()) == [False, True]
+    assert (list(rounds_of(home, 1)), len(forgotten(home))) == (["second"], 1)
+    assert stored.project.undo.sampling == "Sequential sampling"
+
+
+@pytest.mark.usefixtures("unpacked")
+def test_its_home_opens_whole(request, tmp_path):
+    check_it_is_whole(request.getfixturevalue("home"), tmp_path)
+
+
+def test_its_backup_is_restored_whole(any_home, tmp_path):
+    run_here("restore", RELEASE / "backup.tar.gz")
+    check_it_is_whole(any_home, tmp_path)
+
+
+@pytest.mark.usefixtures("unpacked")
+def test_its_commands_options_routes_keys_and_columns_are_all_there(
+    request, exported_encoder, tmp_path
+):
+    now = surface(request.getfixturevalue("home"), exported_encoder, tmp_path)
+    gone = {
+        where: set(names) - set(now[where]) for where, names in recorded("surface.json").items()
+    }
+    assert {where: names for where, names in gone.items() if names} == {}
