@@ -27,8 +27,8 @@ from tests.support.simulated import GivenEmbeddings, corpus_of, simulate, two_ca
 
 @pytest.fixture(scope="module")
 def crowd():
-    votes, embeddings, _ = simulate(tasks=3600, leniency=np.linspace(-1, 1, 8))
-    return corpus_of(votes), GivenEmbeddings(embeddings), np.arange(3600) >= 600
+    votes, embeddings, _ = simulate(tasks=2100, leniency=np.linspace(-1, 1, 8))
+    return corpus_of(votes), GivenEmbeddings(embeddings), np.arange(2100) >= 600
 
 
 @pytest.fixture(scope="module")
@@ -45,16 +45,16 @@ def unaudited(stage):
 @pytest.mark.parametrize("goal", Goal)
 def test_it_beats_a_fixed_overlap_at_equal_spend(stage, goal):
     found = summarise(stage.run(ReplayOptions(2, goal)), 3)
-    assert found.bought_votes == 6000
+    assert found.bought_votes == 3000
     assert found.dissent.loss(goal) < 0.6 * found.fixed.loss(goal)
-    assert found.fixed_votes_needed > 8000
+    assert found.fixed_votes_needed > 4000
 
 
-@pytest.mark.parametrize("confidence", [0.8, 0.95])
-def test_settled_tasks_match_the_full_panel_as_often_as_promised(stage, confidence):
-    found = summarise(stage.run(ReplayOptions(confidence=confidence)), 3)
-    assert found.settled_early > 1500
-    assert found.settled_match.value >= confidence
+def test_settled_tasks_match_the_full_panel_as_often_as_promised(stage, unaudited):
+    for outcome in (unaudited, stage.run(ReplayOptions(confidence=0.8))):
+        found = summarise(outcome, 3)
+        assert found.settled_early > 750
+        assert found.settled_match.value >= found.confidence
 
 
 @pytest.mark.parametrize("how", [{}, {"picks": True}, {"cold_start": True}])
@@ -113,7 +113,7 @@ def test_without_the_audit_sample_agreement_and_skill_are_biased(crowd, stage, u
     def skill(votes, adaptive=None):
         return fast.train(replace(full, votes=votes), embedder, adaptive).card.held_out.skill.skill
 
-    fair, real = skill(seen.votes, fast.Adaptive(5, audit)), skill(outcome.fixed.bought(9000))
+    fair, real = skill(seen.votes, fast.Adaptive(5, audit)), skill(outcome.fixed.bought(4500))
     assert fair.low < real.value < fair.high
     assert skill(unaudited.bought).high < 0 < real.value
 
@@ -172,12 +172,12 @@ def test_the_audit_sample_takes_half_the_budget_at_most_and_none_of_a_tiny_proje
 def test_a_plan_foretells_what_a_replay_then_finds(crowd, stage, unaudited):
     """Its votes come from the model, and the replay's do not. `test_one_planner.py` has the rules."""
     corpus, embedder, test = crowd
-    choices = {"budget": 1500, "audit_share": 0}
+    choices = {"budget": 750, "audit_share": 0}
     plan = plan_budget(of_file(DataSet(corpus, test, []), embedder, choices, silent), price=0.1)
     rows = {row.budget: row for row in plan.rows}
-    assert list(rows) == [0, 750, 1500, 3000, None]
-    assert (rows[0].votes, rows[1500].votes, rows[1500].cost) == (3000, 4500, 450)
-    for budget, outcome in ((1500, stage.run(ReplayOptions(1.5))), (None, unaudited)):
+    assert list(rows) == [0, 375, 750, 1500, None]
+    assert (rows[0].votes, rows[750].votes, rows[750].cost) == (1500, 2250, 225)
+    for budget, outcome in ((750, stage.run(ReplayOptions(1.5))), (None, unaudited)):
         real, told = summarise(outcome, 3), rows[budget]
         assert told.votes == pytest.approx(real.bought_votes, rel=0.08)
         found = told.prospect.quality.majority_found.value

@@ -15,6 +15,9 @@ from dissent.jobs.logs import start_logging
 from dissent.settings import Settings, load_settings
 
 _SPAWN = multiprocessing.get_context("spawn")  # Forking after threads have run can hang.
+_PRELOADED = multiprocessing.get_context("forkserver")
+"""Its children start with training's libraries imported, which takes as long as most retrains."""
+_PRELOADED.set_forkserver_preload(["dissent.cli.main", "dissent.training.tuning", "scipy.stats"])
 WORKER_NICENESS, BACKGROUND_NICENESS = 2, 8
 """Added up, so that a Label Studio on the same cores comes first, and training last."""
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -48,14 +51,16 @@ def start(target: Callable[..., None], *arguments: object) -> BaseProcess:
     return process
 
 
-def helper(niceness: int = 0) -> ProcessPoolExecutor:
+def helper(niceness: int = 0, *, preloaded: bool = False) -> ProcessPoolExecutor:
     """Return a pool of one interpreter, which starts with its first call."""
-    return ProcessPoolExecutor(1, _SPAWN, _become_child, (niceness,))
+    return ProcessPoolExecutor(1, _PRELOADED if preloaded else _SPAWN, _become_child, (niceness,))
 
 
-def in_background(function: Callable[..., None], *arguments: object) -> None:
-    """Call a function in an interpreter of its own, at low priority, and wait for it."""
-    with helper(BACKGROUND_NICENESS) as child:
+def in_background(
+    function: Callable[..., None], *arguments: object, preloaded: bool = False
+) -> None:
+    """Call a function in a process of its own, at low priority, and wait for it."""
+    with helper(BACKGROUND_NICENESS, preloaded=preloaded) as child:
         child.submit(function, *arguments).result()
 
 

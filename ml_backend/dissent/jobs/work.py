@@ -149,7 +149,7 @@ def run_job(kind_name: str, project_id: int, runner: str, part: int = 0) -> None
         if LANES[work.kind] == "sync":
             _perform_and_log(work, runner)
         elif jobs.is_pending(jobs.find(process_home(), *work)):
-            processes.in_background(_perform_and_log, work, runner)
+            processes.in_background(_perform_and_log, work, runner, preloaded=True)
     except BrokenProcessPool:
         said = "Project %d: the %s job was killed. It will run again."
         log.warning(said, project_id, work.kind, extra=_about(work))

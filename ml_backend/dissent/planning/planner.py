@@ -1,6 +1,7 @@
 """The planner. The live service, `replay`, `plan` and the flags of files all call it."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,9 +38,13 @@ class Plan:
     deferred: bool
 
 
-def make_plan(project: Snapshot) -> Plan:
-    """Flag the tasks, share the budget among those that need a vote, route them, and order all."""
-    plans = [TaskPlan(task, project) for task in project.tasks]
+def make_plan(project: Snapshot, unchanged: Mapping[int, TaskPlan] | None = None) -> Plan:
+    """Flag the tasks, share the budget among those that need a vote, route them, and order all.
+
+    To save time, give the last plans of tasks that are `unchanged`, if nothing else has changed.
+    """
+    known = unchanged or {}
+    plans = [known.get(task.id) or TaskPlan(task, project) for task in project.tasks]
     requests, waiting = [], Counter[str]()
     for plan in (plan for plan in plans if plan.decision.wanted > plan.planned):
         limits, decision = plan.limits(project), plan.decision
@@ -60,7 +65,8 @@ def make_plan(project: Snapshot) -> Plan:
     quantiles = np.quantile(predicted, np.linspace(1, 0, SCORE_MARKS)).tolist() if predicted else []
     marks = [unvoted_score(quantile) or 0.0 for quantile in quantiles]
     for plan in plans:
-        _give(plan, granted.get(plan.task.id, 0), marks, project)
+        if plan.task.id not in known or plan.decision.wanted:
+            _give(plan, granted.get(plan.task.id, 0), marks, project)
     plans.sort(key=lambda plan: (plan.is_labeled, 1 if plan.score is None else plan.score))
     routing.name_people(plans, project)
     asked = sum(granted.values()) + project.open_elsewhere

@@ -1,7 +1,7 @@
 """One task's part of a plan."""
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from dissent.planning import ledger
 from dissent.planning.flags import Rules, decide_flag
@@ -94,7 +94,7 @@ class TaskPlan:
         task = self.task
         return max(min(task.assessment.recommended, task.most_votes), self.rules.min_votes)
 
-    @property
+    @cached_property
     def likely_extra(self) -> float:
         """The extra votes to set aside for it, judged without looking at its votes."""
         extra = self.recommended - max(self.own, self._not_bought)

@@ -103,6 +103,7 @@ class SimulatedProject:
         anyone = Roster(frozenset(self._people.values()), newcomers=MOST_VOTES)
         self._snapshot = Snapshot(self._tasks, options, anyone, audit, worth=self.worth)
         self._new: list[tuple[int, int, float]] = []
+        self._unchanged: dict[int, TaskPlan] = {}
         self._stale = np.ones(len(self._tasks), dtype=bool)
         self.sync()
 
@@ -129,7 +130,9 @@ class SimulatedProject:
                 [],
             )
         model = self._retraining and self._retraining.if_due(self.corpus, self._snapshot.options)
-        self._plan(awaiting_model=bool(model) and self.model.trained is None)
+        awaiting_model = bool(model) and self.model.trained is None
+        self._stale |= awaiting_model
+        self._plan(awaiting_model=awaiting_model)
         if model:
             self.model, self._stale[:] = model, True
             self._plan()
@@ -143,15 +146,18 @@ class SimulatedProject:
             found = KINDS[part.kind].assess(part, model, options.goal, most)
             for task, assessment in zip(compress(self._tasks, stale), found, strict=True):
                 task.assessment = assessment
+                self._unchanged.pop(task.id, None)
             stale[:] = False
         viewpoints = available_viewpoints(model, self._people) if options.routing else {}
         now = replace(self._snapshot, viewpoints=viewpoints, has_model=model.trained is not None)
-        self.plan = make_plan(replace(now, awaiting_model=awaiting_model))
+        self.plan = make_plan(replace(now, awaiting_model=awaiting_model), self._unchanged)
         for plan in self.plan.tasks:
             task = plan.task
-            task.state, task.ledger = plan.state, plan.ledger
+            if task.id in self._unchanged and not plan.decision.wanted:
+                continue
+            task.state, task.ledger, self._unchanged[task.id] = plan.state, plan.ledger, plan
             if plan.changes_places:
-                task.ledger = plan.ledgers()[1]
+                task.ledger = self._unchanged.pop(task.id).ledgers()[1]
                 task.places = replace(task.places, overlap=plan.overlap, is_labeled=plan.is_labeled)
 
     def work(self, voter: Voter, votes: int) -> int:
@@ -169,7 +175,7 @@ class SimulatedProject:
         """Ask as a manager can for another vote, on those tasks where one is worth most."""
         with_room = [task for task in self._tasks if task.places.taken < task.most_votes]
         for task in sorted(with_room, key=lambda task: -task.assessment.value)[:votes]:
-            task.override = Override(task.places.taken + 1)
+            task.override, self._stale[task.id] = Override(task.places.taken + 1), True
         self.sync()
 
     def states(self) -> list[TaskState]:

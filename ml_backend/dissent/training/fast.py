@@ -85,27 +85,26 @@ def train(
             f"each needs {MIN_JUDGING_TEXTS})"
         )
         scores = replace(scores, gain=Estimate(reason=reason if reads_text else NOT_READ))
-        sample, judged = Sample(votes, keys, None), None
+        sample, judged, plain = Sample(votes, keys, None), None, None
     else:
         sample = Sample(votes, keys, embedder.embed(corpus.texts, progress), tuned)
         progress("Testing on held-out texts", 0, 0)
         audited = None
         if adaptive:
             audited = adaptive.audit.first_votes(votes, adaptive.audit.among(corpus.task_ids))
-        judged, scores = _judge(
+        judged, plain, scores = _judge(
             sample, classes, size, scores, audited, proven=bool(adaptive and adaptive.proven)
         )
 
     progress("Fitting on all votes", 0, 0)
     signal, left_out = judged is not None and judged.head is not None, None
-    plain = fit_without_text(votes, classes)
-    if signal:
-        model, signals = _with_text(sample, plain)
+    if plain and signal:
+        model, signals = _with_text(sample, plain, judged)
         predictor = corrected_predictor(model, signals, votes, size, sample.fresh)
         distinct, first = np.unique(keys, return_index=True)
         left_out = LeftOut(distinct, signals[first])
     else:
-        predictor = constant_predictor(plain, votes, size)
+        predictor = constant_predictor(fit_without_text(votes, classes, plain), votes, size)
     card = Card(
         recipe="finetune" if len(tuned) else "fast",
         encoder=embedder.encoding.name,
@@ -124,9 +123,11 @@ def train(
     return TrainedModel(card, predictor, judged or predictor.model, left_out if adaptive else None)
 
 
-def _with_text(sample: Sample, plain: VoteModel) -> tuple[VoteModel, Floats]:
+def _with_text(
+    sample: Sample, plain: VoteModel, start: VoteModel | None = None
+) -> tuple[VoteModel, Floats]:
     assert sample.embeddings is not None
-    return fit_with_text(sample.votes, sample.embeddings, sample.keys, plain, sample.fresh)
+    return fit_with_text(sample.votes, sample.embeddings, sample.keys, plain, sample.fresh, start)
 
 
 def _judge(
@@ -137,8 +138,8 @@ def _judge(
     audited: Votes | None,
     *,
     proven: bool,
-) -> tuple[VoteModel, HeldOut]:
-    """Fit without the held-out texts. Return the text model if it wins there, or the plain."""
+) -> tuple[VoteModel, VoteModel, HeldOut]:
+    """Fit without the held-out texts. Return the model that wins there, and the plain one."""
     held = held_out(sample.keys)
     seen, unseen = sample.of_tasks(~held), sample.of_tasks(held)
     plain = fit_without_text(seen.votes, classes)
@@ -152,12 +153,16 @@ def _judge(
         predictor = corrected_predictor(candidate, signals, seen.votes, panel, seen.fresh)
         signals = candidate.signals(unseen.votes.n_tasks, unseen.embeddings)
         skill = measure_skill(predictor.predict(signals), unseen, seen.votes, classes)
-    return candidate if signal else plain, replace(
-        scores,
-        gain=relative_gain(losses, baseline),
-        log_loss=float(losses.sum() / scores.votes),
-        constant_log_loss=float(baseline.sum() / scores.votes),
-        skill=skill,
+    return (
+        candidate if signal else plain,
+        plain,
+        replace(
+            scores,
+            gain=relative_gain(losses, baseline),
+            log_loss=float(losses.sum() / scores.votes),
+            constant_log_loss=float(baseline.sum() / scores.votes),
+            skill=skill,
+        ),
     )
 
 

@@ -1,6 +1,7 @@
 """The probability of a vote, and what the votes on a task say about its effect."""
 
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
@@ -16,8 +17,8 @@ VOTES_AT_ONCE = 4096
 
 
 def _odds(logits: Floats) -> Floats:
-    shifted = np.maximum(logits - logits.max(axis=-1, keepdims=True), -MAX_LOGIT)
-    odds: Floats = np.exp(shifted, dtype=np.float32)
+    top = reduce(np.maximum, np.moveaxis(logits, -1, 0))  # `max` is slow along a short last axis.
+    odds: Floats = np.exp(np.maximum(logits - top[..., None], -MAX_LOGIT), dtype=np.float32)
     return odds
 
 
@@ -47,11 +48,11 @@ class VoteChances:
 
     def of_chosen(self, chosen: Ints) -> tuple[Floats, Floats]:
         """Return `of_all` at one class for each voter: its part that is no guess, and the whole."""
-        voters = np.arange(len(chosen))
-        attentive = self.hidden.T[chosen]
-        attentive *= self._attentive[voters, chosen, None]
+        cells = np.arange(len(chosen)) * self.own.shape[1] + chosen
+        attentive = self.hidden.T.take(chosen, axis=0)
+        attentive *= self._attentive.take(cells)[:, None]
         attentive /= self.totals
-        return attentive, attentive + (self._guessed[voters, chosen, None] + 1e-20)
+        return attentive, attentive + (self._guessed.take(cells)[:, None] + 1e-20)
 
 
 @dataclass(frozen=True)
@@ -100,9 +101,9 @@ class Evidence:
         """Return the gradient for each vote's logits, each task effect, and each guess's odds."""
         own, hidden = self._chances.own, self._chances.hidden
         weight = self._attentive / self._chance
-        weight *= self.posterior[self.batch.task]
+        weight *= self.posterior.take(self.batch.task, axis=0)
         attended = weight @ np.ones(len(hidden), dtype=np.float32)
-        chosen = np.eye(own.shape[1], dtype=np.float32)[self.batch.chosen]
+        chosen = np.eye(own.shape[1], dtype=np.float32).take(self.batch.chosen, axis=0)
         by_task_effect = weight.T @ chosen
         weight /= self._chances.totals
         by_vote = attended[:, None] * chosen - own * (weight @ hidden)

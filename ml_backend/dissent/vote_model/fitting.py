@@ -13,6 +13,7 @@ from dissent.domain.scale import Classes
 from dissent.domain.votes import Votes
 from dissent.vote_model.chances import Evidence, VoteChances, in_batches
 from dissent.vote_model.model import USUAL_GUESS_RATE, TextHead, VoteModel, expand
+from dissent.vote_model.probabilities import VoteProbabilities
 from dissent.vote_model.ridge import fit_ridge
 
 # Standard deviations of the normal priors, in log-odds.
@@ -27,7 +28,7 @@ LOADING_SD = 5.0
 VOTE_CORRELATION = 0.4
 """Assumed between two votes on one text, to weigh texts by how much their votes say."""
 HABIT_PRIOR_VOTES = 10
-MAX_ITERATIONS = 150
+MAX_ITERATIONS, TOLERANCE = 150, 1e-5
 
 
 def _directions(classes: Classes) -> tuple[Floats, Floats]:
@@ -91,6 +92,8 @@ class _Posterior:
     ) -> None:
         self.votes, self.classes, self.features, self.people = votes, classes, features, people
         self.batches = in_batches(votes, classes)
+        in_order = np.concatenate([batch.annotator for batch in self.batches])
+        self.by_annotator = summing_matrix(in_order, len(votes.annotators))
         self.activity = votes.per_annotator().astype(float)
         used = replace(votes, task=votes.annotator, n_tasks=len(votes.annotators)).counts(classes)
         habits = used + HABIT_PRIOR_VOTES * (used.sum(axis=0) + 1) / (len(votes) + len(classes))
@@ -122,26 +125,28 @@ class _Posterior:
         model, loadings = self.model(p)
         text_logits = model.base + self.features @ loadings
         by_task, by_task_effect = np.zeros_like(text_logits), np.zeros_like(model.task_effects)
-        by_effect, by_guessing = np.zeros_like(model.effects), np.zeros_like(model.guess_rates)
+        by_votes, by_guesses = [], []
         log_likelihood = 0.0
         for batch in self.batches:
             who = batch.annotator
-            logits = text_logits[batch.tasks][batch.task] + model.effects[who]
-            guessing = model.guess_rates[who], model.habits[who]
+            logits = text_logits[batch.tasks].take(batch.task, axis=0) + model.effects.take(
+                who, axis=0
+            )
+            guessing = model.guess_rates[who], model.habits.take(who, axis=0)
             evidence = Evidence(batch, VoteChances(logits, model.task_effects, guessing))
             by_vote, by_points, by_guess_odds = evidence.gradients()
             by_task[batch.tasks] = batch.by_task @ by_vote
             by_task_effect += by_points
-            by_effect += summing_matrix(batch.annotator, len(by_effect)) @ by_vote
-            by_guessing += np.bincount(batch.annotator, by_guess_odds, len(by_guessing))
+            by_votes.append(by_vote)
+            by_guesses.append(by_guess_odds)
             log_likelihood += evidence.log_likelihood.sum()
         by_shape, by_loading = self.points.T @ by_task_effect, self.features.T @ by_task
         gradient = _Parameters(
             base=BASE_SD * by_task.sum(axis=0),
             spread=SPREAD_SD * np.exp(SPREAD_SD * p.spread) * np.sum(by_shape * self.task_ways),
             shape=SHAPE_SD * by_shape,
-            effects=EFFECT_SD * by_effect @ self.annotator_ways.T,
-            guess_rates=GUESS_SD * by_guessing,
+            effects=EFFECT_SD * self.by_annotator @ np.vstack(by_votes) @ self.annotator_ways.T,
+            guess_rates=GUESS_SD * (self.by_annotator @ np.concatenate(by_guesses)),
             gain=np.array([GAIN_SD * np.sum(by_loading * self.own_class)]),
             loadings=LOADING_SD * by_loading,
         )
@@ -166,22 +171,41 @@ class _Posterior:
         )
         return curvature.like(1 / np.sqrt(1 + curvature.flat()))
 
-    def maximise(self) -> tuple[VoteModel, Floats]:
-        """Return `model` at the most probable parameters."""
+    def _near(self, start: VoteModel) -> _Parameters:
+        """Return the smallest parameters that give a model."""
+        ways, own = self.task_ways, self.own_class
+        shape = np.linalg.lstsq(self.points, start.task_effects)[0]
+        stretch = max(float(np.sum(shape * ways) / np.sum(ways * ways)), 0.05)
+        effects, guess_rates, _ = start.voters(self.votes.annotators)
+        loadings = start.head.loadings if start.head else np.zeros_like(own)
+        gain = np.sum(loadings * own) / (own.sum() + (LOADING_SD / GAIN_SD) ** 2)
+        return _Parameters(
+            base=start.base / BASE_SD,
+            spread=np.log([stretch]) / SPREAD_SD,
+            shape=(shape - stretch * ways) / SHAPE_SD,
+            effects=effects @ np.linalg.pinv(self.annotator_ways) / EFFECT_SD,
+            guess_rates=(special.logit(guess_rates) - special.logit(USUAL_GUESS_RATE)) / GUESS_SD,
+            gain=np.array([gain / GAIN_SD]),
+            loadings=(loadings - gain * own) / LOADING_SD,
+        )
+
+    def maximise(self, start: VoteModel | None = None) -> tuple[VoteModel, Floats]:
+        """Return `model` at the most probable parameters. A similar model shortens the search."""
         layout = self._step_sizes()
         if self.people:
             layout.effects[:] = layout.guess_rates[:] = 0
         steps = layout.flat()
+        origin = self._near(start).flat() if start else np.zeros_like(steps)
 
         def scaled(x: Floats) -> tuple[float, Floats]:
-            value, gradient = self.loss(layout.like(x * steps))
+            value, gradient = self.loss(layout.like(origin + x * steps))
             return value, gradient * steps
 
-        options = {"maxiter": MAX_ITERATIONS, "ftol": 1e-6}
+        options = {"maxiter": MAX_ITERATIONS, "ftol": TOLERANCE}
         found = optimize.minimize(
             scaled, np.zeros_like(steps), jac=True, method="L-BFGS-B", options=options
         )
-        return self.model(layout.like(found.x * steps))
+        return self.model(layout.like(origin + found.x * steps))
 
 
 def untrained(classes: Classes) -> VoteModel:
@@ -193,13 +217,18 @@ def untrained(classes: Classes) -> VoteModel:
     return VoteModel(classes, np.zeros(size), task_effects, (), nobody, none, none, nobody)
 
 
-def fit_without_text(votes: Votes, classes: Classes) -> VoteModel:
+def fit_without_text(votes: Votes, classes: Classes, start: VoteModel | None = None) -> VoteModel:
     """Fit how much tasks and annotators differ. Every text gets the same prediction."""
-    return _Posterior(votes, classes, np.zeros((votes.n_tasks, 0))).maximise()[0]
+    return _Posterior(votes, classes, np.zeros((votes.n_tasks, 0))).maximise(start)[0]
 
 
 def fit_with_text(
-    votes: Votes, embeddings: Floats, keys: Ints, plain: VoteModel, fresh: Bools | None = None
+    votes: Votes,
+    embeddings: Floats,
+    keys: Ints,
+    plain: VoteModel,
+    fresh: Bools | None = None,
+    start: VoteModel | None = None,
 ) -> tuple[VoteModel, Floats]:
     """Fit the whole model, and return it with each task's leave-one-out signals.
 
@@ -211,9 +240,10 @@ def fit_with_text(
         votes: The votes to learn from. Every task needs at least one.
         embeddings: One row for each task.
         keys: Each task's text key. Tasks that share a text are left out together.
-        plain: `fit_without_text` on the same votes.
+        plain: `fit_without_text` on the same votes, or on most of them.
         fresh: The tasks that the encoder was not tuned on. The others' embeddings give their votes
             away, so only these can show how far to trust the signals.
+        start: The whole model on most of the votes, if there is one.
     """
     classes = plain.classes
     _, first, text = np.unique(keys, return_index=True, return_inverse=True)
@@ -223,8 +253,8 @@ def fit_with_text(
     n_votes = by_text @ size
 
     # A label tells us about the text only as far as its annotator would not have chosen it anyway.
-    guessing = plain.guess_rates, plain.habits
-    usual = VoteChances(plain.base + plain.effects, plain.task_effects, guessing).of_all().mean(1)
+    anyone = VoteProbabilities.of(plain, votes.annotators, plain.base[None])
+    usual = anyone.vote(np.array(0), np.arange(len(votes.annotators))).of_all().mean(axis=1)
     expected = summing_matrix(votes.task, votes.n_tasks) @ usual[votes.annotator]
     surprise = by_text @ (counts - expected) / n_votes[:, None]
     axes = np.linalg.eigh(surprise.T @ surprise)[1]
@@ -236,7 +266,7 @@ def fit_with_text(
     divisive = fit_ridge(embeddings[first], differing[:, None], _weight(by_text @ (size - 1)))
 
     signals = np.hstack([labels.left_out @ axes.T, divisive.left_out])
-    model, loadings = _Posterior(votes, classes, expand(signals)[text]).maximise()
+    model, loadings = _Posterior(votes, classes, expand(signals)[text]).maximise(start or plain)
     if fresh is not None and not fresh.all():
         features = expand(signals)[text][fresh]
         model, loadings = _Posterior(votes.on_tasks(fresh), classes, features, model).maximise()

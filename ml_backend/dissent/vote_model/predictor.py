@@ -20,7 +20,7 @@ CONFIDENCE = 0.9
 USUAL_PANEL = 5
 
 _UNCORRECTED = np.array([0.0, 1.0, 0.0])
-_CORRECTED_ON = 3000
+_CORRECTED_ON = 2000
 """So many tasks fix the correction's three weights well enough."""
 _STIFFNESS = np.array([0.1, 1.0, 0.02])
 

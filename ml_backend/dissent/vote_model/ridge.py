@@ -38,8 +38,9 @@ def fit_ridge(features: Floats, targets: Floats, weight: Floats) -> Ridge:
     x -= mean
     x /= spread
     y = targets - np.average(targets, axis=0, weights=weight)
-    eigenvalues, basis = linalg.eigh((x.T @ (x * weight[:, None].astype(np.float32))).astype(float))
-    rotated = x @ basis.astype(np.float32)
+    rotated = x * np.sqrt(weight[:, None], dtype=np.float32)
+    eigenvalues, basis = linalg.eigh(rotated.T @ rotated, driver="evd")
+    np.matmul(x, basis, out=rotated)
     del x
     moments = rotated.T @ (y * weight[:, None]).astype(np.float32)
     inverse = 1 / (np.maximum(eigenvalues, 0)[:, None] + PENALTIES * n_features)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import scipy
+from scipy import special
 
 from dissent.domain.arrays import Bools, Floats, Ints
 from dissent.domain.content import sum_by_text
@@ -75,7 +76,7 @@ def relative_gain(losses: Floats, baseline: Floats) -> Estimate:
 def is_lower(losses: Floats, baseline: Floats, floor: float = 1e-3) -> bool:
     """Say whether losses are lower than the baseline's by more than luck (paired t, 95%)."""
     gains = baseline - losses
-    margin = scipy.stats.t.ppf(0.975, len(gains) - 1) * gains.std(ddof=1) / np.sqrt(len(gains))
+    margin = special.stdtrit(len(gains) - 1, 0.975) * gains.std(ddof=1) / np.sqrt(len(gains))
     # The floor stops a rounding-sized gain that is the same on every text from counting.
     return bool(gains.mean() > max(margin, 0.002 * baseline.mean(), floor))
 
