@@ -148,10 +148,9 @@ def test_twenty_trainings_in_a_row_survive_a_killed_worker_and_redis(
             trained(store, project, run)
             jobs.request(store, Kind.TRAIN, project)
             if run == 5:
-                worker = wait_for(
-                    lambda: next((c for c in service.children() if c.children()), None), pause=0.02
-                )
-                orphans = worker.children()
+                worker = next(c for c in service.children() if c.children())
+                wait_for(lambda: len(worker.children(True)) > len(worker.children()), pause=0.02)  # noqa: B023
+                orphans = worker.children(recursive=True)
                 worker.kill()
                 wait_for(lambda: not any(map(is_alive, orphans)))  # noqa: B023
             if run == 10:

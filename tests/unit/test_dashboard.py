@@ -179,8 +179,8 @@ def test_a_manager_asks_for_a_vote_or_accepts_within_the_limits(visit, home):
     member = visit(corpus_of(TABLE))
 
     def planned(task_id):
-        plan = next(p for p in stored.replan(home).tasks if p.task.task_id == task_id)
-        return plan.verdict.reason, plan.overlap, plan.is_labeled
+        plan = next(p for p in stored.replan(home).tasks if p.task.id == task_id)
+        return plan.decision.reason, plan.overlap, plan.is_labeled
 
     assert (planned(0), planned(1)) == ((Reason.TIED, 3, False), (Reason.CLEAR, 1, True))
     member.post("/tasks/0", ruling="accept")
@@ -256,7 +256,7 @@ def test_the_roster_is_changed_on_the_annotators_page(visit, home):
     people = member.json("/annotators")["roster"]["people"]
     assert [p["id"] for p in people if p["on_roster"]] == [0, 1]
     tied = next(plan for plan in stored.replan(home).tasks if plan.task.id == 0)
-    assert (tied.verdict.flag, tied.is_labeled) == (Flag.CONTESTED, True)
+    assert (tied.decision.flag, tied.is_labeled) == (Flag.CONTESTED, True)
     assert "must sign up first" in member.post("/roster", person=MARKUP, change="add").text
 
 

@@ -51,12 +51,12 @@ import os
 from dissent.cli.arguments import open_home
 from dissent.demo.sample import bundled_sample
 from dissent.encoders import loop
-from dissent.training.finetune import Effort, tune_encoder
+from dissent.training.finetune import TrainLimits, tune_encoder
 loop.SAVE_SECONDS = 0
 def kill(stage, done, total):
     if done == 20:
         os.kill(os.getpid(), 9)
-tune_encoder(open_home(), bundled_sample().corpus, {tiny_encoder!r}, Effort(), kill)
+tune_encoder(open_home(), bundled_sample().corpus, {tiny_encoder!r}, TrainLimits(), kill)
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == -9
     done = []

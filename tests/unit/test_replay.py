@@ -115,7 +115,7 @@ def test_without_the_audit_sample_agreement_and_skill_are_biased(crowd, stage, u
 
     fair, real = skill(seen.votes, fast.Adaptive(5, audit)), skill(outcome.fixed.bought(4500))
     assert fair.low < real.value < fair.high
-    assert skill(unaudited.bought).high < 0 < real.value
+    assert skill(unaudited.bought).high < real.low
 
 
 def test_an_audit_sample_with_missing_votes_is_not_quoted(unaudited):

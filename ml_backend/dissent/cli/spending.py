@@ -54,6 +54,7 @@ def replay(
     ] = None,
     confidence: Confidence = None,
     audit_share: AuditShare = None,
+    routing: Annotated[bool, typer.Option(help="Spend votes on missing viewpoints too.")] = True,
     text: Annotated[bool, typer.Option(help="Read the texts, or plan from votes alone.")] = True,
     price: Price = None,
     as_json: AsJson = False,
@@ -71,7 +72,7 @@ def replay(
     source, home = open_source(dataset, reading, Need.TEXTS if text else Need.VOTES), open_home()
     if source.adaptive:
         console.note(["Dissent already chose these votes, so a replay understates the saving."])
-    limits = min_votes, max_votes, confidence or CONFIDENCE, audit_share
+    limits = min_votes, max_votes, confidence or CONFIDENCE, audit_share, routing
     options = ReplayOptions(budget, goal, seed, cold_start, pick_annotators, *limits)
     test = replayed_tasks(source.corpus, source.test, cold_start=cold_start)
     embedder = Embedder(home)

@@ -49,6 +49,7 @@ class ReplayOptions:
     max_votes: int | None = None
     confidence: float = CONFIDENCE
     audit_share: float | None = None
+    routing: bool = True
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,7 @@ class Replay:
             max_votes=(panel := min(how.max_votes or panel, panel)),
             budget=max(total - len(sizes), 0),
             goal=how.goal,
+            routing=how.routing,
             confidence=how.confidence,
             audit_share=AUDIT_SHARE * how.cold_start
             if how.audit_share is None

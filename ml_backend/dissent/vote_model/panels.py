@@ -15,7 +15,9 @@ from dissent.vote_model.probabilities import STRANGER, VoteProbabilities
 PANELS = 1024
 """Simulated panels for each task. All tasks share their luck, so none depends on another."""
 CELLS_AT_ONCE = 250_000
-LARGEST_BENCH = 12
+SMALL_TEAM, WIDE_BENCH = 12, 48
+"""A larger team is stood for by so many people. The fewer are enough to rank votes by worth."""
+OFTEN_GUESSES = 0.15
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,9 @@ def full_panels(
     top, split = counts == counts.max(axis=1, keepdims=True), disagreement(counts)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     wins, blank = top / top.sum(axis=1, keepdims=True), np.zeros((3, len(counts)))
+    width = WIDE_BENCH if only_disagreement else SMALL_TEAM
     found = Panels(split, np.sign(split), shares, wins, *blank)
-    for rows, bench, posterior, chances, seats in _unfilled(probs, votes, sizes):
+    for rows, bench, posterior, chances, seats in _unfilled(probs, votes, sizes, width):
         final = np.repeat(counts[rows].T[:, :, None].astype(np.int16), PANELS, axis=2)
         size, needed = counts[rows].sum(axis=1) + seats, np.ones(len(rows))
         for seat, beyond in enumerate(_draw(posterior, chances, *_luck(bench.shape[1], seats)), 1):
@@ -87,7 +90,7 @@ def draw_votes(
 ) -> Votes:
     """Return votes that fill each panel once, in the order in which they would come."""
     known, drawn = len(probs.people), [np.zeros((3, 0), dtype=np.int64)]
-    for rows, bench, posterior, chances, seats in _unfilled(probs, votes, size):
+    for rows, bench, posterior, chances, seats in _unfilled(probs, votes, size, WIDE_BENCH):
         seated = rng.random(bench.T.shape).argsort(axis=0)[:seats, :, None]
         luck = rng.random((1 + seats, len(rows), 1))
         for seat, beyond in enumerate(_draw(posterior, chances, luck, seated)):
@@ -117,29 +120,30 @@ def worth(chances: Floats, posterior: Floats, seats: int) -> Floats:
     return gain
 
 
-def _bench(probs: VoteProbabilities) -> Ints:
+def _bench(probs: VoteProbabilities, width: int) -> Ints:
     """Return who stands for the people that may vote next.
 
-    A small team stands for itself. A large one is sampled evenly by activity and leniency.
+    A small team stands for itself. A large one is sampled by activity, guessing and leniency.
     """
     known = np.array(sorted(np.flatnonzero(probs.activity), key=probs.people.__getitem__), int)
-    if len(known) <= LARGEST_BENCH:
+    if len(known) <= SMALL_TEAM:
         return known
     effects = probs.effects[known] - probs.effects[known].mean(axis=1, keepdims=True)
-    known = known[np.argsort(effects @ np.linalg.eigh(effects.T @ effects)[1][:, -1])]
+    leniency = effects @ np.linalg.eigh(effects.T @ effects)[1][:, -1]
+    known = known[np.lexsort((leniency, probs.guess_rates[known] > OFTEN_GUESSES))]
     reach = np.cumsum(probs.activity[known]) / probs.activity[known].sum()
-    bench: Ints = known[np.searchsorted(reach, (np.arange(LARGEST_BENCH) + 0.5) / LARGEST_BENCH)]
+    bench: Ints = known[np.searchsorted(reach, (np.arange(width) + 0.5) / width)]
     return bench
 
 
 def _unfilled(
-    probs: VoteProbabilities, votes: Votes, sizes: int | Ints
+    probs: VoteProbabilities, votes: Votes, sizes: int | Ints, most: int
 ) -> Iterator[tuple[Ints, Ints, Floats, Floats, int]]:
     """Yield tasks that lack as many votes: who could give them, and how those would vote.
 
     That is the bench less a task's own voters, and strangers if those are too few.
     """
-    seats, usual = np.maximum(sizes - votes.per_task(), 0), _bench(probs)
+    seats, usual = np.maximum(sizes - votes.per_task(), 0), _bench(probs, most)
     if not seats.any():
         return
     posterior = probs.posterior(votes)
