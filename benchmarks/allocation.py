@@ -13,10 +13,10 @@ import numpy as np
 
 from benchmarks import viewpoints
 from benchmarks.activelab import ActiveLab
+from dissent.choices import Goal
 from dissent.cli.arguments import open_home
 from dissent.files.dataset import DataSet, read_dataset
 from dissent.files.options import ReadOptions
-from dissent.planning.goal import Goal
 from dissent.progress import silent
 from dissent.replay.budgets import of_file, plan_budget
 from dissent.replay.recorded import Replay, ReplayOptions

@@ -7,9 +7,9 @@ import sys
 import time
 from pathlib import Path
 
+from dissent.choices import TrainLimits
 from dissent.cli.arguments import open_home
 from dissent.cli.console import showing_progress
-from dissent.domain.recipe import TrainLimits
 from dissent.files.dataset import read_dataset
 from dissent.files.options import ReadOptions
 from dissent.training.datasets import evaluate, scoring_tasks, without_texts_of

@@ -13,9 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from dissent.cli.arguments import open_home
-from dissent.domain.content import text_keys
-from dissent.domain.recipe import (
+from dissent.choices import (
     Grouping,
     Inputs,
     Method,
@@ -25,6 +23,8 @@ from dissent.domain.recipe import (
     Target,
     TrainLimits,
 )
+from dissent.cli.arguments import open_home
+from dissent.domain.content import text_keys
 from dissent.files.options import ReadOptions
 from dissent.paper.training import RateTrainer
 from dissent.recipes import read_trainer

@@ -7,12 +7,12 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from dissent.annotators.profiles import Profiles, membership
+from dissent.choices import Goal
 from dissent.domain.content import text_keys
 from dissent.domain.corpus import Corpus
 from dissent.domain.votes import disagreement
 from dissent.files.dataset import DataSet
 from dissent.planning.assessment import assess
-from dissent.planning.goal import Goal
 from dissent.replay.recorded import Replay, ReplayOptions
 from dissent.replay.scoring import matches
 from dissent.replay.survival import survival

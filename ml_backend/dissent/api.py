@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
-from dissent.domain.level import Level
-from dissent.domain.recipe import Method, Recipe
+from dissent.choices import Level, Method, Recipe
 from dissent.errors import DissentError
 from dissent.files.dataset import read_dataset, read_tasks
 from dissent.files.formats import from_frame

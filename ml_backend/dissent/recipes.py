@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
-from dissent.domain.recipe import Inputs, Method, Recipe, Setup, TrainLimits
+from dissent.choices import Inputs, Method, Recipe, Setup, TrainLimits
 from dissent.encoders.naming import usual_encoding
 from dissent.errors import DissentError
 from dissent.files.dataset import read_dataset

@@ -2,12 +2,11 @@
 
 from datetime import datetime
 
-from dissent.domain.estimate import Estimate
-from dissent.domain.level import Level
-from dissent.domain.scale import Scale, as_number
+from dissent.choices import Level
+from dissent.domain import Estimate, Scale, as_number
 
 ADAPTIVE = "Extra votes went to doubtful tasks, so this likely understates agreement."
-USE_AUDIT = "Extra votes went to doubtful tasks, which biases this. Quote the audit sample's."
+USE_AUDIT = "Extra votes went to doubtful tasks, so this errs low. Quote the audit sample's."
 FEW_REPEATED_TASKS = 30
 Row = tuple[str, str]
 

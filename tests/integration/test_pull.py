@@ -2,7 +2,7 @@
 
 import pytest
 
-from dissent.domain.level import Level
+from dissent.choices import Level
 from dissent.errors import DissentError
 from dissent.files.dataset import read_dataset
 from dissent.files.options import ReadOptions

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from dissent.choices import Level
 from dissent.domain.corpus import Corpus
 from dissent.domain.encoding import Encoding
-from dissent.domain.level import Level
 from dissent.domain.scale import Scale
 from dissent.domain.votes import Votes
 

@@ -16,10 +16,10 @@ from nltk.metrics import AnnotationTask, jaccard_distance, masi_distance
 from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats import inter_rater
 
+from dissent.choices import Level
 from dissent.coefficients import cohen, details, icc
 from dissent.coefficients.coefficient import Coefficient
 from dissent.coefficients.measures import ALPHA, KAPPAS, Measures, in_words
-from dissent.domain.level import Level
 from dissent.domain.scale import Scale, set_label
 from dissent.domain.votes import Votes
 from tests.support.simulated import crowd, votes_of

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dissent.choices import Goal
 from dissent.domain.scale import Classes
 from dissent.domain.votes import Votes
 from dissent.planning.assessment import Assessment, assess
 from dissent.planning.budget import HOLDING, VoteRequest, share_out
 from dissent.planning.flags import Flag, Override, Reason, Rules, decide_flag
-from dissent.planning.goal import Goal
 from dissent.planning.queue import reopened_score, unvoted_score
 from dissent.vote_model.fitting import fit_without_text
 from dissent.vote_model.panels import draw_votes, full_panels

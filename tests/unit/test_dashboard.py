@@ -13,9 +13,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dissent.choices import Level
 from dissent.coefficients.details import coincidences
 from dissent.domain.corpus import Corpus
-from dissent.domain.level import Level
 from dissent.domain.scale import Scale
 from dissent.errors import DissentError
 from dissent.planning.flags import Flag, Reason

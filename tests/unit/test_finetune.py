@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
+from dissent.choices import Method, Recipe, TrainLimits
 from dissent.domain.content import held_out, text_keys
-from dissent.domain.recipe import Method, Recipe, TrainLimits
 from dissent.domain.scale import Classes
 from dissent.encoders.naming import tuned_on
 from dissent.errors import DissentError

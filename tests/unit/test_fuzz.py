@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 
 from dissent.answers.annotations import read_answers
 from dissent.domain.content import read_texts
-from dissent.domain.limits import DEEPEST, LARGEST_ID, LONGEST_TEXT, MOST_LABELS, MOST_VOTES
 from dissent.errors import DissentError
 from dissent.files.dataset import read_dataset
 from dissent.files.formats import parse_table
 from dissent.files.label_configs import ready_config
 from dissent.files.options import Need, ReadOptions
 from dissent.files.profiles import read_profiles
+from dissent.limits import DEEPEST, LARGEST_ID, LONGEST_TEXT, MOST_LABELS, MOST_VOTES
 from dissent.schedule import next_time
 from dissent.studio.label_config import read_question
 from dissent.web import forms

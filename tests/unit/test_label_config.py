@@ -1,7 +1,7 @@
 import pytest
 
 from dissent.answers.annotations import read_answers
-from dissent.domain.level import Level
+from dissent.choices import Level
 from dissent.domain.scale import Scale
 from dissent.errors import DissentError
 from dissent.files.label_configs import ready_config

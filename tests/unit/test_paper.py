@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dissent.annotators.population import PAPER_GRID, Population, in_own_words
-from dissent.domain.recipe import Grouping, Inputs, Setup, Style, Target
+from dissent.choices import Grouping, Inputs, Setup, Style, Target
 from dissent.domain.votes import Votes
 from dissent.errors import DissentError
 from dissent.paper.examples import examples_of, network_input

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from dissent.annotators.profiles import clean_profile
+from dissent.choices import Goal
 from dissent.errors import DissentError
 from dissent.files.formats import read_table
 from dissent.manage.profiles import forget_person, import_profiles
 from dissent.planning.assessment import assess
-from dissent.planning.goal import Goal
 from dissent.planning.viewpoints import viewpoints_of
 from dissent.reports.profiles import profile_report, report_lines
 from dissent.store import profiles as stored

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from dissent.annotators.quality import assess
-from dissent.domain.level import Level
+from dissent.choices import Level
 from dissent.domain.scale import Scale
 from dissent.domain.votes import Votes
 from dissent.files.dataset import read_dataset

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from dissent.choices import Goal
 from dissent.coefficients.measures import ALPHA, Measures
 from dissent.domain.votes import Votes
 from dissent.errors import DissentError
 from dissent.files.dataset import DataSet
 from dissent.planning.audit import Audit, is_biased, is_complete, plan_audit
-from dissent.planning.goal import Goal
 from dissent.progress import silent
 from dissent.replay.budgets import of_file, plan_budget
 from dissent.replay.recorded import Replay, ReplayOptions

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from dissent.domain.level import Level
+from dissent.choices import Level
 from dissent.domain.scale import Scale, infer_scale
 from dissent.errors import DissentError
 

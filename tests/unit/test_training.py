@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from dissent.domain.level import Level
+from dissent.choices import Level
 from dissent.domain.scale import Scale
 from dissent.errors import DissentError
 from dissent.store.records import Job

@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 
 from dissent.annotators.profiles import Group, Profile, Profiles, group_sizes, membership
-from dissent.domain.arrays import Floats
+from dissent.domain import Floats
 from dissent.errors import DissentError
 
 Shares = dict[str, dict[str, float]]

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from dissent.domain.arrays import Floats
+from dissent.domain import Floats, as_number
 from dissent.domain.content import plain
-from dissent.domain.scale import as_number
 
 Profile = dict[str, str]
 """A value for each attribute that is known."""

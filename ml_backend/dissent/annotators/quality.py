@@ -4,19 +4,24 @@ Disagreeing with the rest is never, alone, a warning: a person who follows the t
 way still shows an association with somebody.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import special
 
 from dissent.annotators.speed import Speed
-from dissent.domain.arrays import Bools, Floats, Ints, summing_matrix
-from dissent.domain.estimate import Estimate, mean_of, share_of
-from dissent.domain.level import Level
-from dissent.domain.scale import Scale
-from dissent.domain.votes import Votes
+from dissent.choices import Level
+from dissent.domain import (
+    Bools,
+    Estimate,
+    Floats,
+    Ints,
+    Scale,
+    Votes,
+    mean_of,
+    share_of,
+    summing_matrix,
+)
 
 FEWEST_VOTES = 20
 """With fewer shared votes, nobody is warned about."""

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from dissent.domain.limits import MOST_VOTES
+from dissent.limits import MOST_VOTES
 
 
 class Membership(StrEnum):

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from dissent.domain.arrays import Ints
-from dissent.domain.votes import Votes
+from dissent.domain import Ints, Votes
 
 FEWEST_TIMED = 10
 FASTEST_SECONDS, FASTEST_WORDS_PER_SECOND, LONGEST_FLOOR = 1.0, 15, 5.0

@@ -7,10 +7,10 @@ from datetime import datetime
 from typing import Any
 
 from dissent.answers.kinds import KINDS
+from dissent.domain import Question
 from dissent.domain.content import as_text
-from dissent.domain.names import REASON_CONTROL
-from dissent.domain.question import Question
 from dissent.domain.scale import members
+from dissent.names import REASON_CONTROL
 
 LONGEST_REASON, LONGEST_LABEL = 2000, 1000
 

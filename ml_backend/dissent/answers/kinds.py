@@ -5,14 +5,10 @@ from typing import Any, Protocol
 
 from dissent.answers.labels import Labels
 from dissent.answers.spelling import VALUE_KEYS
+from dissent.choices import Goal
 from dissent.coefficients.measures import Measures
-from dissent.domain.arrays import Ints
-from dissent.domain.corpus import Corpus
-from dissent.domain.question import Question
-from dissent.domain.scale import Scale
-from dissent.domain.votes import Votes
+from dissent.domain import Corpus, Ints, Question, Scale, Votes
 from dissent.planning.assessment import Assessment
-from dissent.planning.goal import Goal
 from dissent.vote_model.consensus import Consensus
 from dissent.vote_model.model import VoteModel
 from dissent.vote_model.project_model import ProjectModel

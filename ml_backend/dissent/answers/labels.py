@@ -6,7 +6,7 @@ from typing import Any
 
 from dissent.answers.spelling import VALUE_KEYS, spell
 from dissent.coefficients.measures import Measures
-from dissent.domain.question import Question
+from dissent.domain import Question
 from dissent.domain.scale import Scale, members, set_label
 from dissent.planning.assessment import assess
 from dissent.vote_model.consensus import aggregate

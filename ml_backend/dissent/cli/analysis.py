@@ -20,9 +20,9 @@ from dissent.cli.arguments import (
     project_in,
 )
 from dissent.cli.reading import reads_files
-from dissent.domain.limits import MOST_VOTES
 from dissent.errors import DissentError
 from dissent.files.options import Need, ReadOptions
+from dissent.limits import MOST_VOTES
 
 
 class Breakdown(StrEnum):
@@ -82,10 +82,7 @@ def agreement(
 
 @reads_files()
 def annotators(
-    reading: ReadOptions,
-    source: SourcePath,
-    price: Price = None,
-    as_json: AsJson = False,
+    reading: ReadOptions, source: SourcePath, price: Price = None, as_json: AsJson = False
 ) -> None:
     """Compare each annotator with the rest, and warn of random, constant or hasty voting."""
     from dissent.reports.annotators import annotator_lines, as_document, qualities

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from dissent.cli import console
-from dissent.domain.limits import LARGEST_ID
 from dissent.errors import DissentError
 from dissent.files.options import Need, ReadOptions
+from dissent.limits import LARGEST_ID
 
 if TYPE_CHECKING:
     from dissent.reports.source import Source
@@ -25,8 +26,7 @@ def finite(option: typer.CallbackParam, number: float | None) -> float | None:
 
 
 ProjectId = Annotated[
-    int,
-    typer.Argument(min=1, max=LARGEST_ID, help="The number after /projects/ in its address."),
+    int, typer.Argument(min=1, max=LARGEST_ID, help="The number after /projects/ in its address.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port of Dissent's backend.")]
@@ -89,3 +89,11 @@ def open_source(source: Path, reading: ReadOptions, need: Need) -> Source:
         found = from_file(read_dataset(source, reading, need))
     console.note(found.notices)
     return found
+
+
+def chosen(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Return those of a command's arguments that are `Options`, and were given."""
+    from dissent.planning.options import Options
+
+    given = {option.name: arguments.get(option.name) for option in fields(Options)}
+    return {name: value for name, value in given.items() if value is not None}

@@ -4,18 +4,9 @@ from typing import Annotated
 
 import typer
 
+from dissent.choices import Grouping, Inputs, Method, Recipe, Setup, Style, Target, TrainLimits
 from dissent.cli.arguments import finite
 from dissent.cli.reading import expands
-from dissent.domain.recipe import (
-    Grouping,
-    Inputs,
-    Method,
-    Recipe,
-    Setup,
-    Style,
-    Target,
-    TrainLimits,
-)
 from dissent.files.options import split_names
 
 Amount = float | None

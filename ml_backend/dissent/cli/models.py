@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
+from dissent.choices import Method
 from dissent.cli import console
 from dissent.cli.arguments import AsJson, DataPath, open_home
 from dissent.cli.method import chooses_method
 from dissent.cli.reading import reads_files
-from dissent.domain.recipe import Method
 from dissent.files.options import ReadOptions
 
 

@@ -7,14 +7,7 @@ from typing import Annotated
 import typer
 
 from dissent.cli import console
-from dissent.cli.arguments import (
-    AsJson,
-    BackendUrl,
-    SourcePath,
-    open_home,
-    open_source,
-    project_in,
-)
+from dissent.cli.arguments import AsJson, BackendUrl, SourcePath, open_home, open_source, project_in
 from dissent.cli.reading import reads_files
 from dissent.errors import DissentError
 from dissent.files.options import Need, ReadOptions

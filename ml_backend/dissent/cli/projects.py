@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from dissent.choices import Goal, Level
 from dissent.cli import console
 from dissent.cli.arguments import (
     AsJson,
@@ -16,12 +17,11 @@ from dissent.cli.arguments import (
     BackendUrl,
     Confidence,
     ProjectId,
+    chosen,
     open_home,
 )
-from dissent.domain.level import Level
-from dissent.domain.limits import LARGEST_ID, MOST_VOTES
 from dissent.errors import DissentError, UnreachableError
-from dissent.planning.goal import Goal
+from dissent.limits import LARGEST_ID, MOST_VOTES
 
 if TYPE_CHECKING:
     from dissent.store.home import Home
@@ -56,7 +56,7 @@ def connect(
     audit_share: AuditShare = None,
     routing: Annotated[
         bool | None,
-        typer.Option("--routing/--no-routing", help="Ask particular people for a missing view."),
+        typer.Option("--routing/--no-routing", help="Ask particular people for a viewpoint."),
     ] = None,
     reroute_after: Annotated[
         str | None, typer.Option(help="When such a request passes to another. Default: 1d.")
@@ -94,27 +94,7 @@ def connect(
     from dissent.studio.client import Studio
     from dissent.sync.context import ProjectContext
 
-    given = {
-        "advise_only": advise_only,
-        "min_votes": min_votes,
-        "max_votes": max_votes,
-        "budget": budget,
-        "goal": goal,
-        "confidence": confidence,
-        "audit_share": audit_share,
-        "routing": routing,
-        "reroute_after": reroute_after,
-        "release_after": release_after,
-        "idle_after": idle_after,
-        "label_map": map_label and dict(map(_old_and_new, map_label)),
-        "control": control,
-        "level": level,
-        "retrain_votes": retrain_votes,
-        "retrain_schedule": retrain_schedule,
-        "finetune_schedule": finetune_schedule,
-        "finetune_minutes": finetune_minutes,
-    }
-    choices = {name: value for name, value in given.items() if value not in (None, [])}
+    choices = chosen(locals() | {"label_map": dict(map(_old_and_new, map_label or ())) or None})
     home = open_home()
     service = running_service(home)
     context = ProjectContext(home, Studio.from_settings(home.settings), project_id)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from dissent.domain.level import Level
+from dissent.choices import Level
 from dissent.files.options import ReadOptions, split_names
 
 Name = str | None

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from dissent.choices import Goal
 from dissent.cli import console
 from dissent.cli.arguments import (
     AsJson,
@@ -13,16 +14,16 @@ from dissent.cli.arguments import (
     Confidence,
     Price,
     SourcePath,
+    chosen,
     finite,
     open_home,
     open_source,
     project_in,
 )
 from dissent.cli.reading import reads_files
-from dissent.domain.limits import MOST_VOTES
 from dissent.errors import DissentError
 from dissent.files.options import Need, ReadOptions
-from dissent.planning.goal import Goal
+from dissent.limits import MOST_VOTES
 
 _GOAL_HELP = "Settle the majority's label, or estimate how opinion is divided."
 
@@ -92,8 +93,7 @@ def plan(
     reading: ReadOptions,
     source: SourcePath,
     budget: Annotated[
-        int | None,
-        typer.Option(min=0, max=10**9, help="Extra votes in all, as for `connect`."),
+        int | None, typer.Option(min=0, max=10**9, help="Extra votes in all, as for `connect`.")
     ] = None,
     goal: Annotated[Goal | None, typer.Option(help=_GOAL_HELP)] = None,
     min_votes: Annotated[
@@ -116,15 +116,7 @@ def plan(
     from dissent.reports.plan import plan_lines
     from dissent.training.embeddings import Embedder
 
-    given = {
-        "budget": budget,
-        "goal": goal,
-        "min_votes": min_votes,
-        "max_votes": max_votes,
-        "confidence": confidence,
-        "audit_share": audit_share,
-    }
-    choices, home = {name: value for name, value in given.items() if value is not None}, open_home()
+    choices, home = chosen(locals()), open_home()
     with console.showing_progress() as progress:
         if project_id := project_in(source, reading):
             outset = budgets.of_project(home, project_id, choices)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from dissent.choices import Level
 from dissent.coefficients.coded import Coded
 from dissent.coefficients.coefficient import (
     NO_PAIRS,
@@ -11,7 +12,6 @@ from dissent.coefficients.coefficient import (
     with_interval,
 )
 from dissent.coefficients.distances import Metric, Nominal, Ratio, Squared, between_sets
-from dissent.domain.level import Level
 from dissent.domain.scale import members
 
 

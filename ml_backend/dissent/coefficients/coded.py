@@ -8,9 +8,7 @@ import numpy as np
 
 from dissent.coefficients.coefficient import Coefficient
 from dissent.coefficients.distances import Metric, Nominal
-from dissent.domain.arrays import Floats, Ints
-from dissent.domain.scale import Scale
-from dissent.domain.votes import Votes
+from dissent.domain import Floats, Ints, Scale, Votes
 
 MOST_TABLED_POINTS = 100
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from dissent.domain.arrays import Floats
+from dissent.domain import Floats
 from dissent.domain.estimate import FEWEST_FOR_INTERVAL, TOO_FEW, Estimate
 
 NO_PAIRS = "no task has two votes"

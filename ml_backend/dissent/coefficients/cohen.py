@@ -1,7 +1,5 @@
 """Cohen's kappa, for each pair of annotators and averaged over pairs (Light's kappa)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,7 +15,7 @@ from dissent.coefficients.coefficient import (
 )
 from dissent.coefficients.distances import group_sums, pairs_within
 from dissent.coefficients.pooled import Weights, weighted
-from dissent.domain.arrays import Floats, Ints
+from dissent.domain import Floats, Ints
 
 ENOUGH_SHARED = 10
 """Kappa on fewer shared tasks is biased towards 0, so such pairs stay out of the average."""

@@ -1,7 +1,5 @@
 """Where agreement is lost: on which labels, between which people, and on which tasks."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -9,15 +7,14 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
+from dissent.choices import Level
 from dissent.coefficients.alpha import alpha, metric_of
 from dissent.coefficients.coded import Coded
 from dissent.coefficients.coefficient import Coefficient
 from dissent.coefficients.cohen import Pairs
 from dissent.coefficients.measures import KAPPAS, UNORDERED
-from dissent.domain.arrays import Floats, Ints
-from dissent.domain.level import Level
+from dissent.domain import Floats, Ints, Votes
 from dissent.domain.scale import Scale, members
-from dissent.domain.votes import Votes
 
 MOST_LABELS = 200
 EVERY_PAIR_UP_TO = 40

@@ -1,14 +1,12 @@
 """Distances between labels, added up without ever listing all pairs of votes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
-from dissent.domain.arrays import Floats, Ints
+from dissent.domain import Floats, Ints
 
 PAIRS_AT_ONCE = 2_000_000
 MOST_EXACT_RATIOS = 6000

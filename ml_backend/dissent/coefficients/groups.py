@@ -1,19 +1,14 @@
 """Agreement within groups of annotators, and between them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
+from dissent.choices import Level
 from dissent.coefficients.coefficient import Coefficient
 from dissent.coefficients.measures import ALPHA, Measures
-from dissent.domain.arrays import Bools, Floats
-from dissent.domain.estimate import Estimate, mean_of, share_of
-from dissent.domain.level import Level
-from dissent.domain.scale import Scale
-from dissent.domain.votes import Votes
+from dissent.domain import Bools, Estimate, Floats, Scale, Votes, mean_of, share_of
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,6 @@ distribution. On a full table both are exactly the classical ones. Otherwise the
 approximate, and the k of the averaged forms is the harmonic mean of the votes on a task.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,7 +14,7 @@ from scipy.sparse import csgraph, linalg
 from dissent.coefficients.coded import Coded
 from dissent.coefficients.coefficient import NO_PAIRS, ONE_LABEL, TINY, Coefficient
 from dissent.coefficients.distances import group_sums
-from dissent.domain.arrays import Floats, Ints
+from dissent.domain import Floats, Ints
 
 NAMES = tuple(f"icc_{case}_{form}" for form in "1k" for case in "123")
 HEAVY_TAILS_FROM, TASKS_TO_TELL = 1.25, 30

@@ -1,20 +1,17 @@
 """Every coefficient by name, and which of them suits a set of votes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from dissent.choices import Level
 from dissent.coefficients import icc, pooled
 from dissent.coefficients.alpha import alpha
 from dissent.coefficients.coded import Coded
 from dissent.coefficients.coefficient import Coefficient
 from dissent.coefficients.cohen import Pairs
 from dissent.coefficients.pooled import Weights
-from dissent.domain.level import Level
-from dissent.domain.scale import Scale
-from dissent.domain.votes import Votes
+from dissent.domain import Scale, Votes
 from dissent.errors import DissentError
 
 ALPHA = "krippendorff_alpha"

@@ -18,8 +18,7 @@ from dissent.coefficients.coefficient import (
     with_interval,
 )
 from dissent.coefficients.distances import Linear, Metric, Nominal, Squared
-from dissent.domain.arrays import Floats
-from dissent.domain.estimate import share_of
+from dissent.domain import Floats, share_of
 
 Weights = Literal["plain", "linear", "quadratic"]
 

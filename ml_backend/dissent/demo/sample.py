@@ -6,10 +6,8 @@ from importlib import resources
 
 import numpy as np
 
-from dissent.domain.corpus import Corpus
-from dissent.domain.level import Level
-from dissent.domain.scale import Scale
-from dissent.domain.votes import Votes
+from dissent.choices import Level
+from dissent.domain import Corpus, Scale, Votes
 from dissent.files.dataset import DataSet
 
 TITLE = "Dissent demo (simulated votes)"

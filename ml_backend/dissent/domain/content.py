@@ -10,7 +10,7 @@ import numpy as np
 
 from dissent.domain.arrays import Bools, Floats, Ints
 from dissent.domain.encoding import Encoding
-from dissent.domain.limits import DEEPEST
+from dissent.limits import DEEPEST
 from dissent.progress import Progress, silent
 
 Content = tuple[str, ...]

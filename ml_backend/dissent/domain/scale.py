@@ -12,8 +12,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from dissent.choices import Level
 from dissent.domain.arrays import Floats, Ints
-from dissent.domain.level import Level
 from dissent.errors import DissentError
 
 MAX_UNBINNED = 10

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from filelock import FileLock
 
-from dissent.domain.arrays import Floats
+from dissent.domain import Floats
 from dissent.domain.content import valid
 from dissent.domain.encoding import MAX_TOKENS, Encoding, passages
 from dissent.encoders.naming import fingerprint

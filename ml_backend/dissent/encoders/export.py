@@ -6,8 +6,6 @@ whole int8 range. So each input channel is scaled down and its weights up, as in
 et al. 2023), by sizes measured on a few sentences.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -16,7 +14,7 @@ import numpy as np
 import torch
 from onnx import TensorProto, helper, numpy_helper
 
-from dissent.domain.arrays import Floats
+from dissent.domain import Floats
 from dissent.encoders.pretrained import Pretrained
 from dissent.encoders.quantised import GRAPH, POSITIONS, TOKENIZER, WORDS
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from dissent.domain.content import Content
+from dissent.domain import Content
 from dissent.encoders.naming import is_english_only
 
 SAMPLED, SHORTEST = 200, 20

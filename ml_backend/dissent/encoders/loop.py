@@ -1,7 +1,5 @@
 """The training loop: it keeps to a time budget, stops early, and resumes where it was cut off."""
 
-from __future__ import annotations
-
 import json
 import math
 import time

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from dissent.domain.arrays import Ints
+from dissent.domain import Ints
 from dissent.domain.encoding import LAYERS, MAX_TOKENS, Encoding, Precision
 from dissent.errors import DissentError
 

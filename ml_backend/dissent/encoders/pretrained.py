@@ -1,7 +1,5 @@
 """Loading a transformer with torch, and running it in float32, on a GPU if there is one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,7 +8,7 @@ import torch
 import transformers
 from tokenizers import Tokenizer
 
-from dissent.domain.arrays import Floats
+from dissent.domain import Floats
 from dissent.domain.encoding import MAX_TOKENS
 from dissent.errors import DissentError
 

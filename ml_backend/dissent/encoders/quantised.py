@@ -9,7 +9,7 @@ import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
 
-from dissent.domain.arrays import Floats
+from dissent.domain import Floats
 
 GRAPH, WORDS, POSITIONS, TOKENIZER = "graph.onnx", "words.npy", "positions.npy", "tokenizer.json"
 

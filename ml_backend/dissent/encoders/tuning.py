@@ -1,7 +1,5 @@
 """Fine-tuning an encoder to predict each vote, and how often a text's voters differ."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,9 +9,8 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from dissent.domain.arrays import Bools, Floats
-from dissent.domain.content import Content
-from dissent.domain.recipe import TrainLimits
+from dissent.choices import TrainLimits
+from dissent.domain import Bools, Content, Floats
 from dissent.encoders import loop
 from dissent.encoders.encoder import opening
 from dissent.encoders.pretrained import Pretrained

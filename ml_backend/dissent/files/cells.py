@@ -1,10 +1,8 @@
 """The cells of a table that may hold votes."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
-from dissent.domain.arrays import Ints
+from dissent.domain import Ints
 from dissent.files.table import Column
 
 

@@ -11,11 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from dissent.annotators.profiles import Profile
-from dissent.domain.arrays import Bools, Floats
-from dissent.domain.content import Content
-from dissent.domain.corpus import Corpus
-from dissent.domain.level import Level
-from dissent.domain.scale import Scale, as_number
+from dissent.choices import Level
+from dissent.domain import Bools, Content, Corpus, Floats, Scale, as_number
 from dissent.errors import DissentError
 from dissent.files import columns, studio_export
 from dissent.files.formats import as_text, decode, read_bytes, read_table

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from dissent.domain.level import Level
+from dissent.choices import Level
 from dissent.domain.scale import Scale, as_number, infer_scale
 from dissent.files.columns import MISSING
 from dissent.files.options import ReadOptions

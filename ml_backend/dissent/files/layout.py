@@ -1,7 +1,5 @@
 """Finding the votes in a table: long, wide, or one of Label Studio's exports."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

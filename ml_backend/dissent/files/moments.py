@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from dateutil import parser
 
-from dissent.domain.scale import as_number
+from dissent.domain import as_number
 from dissent.errors import DissentError
 
 _DAY_AND_MONTH = re.compile(r"\s*(\d{1,2})([./-])(\d{1,2})\2\d{2,4}\b")

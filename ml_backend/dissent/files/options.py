@@ -4,7 +4,7 @@ import csv
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from dissent.domain.level import Level
+from dissent.choices import Level
 
 
 class Need(Enum):

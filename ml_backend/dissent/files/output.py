@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from dissent.domain import as_number
 from dissent.domain.content import valid
-from dissent.domain.scale import as_number
 from dissent.errors import DissentError
 
 Columns = Mapping[str, Sequence[object]]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from dissent.annotators.population import Shares
 from dissent.annotators.profiles import Profile, attribute_name, clean_profile
-from dissent.domain.scale import as_number
+from dissent.domain import as_number
 from dissent.files import columns
 from dissent.files.table import Table
 

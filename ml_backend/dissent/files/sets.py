@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from dissent.domain.level import Level
+from dissent.choices import Level
 from dissent.domain.scale import Scale, set_label
 from dissent.files.formats import as_text
 from dissent.files.labels import Fault, Labels, label_key, read_labels

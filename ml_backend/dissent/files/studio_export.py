@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from dissent.answers.spelling import VALUE_KEYS, spell
-from dissent.domain.names import BADGE_CONTROL, COLUMNS
 from dissent.errors import DissentError
 from dissent.files.table import Table
+from dissent.names import BADGE_CONTROL, COLUMNS
 
 OWN_COLUMNS = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
 _NOT_ANSWERS = (*OWN_COLUMNS, *COLUMNS, "ground_truth", "agreement")

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from dissent.domain.arrays import Ints
+from dissent.domain import Ints
 from dissent.errors import DissentError
 from dissent.files.columns import KNOWN, column_key
 

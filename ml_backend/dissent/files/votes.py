@@ -1,17 +1,13 @@
 """Reading the votes in a table: one for each task and annotator, each on the scale."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from dissent.domain.arrays import Floats, Ints
-from dissent.domain.level import Level
-from dissent.domain.scale import Scale, as_number
-from dissent.domain.votes import Votes
+from dissent.choices import Level
+from dissent.domain import Floats, Ints, Scale, Votes, as_number
 from dissent.errors import DissentError
 from dissent.files import columns, sets
 from dissent.files.cells import Layout

@@ -1,7 +1,5 @@
 """Wide tables, whose columns are told from the rest by their names and what they hold."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence

@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import compress
 from typing import TypeVar
 
-from dissent.domain.content import Content
+from dissent.domain import Content
 from dissent.errors import DissentError
 from dissent.jobs import processes, work
 from dissent.training.predictors import Reader, VotePredictor

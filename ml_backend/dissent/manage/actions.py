@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from dissent.annotators.roster import Membership
-from dissent.domain.scale import Scale
+from dissent.domain import Scale
 from dissent.errors import DissentError, Option, UnknownError
 from dissent.planning import ledger
 from dissent.planning.flags import Override, Reason

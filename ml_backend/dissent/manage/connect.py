@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from dissent.domain.names import is_ours
-from dissent.domain.question import Question
+from dissent.domain import Question
 from dissent.errors import DissentError, Option
 from dissent.manage.actions import refuse_cohort, with_choices
 from dissent.manage.disconnect import disconnect
+from dissent.names import is_ours
 from dissent.planning.options import Options
 from dissent.store import jobs
 from dissent.store.jobs import Kind

@@ -3,19 +3,14 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from dissent.domain.names import COLUMNS
 from dissent.errors import NotFoundError, UnreachableError
 from dissent.manage.actions import begin_leaving, ever_connected
+from dissent.names import COLUMNS
 from dissent.planning import ledger
 from dissent.planning.tally import Tally
 from dissent.store import jobs
 from dissent.store.jobs import Kind
-from dissent.store.records import (
-    Project,
-    State,
-    SyncState,
-    Undo,
-)
+from dissent.store.records import Project, State, SyncState, Undo
 from dissent.store.tasks import StoredTasks, is_another
 from dissent.studio.project import StudioProject
 from dissent.sync import rivals, tabs

@@ -8,11 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dissent.annotators.profiles import Profile, Profiles
-from dissent.domain.arrays import Bools, Floats, Ints
-from dissent.domain.content import Content
-from dissent.domain.corpus import Corpus
-from dissent.domain.recipe import Grouping, Inputs, Setup, Style, Target
-from dissent.domain.votes import disagreement
+from dissent.choices import Grouping, Inputs, Setup, Style, Target
+from dissent.domain import Bools, Content, Corpus, Floats, Ints, disagreement
 
 _LAST = ("politics", "race", "gender")
 """The paper's order: the age, any other attributes, then these."""

@@ -13,11 +13,8 @@ from scipy import special
 
 from dissent.annotators.population import Population, Shares
 from dissent.annotators.profiles import Profile
-from dissent.domain.arrays import Floats
-from dissent.domain.content import Content
-from dissent.domain.encoding import Encoding
-from dissent.domain.estimate import Estimate
-from dissent.domain.recipe import Grouping, Inputs, Recipe, Setup
+from dissent.choices import Grouping, Inputs, Recipe, Setup
+from dissent.domain import Content, Encoding, Estimate, Floats
 from dissent.paper.examples import network_input
 from dissent.text import Row, count
 from dissent.training.model_folder import write_folder

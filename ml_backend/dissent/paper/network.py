@@ -1,7 +1,5 @@
 """The network of Wan, Kim and Kang (2023): a transformer that regresses on disagreement."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from functools import lru_cache
@@ -10,9 +8,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from dissent.domain.arrays import Floats
-from dissent.domain.content import Content
-from dissent.domain.recipe import TrainLimits
+from dissent.choices import TrainLimits
+from dissent.domain import Content, Floats
 from dissent.encoders import loop
 from dissent.encoders.encoder import opening
 from dissent.encoders.pretrained import Pretrained

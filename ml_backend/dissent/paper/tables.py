@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from dissent.domain.recipe import Target
-from dissent.domain.scale import as_number
+from dissent.choices import Target
+from dissent.domain import as_number
 from dissent.files import columns
 from dissent.files.dataset import member, text_fields
 from dissent.files.formats import read_table

@@ -1,7 +1,5 @@
 """Training on rates of disagreement: the `paper` recipe, and `fast` on a table without votes."""
 
-from __future__ import annotations
-
 import shutil
 from dataclasses import dataclass, field
 
@@ -9,10 +7,9 @@ import numpy as np
 
 from dissent.annotators.population import Shares, pool_of
 from dissent.annotators.profiles import attribute_name
-from dissent.domain.arrays import Bools, Floats, Ints
+from dissent.choices import Inputs, Method, Recipe, Setup
+from dissent.domain import Bools, Encoding, Floats, Ints
 from dissent.domain.content import HELD_OUT_ONE_IN, held_out, sum_by_text, text_keys
-from dissent.domain.encoding import Encoding
-from dissent.domain.recipe import Inputs, Method, Recipe, Setup
 from dissent.encoders.naming import encoder_name
 from dissent.errors import DissentError, TooFewVotesError
 from dissent.files.dataset import DataSet

@@ -5,10 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from dissent.domain.arrays import Ints
-from dissent.domain.corpus import Corpus
+from dissent.choices import Goal
+from dissent.domain import Corpus, Ints
 from dissent.domain.votes import observed_disagreement
-from dissent.planning.goal import Goal
 from dissent.planning.viewpoints import coverage, viewpoints_of
 from dissent.vote_model.panels import full_panels, without_votes
 from dissent.vote_model.predictor import recommended_votes

@@ -12,8 +12,7 @@ from itertools import islice
 
 import numpy as np
 
-from dissent.domain.arrays import Bools
-from dissent.domain.votes import Votes
+from dissent.domain import Bools, Votes
 
 AUDIT_SHARE, AUDIT_VOTES = 0.1, 3
 FEWEST_TASKS = 10

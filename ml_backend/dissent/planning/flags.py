@@ -1,14 +1,12 @@
 """Where a task's flag is decided: whether its votes have settled it, and why."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from dissent.choices import Goal
 from dissent.planning.assessment import Assessment
-from dissent.planning.goal import Goal
 from dissent.vote_model.predictor import CONFIDENCE, USUAL_PANEL
 
 SHARE_ERROR = 0.045

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from dissent.domain.level import Level
+from dissent.choices import Goal, Level
 from dissent.errors import DissentError, Option
 from dissent.planning.audit import AUDIT_SHARE, Audit, plan_audit
-from dissent.planning.goal import Goal
 from dissent.schedule import next_time, seconds_in
 from dissent.vote_model.predictor import CONFIDENCE, USUAL_PANEL
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dissent.domain.corpus import Corpus
+from dissent.domain import Corpus
 from dissent.planning.snapshot import Snapshot
 from dissent.planning.task_plan import TaskPlan
 from dissent.planning.viewpoints import viewpoints_of

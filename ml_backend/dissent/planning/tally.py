@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from dissent.domain.votes import Votes
+from dissent.domain import Votes
 from dissent.planning.flags import Flag, Reason
 from dissent.planning.planner import Plan
 from dissent.planning.snapshot import Snapshot

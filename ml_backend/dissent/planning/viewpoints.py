@@ -1,7 +1,5 @@
 """Viewpoints: kinds of annotator who see tasks differently, and the tasks that lack one."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,8 +8,7 @@ from itertools import compress
 import numpy as np
 
 from dissent.annotators.profiles import Group
-from dissent.domain.arrays import Bools, Floats, Ints
-from dissent.domain.votes import Votes
+from dissent.domain import Bools, Floats, Ints, Votes
 from dissent.vote_model.chances import VoteChances
 from dissent.vote_model.probabilities import VoteProbabilities
 

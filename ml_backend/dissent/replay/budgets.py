@@ -6,14 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from dissent.domain.arrays import Ints
-from dissent.domain.content import ContentEncoder
-from dissent.domain.corpus import Corpus
-from dissent.domain.votes import Votes
+from dissent.choices import Goal
+from dissent.domain import ContentEncoder, Corpus, Ints, Votes
 from dissent.errors import DissentError
 from dissent.files.dataset import DataSet
 from dissent.planning import ledger
-from dissent.planning.goal import Goal
 from dissent.planning.options import Options
 from dissent.progress import Progress
 from dissent.replay.project import SimulatedProject

@@ -9,11 +9,8 @@ import numpy as np
 from dissent.annotators.profiles import Profiles
 from dissent.annotators.roster import Roster
 from dissent.answers.kinds import KINDS
-from dissent.domain.arrays import Ints
-from dissent.domain.content import ContentEncoder
-from dissent.domain.corpus import Corpus
-from dissent.domain.limits import MOST_VOTES
-from dissent.domain.votes import Votes
+from dissent.domain import ContentEncoder, Corpus, Ints, Votes
+from dissent.limits import MOST_VOTES
 from dissent.planning.assessment import Assessment
 from dissent.planning.audit import Audit
 from dissent.planning.flags import Override

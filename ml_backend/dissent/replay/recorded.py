@@ -6,13 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dissent.annotators.profiles import Profiles
-from dissent.domain.arrays import Bools
-from dissent.domain.content import ContentEncoder, text_keys
-from dissent.domain.corpus import Corpus
-from dissent.domain.votes import Votes
+from dissent.choices import Goal
+from dissent.domain import Bools, ContentEncoder, Corpus, Votes, text_keys
 from dissent.errors import DissentError
 from dissent.planning.audit import AUDIT_SHARE
-from dissent.planning.goal import Goal
 from dissent.planning.options import Options
 from dissent.planning.snapshot import TaskState
 from dissent.planning.task_plan import TaskPlan

@@ -1,16 +1,11 @@
 """How close estimates come to the full panel, and what a fixed overlap would need for that."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
 
-from dissent.domain.arrays import Floats, Ints
-from dissent.domain.estimate import Estimate, mean_of, share_of
-from dissent.domain.scale import Classes
-from dissent.domain.votes import Votes
-from dissent.planning.goal import Goal
+from dissent.choices import Goal
+from dissent.domain import Classes, Estimate, Floats, Ints, Votes, mean_of, share_of
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dissent.annotators.profiles import membership
-from dissent.domain.estimate import Estimate, share_of
+from dissent.domain import Estimate, share_of
 from dissent.replay.recorded import Outcome
 from dissent.replay.scoring import matches
 

@@ -1,7 +1,5 @@
 """Measuring agreement: every coefficient, which one to quote, and where agreement is lost."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -11,11 +9,8 @@ import numpy as np
 from dissent.answers.kinds import KINDS
 from dissent.coefficients import details
 from dissent.coefficients.measures import ALPHA, TITLES, Measures, in_words
-from dissent.domain.arrays import Floats, Ints
-from dissent.domain.corpus import Corpus
+from dissent.domain import Corpus, Floats, Ints, Votes, as_number
 from dissent.domain.estimate import Estimate, difference
-from dissent.domain.scale import as_number
-from dissent.domain.votes import Votes
 from dissent.errors import DissentError
 from dissent.planning.audit import FEWEST_TASKS, is_complete
 from dissent.reports.agreement_report import (

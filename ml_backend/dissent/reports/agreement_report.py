@@ -1,7 +1,5 @@
 """The agreement report, and how it reads as text."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
@@ -10,7 +8,7 @@ from typing import Any
 from dissent.coefficients.coefficient import Coefficient
 from dissent.coefficients.details import Confusion, LabelAgreement, PairAgreement
 from dissent.coefficients.measures import ALPHA, NOT_SETS, TITLES, UNORDERED, in_words
-from dissent.domain.estimate import Estimate
+from dissent.domain import Estimate
 from dissent.text import count, grid, when
 
 PAIRS_SHOWN = 45

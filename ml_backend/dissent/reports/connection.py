@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
-from dissent.domain.names import COLUMNS
+from dissent.choices import Goal
 from dissent.errors import Option, worded
 from dissent.manage.connect import Connection
-from dissent.planning.goal import Goal
+from dissent.names import COLUMNS
 from dissent.text import Row, table
 
 
@@ -65,10 +65,7 @@ def connection_rows(result: Connection, names: Mapping[str, str] | None = None) 
             "had reopened the task or both had it open, and the last ones can exceed it.",
         )
         if (needed := (least - project.overlap) * project.tasks) > options.limit:
-            yield (
-                "",
-                f"That cannot cover {named('min_votes')}, which may take {needed:,} votes.",
-            )
+            yield ("", f"That cannot cover {named('min_votes')}, which may take {needed:,} votes.")
 
     yield "Audit sample", _audit(result, least)
     if options.routing and not options.advise_only:

@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from dissent.answers.kinds import KINDS
-from dissent.domain.arrays import Floats
-from dissent.domain.corpus import Corpus
-from dissent.domain.level import Level
-from dissent.domain.names import FLAG_COLUMN
+from dissent.choices import Level
+from dissent.domain import Corpus, Floats
+from dissent.names import FLAG_COLUMN
 from dissent.planning.snapshot import TaskState
 from dissent.replay.project import as_it_stands
 from dissent.store.tasks import StoredTasks

@@ -1,7 +1,5 @@
 """Evaluations, simulations and explanations, as people read them."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict

@@ -3,15 +3,12 @@
 They show groups, never a person's answers, and hide every group below a size.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from dissent.annotators.profiles import Profiles, group_sizes, membership
 from dissent.coefficients.groups import GroupAgreement, group_agreement
-from dissent.domain.corpus import Corpus
-from dissent.domain.estimate import Estimate
+from dissent.domain import Corpus, Estimate
 from dissent.text import ADAPTIVE, brief, grid
 from dissent.vote_model.group_fitting import Finding
 

@@ -1,17 +1,15 @@
 """The tables and the summary of a replay."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from dissent.domain.estimate import Estimate, share_of
+from dissent.choices import Goal
+from dissent.domain import Estimate, share_of
 from dissent.files.output import Columns
 from dissent.planning.flags import Flag, Reason
-from dissent.planning.goal import Goal
 from dissent.replay.recorded import Outcome
 from dissent.replay.scoring import Quality, matches, quality
 from dissent.replay.survival import Survival, survival

@@ -1,16 +1,12 @@
 """Votes to report on, whether they come from a project or from a file."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from dissent.annotators.profiles import Profiles
-from dissent.domain.arrays import Bools, Floats
-from dissent.domain.corpus import Corpus
-from dissent.domain.votes import Votes
+from dissent.domain import Bools, Corpus, Floats, Votes
 from dissent.errors import DissentError
 from dissent.files.dataset import DataSet
 from dissent.planning.audit import is_biased

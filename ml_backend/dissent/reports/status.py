@@ -5,9 +5,9 @@ from dataclasses import asdict
 from typing import Any
 
 from dissent.coefficients.measures import ALPHA
-from dissent.domain.encoding import Encoding
-from dissent.domain.names import version_name
+from dissent.domain import Encoding
 from dissent.errors import explained
+from dissent.names import version_name
 from dissent.planning.flags import Flag
 from dissent.reports.agreement import audit_agreement, measures_of
 from dissent.reports.annotators import qualities

@@ -5,11 +5,19 @@ from typing import Any
 
 from dissent.coefficients.coefficient import Coefficient
 from dissent.coefficients.measures import ALPHA, in_words
-from dissent.domain.estimate import Estimate
+from dissent.domain import Estimate
 from dissent.planning.flags import PROVISIONAL
 from dissent.text import ADAPTIVE, FEW_REPEATED_TASKS, Row, count, few_repeats, table, when
 from dissent.training.finetune import MIN_TASKS
 
+_NOT_VOTES = {
+    "skipped": "skipped",
+    "draft": "still drafts",
+    "empty": "left empty",
+    "superseded": "replaced by the same person's later vote",
+    "deleted_author": "by deleted users",
+    "unknown_label": "with a label that the config lacks",
+}
 _WAITING = {
     "budget": "the budget is reached; raise it with `dissent connect {id} --budget N`",
     "annotators": "nobody on the roster is left; add someone with `dissent roster {id} --add`",
@@ -57,7 +65,7 @@ def _vote_rows(status: dict[str, Any]) -> Iterator[Row]:
     yield "Votes", f"{status['votes']:,} by {count(status['annotators'], 'annotator')}"
     if status["not_votes"]:
         causes = status["not_votes"].items()
-        yield "Not votes", ", ".join(f"{cause.replace('_', ' ')} {n:,}" for cause, n in causes)
+        yield "Not counted", ", ".join(f"{n:,} {_NOT_VOTES[cause]}" for cause, n in causes)
     yield from _agreement_rows(status)
     if warned := status["annotator_warnings"]:
         advice = f"see `dissent annotators {status['id']}`"
@@ -80,7 +88,8 @@ def _agreement_rows(status: dict[str, Any]) -> Iterator[Row]:
         yield "Agreement", f"Krippendorff's alpha {alpha.describe()}, from {basis}"
         yield "", f"That is {in_words(alpha)}. See `dissent agreement {status['id']}`."
         if quoted:
-            yield "", f"On all votes it is {Coefficient(**status[ALPHA]).describe()}, with a bias."
+            yield "", f"On all votes it is {Coefficient(**status[ALPHA]).describe()}."
+            yield "", "That errs low, because the extra votes went to doubtful tasks."
         elif status["alpha_is_biased"]:
             yield "", ADAPTIVE
     if audit:
@@ -93,7 +102,10 @@ def _agreement_rows(status: dict[str, Any]) -> Iterator[Row]:
 def _routing_rows(status: dict[str, Any]) -> Iterator[Row]:
     routing, profiles = status["routing"], status["profiles"]
     if routing["asked"]:
-        yield "Asked", ", ".join(f"{person} {n:,}" for person, n in routing["asked"].items())
+        yield (
+            "Waiting in tabs",
+            ", ".join(f"{person} {n:,}" for person, n in routing["asked"].items()),
+        )
     for wanted in routing["recruit"]:
         yield "Recruit", f"{wanted['who']}, for {count(wanted['tasks'], 'task')}"
     if profiles["annotators"]:
@@ -136,7 +148,7 @@ def _model_rows(status: dict[str, Any]) -> Iterator[Row]:
     if model["unread_tasks"]:
         yield "", f"{count(model['unread_tasks'], 'task')} still to be scored"
     for run in model["versions"][-1:]:
-        outcome = "promoted" if run["promoted"] else "not promoted"
+        outcome = "took over" if run["promoted"] else "did not take over"
         yield (
             "Last trained",
             f"v{run['version']}, {when(run['trained_at'])}, {outcome}: {run['decision']}",

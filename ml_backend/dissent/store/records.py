@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from dissent.domain.question import Question
+from dissent.domain import Question
 from dissent.planning.ledger import Places
 from dissent.planning.options import Options
 from dissent.planning.tally import Tally

@@ -12,21 +12,7 @@ from dissent.planning.assessment import Assessment
 from dissent.planning.flags import Override
 from dissent.planning.ledger import Ledger
 from dissent.planning.snapshot import TaskState
-from dissent.store.records import (
-    Hold,
-    Job,
-    ModelVersion,
-    OriginalColumns,
-    Prediction,
-    ProfileFit,
-    Project,
-    StoredProfile,
-    Summary,
-    Survey,
-    Task,
-    User,
-    Vote,
-)
+from dissent.store import records
 
 REVISION = "0007"
 """The newest migration."""
@@ -125,24 +111,24 @@ class Embedding(NamedTuple):
 
 _TASK = ("project_id", "task_id")
 INSTALLATION = Table("installation", Installation, "id")
-PROJECTS = Table("projects", Project, "id")
-USERS = Table("users", User, "id")
-PROFILES = Table("profiles", StoredProfile, "user_id")
-SURVEYS = Table("surveys", Survey, "project_id")
+PROJECTS = Table("projects", records.Project, "id")
+USERS = Table("users", records.User, "id")
+PROFILES = Table("profiles", records.StoredProfile, "user_id")
+SURVEYS = Table("surveys", records.Survey, "project_id")
 EMBEDDINGS = Table("embeddings", Embedding, "key")
 ROSTER = Table("roster", RosterEntry, "project_id", "user_id")
 ROUNDS = Table("rounds", Round, "project_id", "name")
-JOBS = Table("jobs", Job, "project_id", "kind", "part")
+JOBS = Table("jobs", records.Job, "project_id", "kind", "part")
 INCIDENTS = Table("incidents", Incident, "project_id", "what")
-VERSIONS = Table("model_versions", ModelVersion, "project_id", "version")
-PROFILE_FITS = Table("profile_fits", ProfileFit, "project_id", "question")
-SUMMARIES = Table("summaries", Summary, "project_id", "question")
-TASKS = Table("tasks", Task, *_TASK)
-HOLDS = Table("holds", Hold, *_TASK)
+VERSIONS = Table("model_versions", records.ModelVersion, "project_id", "version")
+PROFILE_FITS = Table("profile_fits", records.ProfileFit, "project_id", "question")
+SUMMARIES = Table("summaries", records.Summary, "project_id", "question")
+TASKS = Table("tasks", records.Task, *_TASK)
+HOLDS = Table("holds", records.Hold, *_TASK)
 LEDGERS = Table("requests", Ledger, *_TASK)
-PREDICTIONS = Table("predictions", Prediction, *_TASK)
-ORIGINALS = Table("original_columns", OriginalColumns, *_TASK)
-VOTES = Table("votes", Vote, *_TASK, "question", "annotator")
+PREDICTIONS = Table("predictions", records.Prediction, *_TASK)
+ORIGINALS = Table("original_columns", records.OriginalColumns, *_TASK)
+VOTES = Table("votes", records.Vote, *_TASK, "question", "annotator")
 ASSESSMENTS = Table("forecasts", Assessment, *_TASK, "question")
 STATES = Table("standings", TaskState, *_TASK, "question")
 OVERRIDES = Table("decisions", Override, *_TASK, "question")

@@ -6,8 +6,7 @@ from typing import Any, Generic
 
 import numpy as np
 
-from dissent.domain.corpus import Corpus
-from dissent.domain.votes import Votes
+from dissent.domain import Corpus, Votes
 from dissent.planning import ledger
 from dissent.planning.audit import Audit
 from dissent.planning.ledger import Ledger

@@ -11,13 +11,12 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from dissent.answers.kinds import KINDS
 from dissent.answers.spelling import PATH_MARK
+from dissent.choices import Level
+from dissent.domain import Question, Scale, as_number
 from dissent.domain.content import valid
-from dissent.domain.level import Level
-from dissent.domain.limits import DEEPEST, MOST_LABELS
-from dissent.domain.names import BADGE_CONTROL, COLUMNS
-from dissent.domain.question import Question
-from dissent.domain.scale import Scale, as_number
 from dissent.errors import DissentError, Option
+from dissent.limits import DEEPEST, MOST_LABELS
+from dissent.names import BADGE_CONTROL, COLUMNS
 
 SUPPORTED = (
     "Dissent supports Choices (single or multiple), Taxonomy, Rating, Number and Pairwise, each "

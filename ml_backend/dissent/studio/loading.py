@@ -4,9 +4,8 @@ import re
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, fromstring, indent, tostring
 
-from dissent.domain.arrays import Bools
-from dissent.domain.corpus import Corpus
-from dissent.domain.level import Level
+from dissent.choices import Level
+from dissent.domain import Bools, Corpus
 from dissent.domain.scale import MAX_UNBINNED, Scale, members
 from dissent.errors import NotFoundError
 from dissent.progress import Progress, silent

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from dissent.domain.names import BADGE_CONTROL
-from dissent.domain.question import Question
+from dissent.domain import Question
+from dissent.names import BADGE_CONTROL
 
 
 def badge_value(question: Question, predicted: float | None) -> float | None:

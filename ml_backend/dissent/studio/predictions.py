@@ -1,14 +1,12 @@
 """A project's stored predictions."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from dissent.domain.names import is_ours
 from dissent.errors import StudioError
+from dissent.names import is_ours
 from dissent.studio.client import ONCE, Studio
 from dissent.studio.tasks import selection, where
 

@@ -1,12 +1,10 @@
 """A project's settings, ML backends, webhooks and tabs."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 
-from dissent.domain.names import BACKEND_TITLE, PROJECT_HEADER
 from dissent.errors import NotFoundError, Option, StudioError
+from dissent.names import BACKEND_TITLE, PROJECT_HEADER
 from dissent.studio.client import ONCE, Studio
 
 UNCERTAINTY_SAMPLING = "Uncertainty sampling"

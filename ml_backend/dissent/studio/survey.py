@@ -1,7 +1,5 @@
 """The survey project: one task, which everyone may answer once and update later."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass

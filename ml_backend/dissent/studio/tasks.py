@@ -1,7 +1,5 @@
 """Reading a project's tasks, and the few writes that Dissent makes to them."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -3,15 +3,8 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from dissent.domain.names import (
-    DISAGREEMENT_COLUMN,
-    FLAG_COLUMN,
-    FOR_COLUMN,
-    REASON_COLUMN,
-    VOTES_COLUMN,
-    addressee,
-)
-from dissent.domain.question import Question
+from dissent import names
+from dissent.domain import Question
 from dissent.planning.flags import PROVISIONAL
 from dissent.planning.queue import LAST_PLACE, REOPENED_BELOW
 from dissent.planning.task_plan import TaskPlan
@@ -31,17 +24,17 @@ def places(plans: Sequence[TaskPlan]) -> list[TaskPlan]:
 def _cell(plan: TaskPlan, column: str, shown: object) -> str | float | None:
     """Return what a task should show in a column, or None if what it shows will do."""
     flag, reason, seen = plan.decision.flag, plan.decision.reason, plan.task.assessment
-    if column == VOTES_COLUMN:  # It is advice for a task with no vote yet, and then stays.
+    if column == names.VOTES_COLUMN:  # It is advice for a task with no vote yet, and then stays.
         due = seen.predicted is not None and flag is None and shown != plan.recommended
         return plan.recommended if due else None
-    if column == DISAGREEMENT_COLUMN:
+    if column == names.DISAGREEMENT_COLUMN:
         unknown = shown is None and seen.predicted is None and not any(seen.counts)
         near = isinstance(shown, int | float) and abs(shown - seen.expected) < TOLERANCE
         return None if unknown or near else round(seen.expected, 2)
-    if column == REASON_COLUMN:
+    if column == names.REASON_COLUMN:
         text = f"{reason} {PROVISIONAL}" if reason and plan.provisional else str(reason or "")
     else:
-        text = addressee(plan.state.person) if column == FOR_COLUMN else str(flag or "")
+        text = names.addressee(plan.state.person) if column == names.FOR_COLUMN else str(flag or "")
     return None if text == ("" if shown is None else shown) else text
 
 
@@ -54,7 +47,7 @@ def cells(
         if (value := _cell(plan, column, tasks[plan.task.id].columns.get(column))) is not None:
             groups[value].append(plan.task.id)
     if (
-        column == FLAG_COLUMN
+        column == names.FLAG_COLUMN
         and not groups
         and all(column not in t.columns for t in tasks.values())
     ):
@@ -65,7 +58,7 @@ def cells(
         for value, task_ids in groups.items()
         for start in range(0, len(task_ids), TASKS_PER_ACTION)
     ]
-    return calls if column == FLAG_COLUMN else sorted(calls, key=lambda call: -len(call[1]))
+    return calls if column == names.FLAG_COLUMN else sorted(calls, key=lambda call: -len(call[1]))
 
 
 def _prediction(

@@ -2,7 +2,7 @@
 
 import time
 
-from dissent.domain.corpus import Corpus
+from dissent.domain import Corpus
 from dissent.store import jobs
 from dissent.store.home import Home
 from dissent.store.jobs import MODEL_WORK, Kind

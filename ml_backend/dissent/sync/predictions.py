@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from dissent.domain.names import is_ours
 from dissent.errors import NotFoundError
+from dissent.names import is_ours
 from dissent.planning.task_plan import TaskPlan
 from dissent.store import jobs
 from dissent.store.records import Prediction

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from dissent.domain.names import FLAG_COLUMN, FOR_COLUMN
 from dissent.errors import NotFoundError
+from dissent.names import FLAG_COLUMN, FOR_COLUMN
 from dissent.planning.task_plan import TaskPlan
 from dissent.store.records import OriginalColumns, Task
 from dissent.store.tasks import StoredTasks

@@ -7,10 +7,10 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from dissent.answers.annotations import read_answers, unknown_labels, worked_at
+from dissent.domain import Question
 from dissent.domain.content import read_texts, searchable
-from dissent.domain.limits import LONGEST_TEXT
-from dissent.domain.names import COLUMNS
-from dissent.domain.question import Question
+from dissent.limits import LONGEST_TEXT
+from dissent.names import COLUMNS
 from dissent.store import incidents, people
 from dissent.store.home import Home
 from dissent.store.records import Mirror, Project, Task, User, Vote

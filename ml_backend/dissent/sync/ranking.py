@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from dissent.domain.names import is_ours
+from dissent.names import is_ours
 from dissent.store.listing import Queued, queue_ahead
 from dissent.sync.context import ProjectContext
 

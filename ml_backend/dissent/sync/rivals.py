@@ -1,6 +1,6 @@
 """Who orders the project's queue: Dissent, or a model that the team already uses."""
 
-from dissent.domain.names import BACKEND_TITLE, is_ours
+from dissent.names import BACKEND_TITLE, is_ours
 from dissent.store.records import Project
 from dissent.store.tasks import StoredTasks
 from dissent.studio.project import UNCERTAINTY_SAMPLING, Backend, StudioProject

@@ -4,17 +4,8 @@ import time
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from dissent.domain.corpus import Corpus
-from dissent.domain.names import (
-    DISAGREEMENT_COLUMN,
-    FLAG_COLUMN,
-    FOR_COLUMN,
-    REASON_COLUMN,
-    VOTES_COLUMN,
-    addressee,
-    is_ours,
-    version_name,
-)
+from dissent import names
+from dissent.domain import Corpus
 from dissent.planning.flags import Flag
 from dissent.planning.planner import Plan, make_plan
 from dissent.planning.snapshot import Snapshot
@@ -38,9 +29,9 @@ from dissent.sync.throttle import Chore, Throttle, next_part
 from dissent.training import profiles, registry
 
 _OTHER_COLUMNS: dict[Chore, str] = {
-    "reasons": REASON_COLUMN,
-    "disagreement": DISAGREEMENT_COLUMN,
-    "recommended": VOTES_COLUMN,
+    "reasons": names.REASON_COLUMN,
+    "disagreement": names.DISAGREEMENT_COLUMN,
+    "recommended": names.VOTES_COLUMN,
 }
 
 
@@ -102,7 +93,7 @@ def run_pass(context: ProjectContext, *, thorough: bool = False, in_worker: bool
     writer = _Writer(context, stored, remote, ranking, plan.tasks, tasks)
     finished = writer.urgent(pulled.members, every_tab=thorough or pulled.lost_tasks)
     if not part:
-        finished &= writer.scores(version_name(serving.version), Kind.ENCODE in work.busy)
+        finished &= writer.scores(names.version_name(serving.version), Kind.ENCODE in work.busy)
     finished = writer.the_rest() and finished and not plan.deferred and not part
 
     state = replace(project.sync, looked_at=looked_at, locks_hidden=lock_counts is None)
@@ -152,7 +143,7 @@ class _Writer:
     def __post_init__(self) -> None:
         project, shown = self.stored.project, self.remote.model_version
         self._in_charge, self._scores = not project.undo.rival, Scores(self.context, self.stored)
-        self.label = shown if is_ours(shown) else project.sync.label
+        self.label = shown if names.is_ours(shown) else project.sync.label
 
     def _column(self, column: str, plans: list[TaskPlan]) -> bool:
         return publish_column(self.context, self.stored, plans, self.tasks, column)
@@ -160,13 +151,15 @@ class _Writer:
     def urgent(self, members: list[Member], *, every_tab: bool) -> bool:
         """Write flags, reopen and close tasks, and address those that wait for someone."""
         routed = [plan for plan in self.plans if plan.state.person is not None]
-        shown = ((p.state.person, self.tasks[p.task.id].columns.get(FOR_COLUMN)) for p in routed)
-        asked = {person for person, cell in shown if every_tab or cell != addressee(person)}
+        shown = (
+            (p.state.person, self.tasks[p.task.id].columns.get(names.FOR_COLUMN)) for p in routed
+        )
+        asked = {person for person, cell in shown if every_tab or cell != names.addressee(person)}
         tabs.add_missing(self.context, [tabs.personal_tab(m) for m in members if m.id in asked])
-        finished = self._column(FLAG_COLUMN, self.plans)
+        finished = self._column(names.FLAG_COLUMN, self.plans)
         finished &= publish_places(self.context, self.stored, self.plans)
-        self._column(REASON_COLUMN, routed)  # Whoever is asked is told why at once.
-        finished &= self._column(FOR_COLUMN, self.plans)
+        self._column(names.REASON_COLUMN, routed)  # Whoever is asked is told why at once.
+        finished &= self._column(names.FOR_COLUMN, self.plans)
         if self._in_charge and self.label and not self.context.throttle.allows("slow work"):
             self._scores.publish_moves(self.plans, self.label)
         return finished

@@ -10,7 +10,7 @@ import numpy as np
 
 from dissent.annotators.roster import Roster
 from dissent.answers.kinds import KINDS
-from dissent.domain.corpus import Corpus
+from dissent.domain import Corpus
 from dissent.planning import ledger
 from dissent.planning.assessment import Assessment
 from dissent.planning.locks import NO_LOCKS, Locks

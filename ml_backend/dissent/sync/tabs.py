@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from dissent.domain.names import COLUMNS, DISAGREEMENT_COLUMN, FLAG_COLUMN, FOR_COLUMN, addressee
+from dissent.names import COLUMNS, DISAGREEMENT_COLUMN, FLAG_COLUMN, FOR_COLUMN, addressee
 from dissent.planning.flags import Flag
 from dissent.studio.client import Member
 from dissent.studio.project import Tab

@@ -1,7 +1,7 @@
 """When a pass writes what it has to, and how much it plans.
 
 Every request of ours competes with the annotators'. So while votes keep coming, a pass writes flags
-and reopens tasks, and of everything else takes one short turn. The rest waits for a lull.
+and reopens tasks, and now and then gives something else a short turn. The rest waits for a lull.
 
 A plan of every task takes seconds in a large project. Between two of those, a pass plans the tasks
 that have changed and those that are next in line for a vote. All others keep what they hold.
@@ -24,6 +24,7 @@ Chore = Literal["reasons", "disagreement", "predictions", "recommended", "drafts
 """Slow work has no turn: comparing every task, and rewriting or renaming predictions in bulk."""
 _OFTEN = ("reasons", "disagreement")
 _TURNS = (*_OFTEN, "predictions", *_OFTEN, "recommended", "drafts")
+PASSES_A_TURN = 3
 LULL_SECONDS, LONGEST_LULL_SECONDS, LULL_TASKS_A_SECOND = 6, 60, 100
 """A lull is a time with no new vote. A large project, whose writes are long, needs a long one."""
 OVERDUE_SECONDS = 3600
@@ -92,7 +93,8 @@ class Throttle:
         """Say whether this pass gets to something that is not urgent."""
         if self.turn is None:
             return True
-        return chore in _TURNS if self.rare else _TURNS[self.turn % len(_TURNS)] == chore
+        turn, resting = divmod(self.turn, PASSES_A_TURN)
+        return chore in _TURNS if self.rare else not resting and _TURNS[turn % len(_TURNS)] == chore
 
     def turn_for(
         self, writes: Sequence[Item], progress: Callable[[int, int], None], *, urgent: bool

@@ -6,11 +6,9 @@ from itertools import takewhile
 import numpy as np
 
 from dissent.annotators.population import pool_of
-from dissent.domain.arrays import Bools
+from dissent.choices import Method, Recipe
+from dissent.domain import Bools, Corpus, Estimate
 from dissent.domain.content import HELD_OUT_ONE_IN, text_keys
-from dissent.domain.corpus import Corpus
-from dissent.domain.estimate import Estimate
-from dissent.domain.recipe import Method, Recipe
 from dissent.errors import DissentError
 from dissent.files.dataset import DataSet
 from dissent.progress import Progress, silent

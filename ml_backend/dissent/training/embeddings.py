@@ -11,9 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dissent.domain.arrays import Bools, Floats, Ints
-from dissent.domain.content import Content
-from dissent.domain.encoding import Encoding
+from dissent.domain import Bools, Content, Encoding, Floats, Ints
 from dissent.encoders.naming import fingerprint, tuned_on, tuning_of, usual_encoding
 from dissent.errors import BusyError
 from dissent.progress import Progress, silent

@@ -4,12 +4,16 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from dissent.domain.arrays import Floats
-from dissent.domain.content import ContentEncoder, held_out, text_keys
-from dissent.domain.corpus import Corpus
-from dissent.domain.estimate import Estimate
-from dissent.domain.scale import Classes
-from dissent.domain.votes import Votes
+from dissent.domain import (
+    Classes,
+    ContentEncoder,
+    Corpus,
+    Estimate,
+    Floats,
+    Votes,
+    held_out,
+    text_keys,
+)
 from dissent.errors import TooFewVotesError
 from dissent.planning.audit import Audit, is_complete
 from dissent.progress import Progress, silent

@@ -1,7 +1,5 @@
 """The `finetune` recipe's first half, which trains the encoder. The second is `fast` on it."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import math
@@ -10,10 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from dissent.domain.arrays import summing_matrix
+from dissent.choices import TrainLimits
+from dissent.domain import Corpus, summing_matrix
 from dissent.domain.content import HELD_OUT_ONE_IN, held_out, text_keys
-from dissent.domain.corpus import Corpus
-from dissent.domain.recipe import TrainLimits
 from dissent.encoders.naming import (
     TUNED_ON,
     TUNING,

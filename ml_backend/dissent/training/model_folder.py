@@ -18,8 +18,8 @@ import safetensors
 import safetensors.numpy
 from pydantic import TypeAdapter
 
-from dissent.domain.recipe import Recipe
-from dissent.domain.scale import Classes
+from dissent.choices import Recipe
+from dissent.domain import Classes
 from dissent.errors import DissentError
 from dissent.files.output import replacing
 from dissent.vote_model.groups import ProfileModel

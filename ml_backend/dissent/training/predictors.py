@@ -8,9 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from dissent.annotators.population import Population, Shares
-from dissent.domain.arrays import Floats
-from dissent.domain.content import Content, ContentEncoder
-from dissent.domain.encoding import Encoding
+from dissent.domain import Content, ContentEncoder, Encoding, Floats
 from dissent.progress import Progress, silent
 from dissent.text import Row
 from dissent.training.model_folder import save_trained

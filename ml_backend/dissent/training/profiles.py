@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from pydantic import TypeAdapter
 
 from dissent.annotators.profiles import Profiles
-from dissent.domain.corpus import Corpus
+from dissent.domain import Corpus
 from dissent.store import profiles as stored
 from dissent.store.home import Home
 from dissent.store.records import ProfileFit, Project

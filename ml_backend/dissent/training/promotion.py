@@ -3,9 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from dissent.domain.content import ContentEncoder, held_out, text_keys
-from dissent.domain.corpus import Corpus
-from dissent.domain.encoding import Encoding
+from dissent.domain import ContentEncoder, Corpus, Encoding, held_out, text_keys
 from dissent.progress import Progress, silent
 from dissent.training import fast
 from dissent.training.fast import Adaptive

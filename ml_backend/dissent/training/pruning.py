@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from dissent.domain.encoding import Encoding
+from dissent.domain import Encoding
 from dissent.encoders.naming import encoder_name, fingerprint, usual_encoding
 from dissent.errors import BusyError, DissentError
 from dissent.store.backup import MODELS_LOCK

@@ -1,13 +1,10 @@
 """Running a trained model of any recipe on texts: to predict, to simulate, and to explain."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from dissent.annotators.population import Population
-from dissent.domain.arrays import Floats
-from dissent.domain.content import Content
+from dissent.domain import Content, Floats
 from dissent.domain.encoding import MAX_TOKENS, PASSAGE_CHARACTERS, PASSAGES, Encoding, is_sampled
 from dissent.encoders.language import language_warning
 from dissent.progress import Progress, silent

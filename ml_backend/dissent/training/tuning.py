@@ -7,10 +7,8 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from dissent.domain.corpus import Corpus
-from dissent.domain.question import Question
-from dissent.domain.recipe import TrainLimits
-from dissent.domain.votes import Votes
+from dissent.choices import TrainLimits
+from dissent.domain import Corpus, Question, Votes
 from dissent.files.output import replacing
 from dissent.progress import Progress
 from dissent.store import jobs

@@ -7,9 +7,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from dissent.domain.arrays import Floats, Ints, summing_matrix
-from dissent.domain.scale import Classes
-from dissent.domain.votes import Votes
+from dissent.domain import Classes, Floats, Ints, Votes, summing_matrix
 
 MAX_LOGIT = 25.0
 """Keeps products of three exponentials inside float32."""

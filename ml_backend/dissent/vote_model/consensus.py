@@ -3,17 +3,14 @@
 Unlike a majority vote, it allows for who voted: their leniency, and how often they guess.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
-from dissent.domain.arrays import Floats, Ints
-from dissent.domain.level import Level
+from dissent.choices import Level
+from dissent.domain import Floats, Ints, Votes
 from dissent.domain.scale import Classes, Scale, members
-from dissent.domain.votes import Votes
 from dissent.vote_model.chances import VoteChances
 from dissent.vote_model.fitting import fit_without_text
 from dissent.vote_model.model import VoteModel

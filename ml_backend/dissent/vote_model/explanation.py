@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dissent.domain.arrays import Floats
-from dissent.domain.content import Content
+from dissent.domain import Content, Floats
 
 SAMPLES = 200
 MOST_WORDS = 100

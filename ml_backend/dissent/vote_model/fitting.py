@@ -8,9 +8,7 @@ import numpy as np
 import scipy
 from scipy import optimize, special
 
-from dissent.domain.arrays import Bools, Floats, Ints, summing_matrix
-from dissent.domain.scale import Classes
-from dissent.domain.votes import Votes
+from dissent.domain import Bools, Classes, Floats, Ints, Votes, summing_matrix
 from dissent.vote_model.chances import Evidence, VoteChances, in_batches
 from dissent.vote_model.model import USUAL_GUESS_RATE, TextHead, VoteModel, expand
 from dissent.vote_model.probabilities import VoteProbabilities

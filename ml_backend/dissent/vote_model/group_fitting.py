@@ -1,7 +1,5 @@
 """Finding which attributes of profiles help to predict held-out votes, and fitting only those."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,9 +8,7 @@ import numpy as np
 from scipy import special
 
 from dissent.annotators.profiles import Group, Profiles, group_sizes, membership
-from dissent.domain.arrays import Bools, Floats, Ints, summing_matrix
-from dissent.domain.content import held_out
-from dissent.domain.estimate import Estimate
+from dissent.domain import Bools, Estimate, Floats, Ints, held_out, summing_matrix
 from dissent.vote_model.chances import VOTES_AT_ONCE, VoteChances
 from dissent.vote_model.groups import ProfileModel, reliability
 from dissent.vote_model.model import VoteModel

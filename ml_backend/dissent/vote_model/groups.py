@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dissent.annotators.profiles import Group
-from dissent.domain.arrays import Floats
+from dissent.domain import Floats
 
 VOTES_WORTH_A_PROFILE = 8
 """After this many votes, a person's own record counts as much as what their profile suggests."""

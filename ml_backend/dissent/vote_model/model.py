@@ -10,14 +10,11 @@ points, shared by everyone who votes on the task, so each vote says something ab
 Each annotator also has a chance of guessing: of voting by habit, whatever the task.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
 
-from dissent.domain.arrays import Floats
-from dissent.domain.scale import Classes
+from dissent.domain import Classes, Floats
 
 USUAL_GUESS_RATE = 0.02
 

@@ -7,8 +7,7 @@ from functools import lru_cache
 import numpy as np
 import scipy
 
-from dissent.domain.arrays import Bools, Floats, Ints, summing_matrix
-from dissent.domain.votes import Votes, disagreement
+from dissent.domain import Bools, Floats, Ints, Votes, disagreement, summing_matrix
 from dissent.vote_model.model import VoteModel
 from dissent.vote_model.probabilities import STRANGER, VoteProbabilities
 

@@ -1,14 +1,11 @@
 """Predictions for texts that nobody has voted on yet."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import optimize, special
 
-from dissent.domain.arrays import Bools, Floats, Ints
-from dissent.domain.votes import Votes
+from dissent.domain import Bools, Floats, Ints, Votes
 from dissent.vote_model.model import VoteModel
 from dissent.vote_model.panels import full_panels, without_votes
 from dissent.vote_model.probabilities import VoteProbabilities

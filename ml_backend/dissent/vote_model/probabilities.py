@@ -8,8 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dissent.annotators.profiles import Profiles, membership
-from dissent.domain.arrays import Floats, Ints
-from dissent.domain.votes import Votes
+from dissent.domain import Floats, Ints, Votes
 from dissent.vote_model.chances import Evidence, VoteChances, in_batches
 from dissent.vote_model.groups import ProfileModel, reliability
 from dissent.vote_model.model import VoteModel

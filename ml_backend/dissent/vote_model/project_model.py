@@ -1,17 +1,12 @@
 """All that has been learnt of a project: its vote model, and what profiles add to that."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from dissent.annotators.profiles import Group, Profiles
-from dissent.domain.arrays import Bools, Floats
-from dissent.domain.content import Content, ContentEncoder, text_keys
-from dissent.domain.corpus import Corpus
-from dissent.domain.scale import Classes
+from dissent.domain import Bools, Classes, Content, ContentEncoder, Corpus, Floats, text_keys
 from dissent.vote_model.fitting import untrained
 from dissent.vote_model.group_fitting import Finding, fit_profiles
 from dissent.vote_model.groups import ProfileModel

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-from dissent.domain.arrays import Floats
+from dissent.domain import Floats
 
 PENALTIES = np.geomspace(0.1, 3000, 19)
 """Candidate penalties, per feature, for standardised features."""

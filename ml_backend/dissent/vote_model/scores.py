@@ -8,11 +8,8 @@ import numpy as np
 import scipy
 from scipy import special
 
-from dissent.domain.arrays import Bools, Floats, Ints
+from dissent.domain import Bools, Classes, Estimate, Floats, Ints, Votes, disagreement
 from dissent.domain.content import sum_by_text
-from dissent.domain.estimate import Estimate
-from dissent.domain.scale import Classes
-from dissent.domain.votes import Votes, disagreement
 from dissent.vote_model.model import VoteModel
 from dissent.vote_model.predictor import LEVELS, Predictions
 from dissent.vote_model.probabilities import VoteProbabilities

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dissent.domain.arrays import Bools, Floats
+from dissent.domain import Bools, Floats
 from dissent.vote_model.probabilities import VoteProbabilities
 
 DIVISIVE_FROM = 0.2

@@ -1,16 +1,12 @@
 """A trained model, and the card that says what it reads and how well it did."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from dissent.annotators.population import Shares
-from dissent.domain.arrays import Floats, Ints
+from dissent.domain import Estimate, Floats, Ints, Scale
 from dissent.domain.encoding import LAYERS, Encoding, Precision
-from dissent.domain.estimate import Estimate
-from dissent.domain.scale import Scale
 from dissent.text import FEW_REPEATED_TASKS, Row, count, few_repeats
 from dissent.vote_model.groups import ProfileModel
 from dissent.vote_model.model import VoteModel
@@ -139,8 +135,8 @@ class Card:
         if held.gain.value is None:
             return f"{NO_SIGNAL}: {held.gain.reason}"
         figure = (
-            f"on {held.texts:,} held-out texts, reading the text cuts the log loss of votes by "
-            f"{held.gain.describe('.1%')}"
+            f"on {held.texts:,} texts that it never learnt from, reading the text cuts its error "
+            f"on votes (log loss) by {held.gain.describe('.1%')}"
         )
         return figure if self.signal else f"{NO_SIGNAL}: {figure}, too little to rule out luck"
 

@@ -4,9 +4,9 @@ from flask import Flask, Response, jsonify, request
 from flask_wtf.csrf import CSRFError, CSRFProtect
 from werkzeug.exceptions import HTTPException
 
-from dissent.domain.limits import LARGEST_ID
 from dissent.errors import DissentError, UnknownError
 from dissent.jobs.dashboard import Summaries
+from dissent.limits import LARGEST_ID
 from dissent.reports.pages.render import STATIC
 from dissent.web import actions, connecting, guard, login, pages, site
 from dissent.web.metrics import Metrics

@@ -6,12 +6,11 @@ from urllib.parse import parse_qsl
 
 from pydantic import BaseModel, Field, ValidationError
 
-from dissent.domain.level import Level
-from dissent.domain.limits import LARGEST_ID, MOST_VOTES
+from dissent.choices import Goal, Level
 from dissent.errors import DissentError
 from dissent.jobs.dashboard import Export
+from dissent.limits import LARGEST_ID, MOST_VOTES
 from dissent.manage.actions import Action
-from dissent.planning.goal import Goal
 from dissent.planning.options import Options
 from dissent.store.listing import Order
 

@@ -8,8 +8,8 @@ from typing import Any
 from flask import request
 from werkzeug.exceptions import BadRequest, RequestEntityTooLarge, Unauthorized
 
-from dissent.domain.limits import BODY_BYTES, DEEPEST, FORM_BYTES, MOST_BRACKETS
 from dissent.errors import DissentError
+from dissent.limits import BODY_BYTES, DEEPEST, FORM_BYTES, MOST_BRACKETS
 from dissent.settings import Settings
 from dissent.web.sessions import same
 

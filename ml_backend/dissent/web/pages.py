@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from urllib.parse import urlencode
 
 from flask import Blueprint, Response, jsonify, request
@@ -21,10 +22,10 @@ PROJECT, TASK = "/projects/<id:project_id>", "/projects/<id:project_id>/tasks/<i
 View = Callable[..., Response]
 
 
-def _shown(path: str, api_path: str | None = None) -> Callable[[View], View]:
+def _shown(path: str, api_path: str | None = None, name: str = "") -> Callable[[View], View]:
     def register(view: View) -> View:
-        routes.add_url_rule(path, view.__name__, view)
-        routes.add_url_rule(f"/api{api_path or path}", f"api_{view.__name__}", view)
+        routes.add_url_rule(path, name or view.__name__, view)
+        routes.add_url_rule(f"/api{api_path or path}", f"api_{name or view.__name__}", view)
         return view
 
     return register
@@ -54,28 +55,8 @@ def projects() -> Response:
     return _answer("projects", "Projects", project_list(site.current().home))
 
 
-@_shown(PROJECT)
-def overview(project_id: int) -> Response:
-    """Show where a project stands, and what to do next."""
-    return _summarised("overview", project_id)
-
-
-@_shown(f"{PROJECT}/agreement")
-def agreement(project_id: int) -> Response:
-    """Show where agreement is lost."""
-    return _summarised("agreement", project_id)
-
-
-@_shown(f"{PROJECT}/annotators")
-def annotators(project_id: int) -> Response:
-    """Show the annotators and their pool."""
-    return _summarised("annotators", project_id)
-
-
-@_shown(f"{PROJECT}/model")
-def model(project_id: int) -> Response:
-    """Show the model and its versions."""
-    return _summarised("model", project_id)
+for _name in ("overview", "agreement", "annotators", "model"):
+    _shown(f"{PROJECT}/{_name}".removesuffix("/overview"), name=_name)(partial(_summarised, _name))
 
 
 @_shown(f"{PROJECT}/settings")

@@ -13,8 +13,8 @@ from flask import Blueprint, request
 from werkzeug.exceptions import BadRequest, UnprocessableEntity
 
 from dissent.domain.content import Content, read_texts
-from dissent.domain.limits import LONGEST_TEXT
-from dissent.domain.names import PROJECT_HEADER, is_ours, version_name
+from dissent.limits import LONGEST_TEXT
+from dissent.names import PROJECT_HEADER, is_ours, version_name
 from dissent.planning.queue import unvoted_score
 from dissent.store.home import Home
 from dissent.store.records import Project, State

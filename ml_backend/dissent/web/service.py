@@ -12,7 +12,6 @@ from wsgiref.types import WSGIApplication
 import waitress
 from flask import Flask
 
-from dissent.domain.limits import BODY_BYTES
 from dissent.errors import DissentError, explained
 from dissent.jobs import processes, redis_server
 from dissent.jobs.dashboard import Summaries
@@ -21,6 +20,7 @@ from dissent.jobs.queues import RedisQueues
 from dissent.jobs.scheduler import Scheduler
 from dissent.jobs.scorer import Scorer
 from dissent.jobs.workers import Workers
+from dissent.limits import BODY_BYTES
 from dissent.store import incidents
 from dissent.store.home import Home
 from dissent.store.service import (
@@ -37,7 +37,7 @@ from dissent.web.protocol import Answers
 from dissent.web.site import Helpers
 
 log = logging.getLogger(__name__)
-TICK_SECONDS, CALM_SECONDS = 0.2, 2
+TICK_SECONDS, CALM_SECONDS = 0.1, 2
 THREADS = 16
 _EVERY_ADDRESS = ("0.0.0.0", "::", "*")
 Wrap = Callable[[Flask, Answers], WSGIApplication]

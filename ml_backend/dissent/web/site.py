@@ -8,7 +8,7 @@ from flask import Response, current_app, g, get_flashed_messages, request, url_f
 from flask_wtf.csrf import generate_csrf
 from werkzeug.routing import IntegerConverter, Map
 
-from dissent.domain.content import Content
+from dissent.domain import Content
 from dissent.errors import DissentError, worded
 from dissent.jobs.dashboard import Summaries
 from dissent.reports.pages.render import render

@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from dissent.annotators.quality import FEWEST_VOTES
 from dissent.coefficients.coefficient import Coefficient
 from dissent.coefficients.measures import NOT_SETS, TITLES, UNORDERED, in_words
-from dissent.domain.estimate import Estimate
+from dissent.domain import Estimate
 from dissent.reports.pages import charts
 from dissent.reports.views.figures import Document
 from dissent.text import brief, count, when

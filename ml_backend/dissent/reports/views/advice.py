@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dissent.coefficients.measures import ALPHA, band
-from dissent.domain.estimate import Estimate
+from dissent.domain import Estimate
 from dissent.reports.views.figures import Document
 from dissent.text import FEW_REPEATED_TASKS, count, few_repeats
 

@@ -7,13 +7,11 @@ from typing import Any
 import numpy as np
 
 from dissent.annotators.quality import IMPORTED_SECONDS_APART
+from dissent.choices import Level
 from dissent.coefficients import details
 from dissent.coefficients.measures import ALPHA, in_words
-from dissent.domain.arrays import Floats
-from dissent.domain.corpus import Corpus
+from dissent.domain import Corpus, Floats, Votes
 from dissent.domain.estimate import difference
-from dissent.domain.level import Level
-from dissent.domain.votes import Votes
 from dissent.planning.assessment import Assessment
 from dissent.planning.flags import Flag, Reason
 from dissent.planning.snapshot import TaskState

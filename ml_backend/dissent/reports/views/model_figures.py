@@ -5,11 +5,7 @@ from dataclasses import asdict
 import numpy as np
 
 from dissent.annotators.population import MOST_ANNOTATORS, Population, pool_of
-from dissent.domain.arrays import Bools
-from dissent.domain.content import text_keys
-from dissent.domain.corpus import Corpus
-from dissent.domain.estimate import share_of
-from dissent.domain.votes import disagreement
+from dissent.domain import Bools, Corpus, disagreement, share_of, text_keys
 from dissent.planning.audit import is_complete
 from dissent.reports.source import Source
 from dissent.reports.views.figures import Document

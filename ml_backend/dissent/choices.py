@@ -1,7 +1,23 @@
-"""How a model is to be trained. Commands import this before they run, so it needs no NumPy."""
+"""What users choose among. Commands import this before they run, so it needs no NumPy."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+
+
+class Level(StrEnum):
+    """A scale's level of measurement."""
+
+    NOMINAL = "nominal"
+    ORDINAL = "ordinal"
+    INTERVAL = "interval"
+    RATIO = "ratio"
+
+
+class Goal(StrEnum):
+    """`label` settles the majority's label; `shares` estimates how opinion is divided."""
+
+    LABEL = "label"
+    SHARES = "shares"
 
 
 class Recipe(StrEnum):
