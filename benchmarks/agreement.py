@@ -17,21 +17,10 @@ import pandas as pd
 from crowdkit.metrics.data import alpha_krippendorff
 
 import dissent
+from benchmarks.commands import ANNOTATORS, simulated
 from tests.support.programs import DISSENT
 
-ANNOTATORS = 2000
 ALPHA = "krippendorff_alpha"
-
-
-def simulated(votes: int, per_task: int, team: int) -> pd.DataFrame:
-    """Return votes from 1 to 5. Each task goes to some members of one team."""
-    rng, tasks = np.random.default_rng(0), votes // per_task
-    task = np.repeat(np.arange(tasks), per_task)
-    seats = np.concatenate([rng.choice(team, per_task, replace=False) for _ in range(tasks)])
-    worker = rng.integers(ANNOTATORS // team, size=tasks)[task] * team + seats
-    task_effect = rng.normal(size=tasks)[task] + rng.normal(0, 0.3, ANNOTATORS)[worker]
-    label = np.clip(np.round(3 + task_effect + rng.normal(0, 0.7, len(task))), 1, 5).astype(int)
-    return pd.DataFrame({"task": task, "worker": worker, "label": label})
 
 
 def whole_command(frame: pd.DataFrame) -> str:

@@ -39,8 +39,9 @@ def row(name: str, found: list[Quality]) -> None:
 
 
 def runs(stage: Replay, **terms: object) -> list[Summary]:
-    """Return a replay for each seed."""
-    return [summarise(stage.run(ReplayOptions(seed=seed, **terms)), 3) for seed in SEEDS]
+    """Return a replay for each seed. A cold start retrains so often that it gets only one."""
+    seeds = SEEDS[:1] if terms.get("cold_start") else SEEDS
+    return [summarise(stage.run(ReplayOptions(seed=seed, **terms)), 3) for seed in seeds]
 
 
 def spending(data: DataSet, embedder: Embedder) -> None:
@@ -57,11 +58,12 @@ def spending(data: DataSet, embedder: Embedder) -> None:
             row("label: ActiveLab", [peer.run(order, budget) for order in orders])
         row(f"{goal}: without text", [s.dissent for s in runs(blind, budget=budget, goal=goal)])
         row(f"{goal}: Dissent", [found.dissent for found in ours])
-        picking = runs(stage, budget=budget, goal=goal, picks=True)
-        row(f"{goal}: Dissent, picking who votes", [found.dissent for found in picking])
-        for name, each in (("without text", blind), ("Dissent", stage)):
-            cold = runs(each, budget=budget, goal=goal, cold_start=True)
-            row(f"{goal}, cold start: {name}", [found.dissent for found in cold])
+    for name, more in (("no routing", {"routing": False}), ("picking who votes", {"picks": True})):
+        row(f"label: {name}", [found.dissent for found in runs(stage, budget=2, **more)])
+    for name, each in (("without text", blind), ("Dissent", stage)):
+        row(
+            f"label, cold start: {name}", [s.dissent for s in runs(each, budget=2, cold_start=True)]
+        )
 
     for cold_start in (False, True):
         free = runs(stage, cold_start=cold_start)

@@ -35,6 +35,10 @@ class UnknownError(DissentError):
     """The store has no such project or task."""
 
 
+class DamagedError(DissentError):
+    """A stored record cannot be read."""
+
+
 class BusyError(DissentError):
     """Another process holds a lock."""
 

@@ -18,7 +18,7 @@ from dissent.reports.views import summary, whole
 from dissent.settings import Settings
 from dissent.store.home import Home
 from dissent.store.profiles import load_profiles, save_derived
-from dissent.store.records import Project, Summary
+from dissent.store.records import Project, State, Summary
 from dissent.store.tasks import StoredTasks
 
 log = logging.getLogger(__name__)
@@ -95,7 +95,7 @@ class Summaries:
         if time.monotonic() - self._swept_at < UNWATCHED_SECONDS:
             return
         self._swept_at = time.monotonic()
-        for project in map(self._home.project, self._home.connected_ids()):
+        for project in self._home.readable_projects(State.CONNECTED):
             if not _is_small(project):
                 self.current(project)
 

@@ -10,6 +10,7 @@ from dissent.manage.actions import request_sync
 from dissent.store import incidents, jobs
 from dissent.store.home import Home
 from dissent.store.jobs import Kind
+from dissent.store.records import Project, State
 from dissent.sync.throttle import LULL_SECONDS
 
 QUIET_SECONDS, LONGEST_WAIT_SECONDS = 0.05, 1.0
@@ -53,8 +54,8 @@ class Scheduler:
             over = [p for p, burst in self._bursts.items() if self._is_over(p, burst, now)]
         if not over and now - self._looked_at < TIMER_STEP_SECONDS:
             return
-        leaving = self._home.leaving_ids()
-        kinds = dict.fromkeys([*self._home.connected_ids(), *leaving], Kind.SYNC)
+        connected = {each.id: each for each in self._home.readable_projects(State.CONNECTED)}
+        kinds = dict.fromkeys([*connected, *self._home.leaving_ids()], Kind.SYNC)
         if survey := self._home.survey():
             kinds[survey.project_id] = Kind.SURVEY
         self._looked_at = now
@@ -64,9 +65,12 @@ class Scheduler:
             burst, asked = ready.get(project_id), self._asked.get(project_id)
             if burst:
                 self._woken[project_id] = now
-            if burst or asked is None or now - asked >= self._patience(project_id, kind):
-                if kind is Kind.SYNC and project_id not in leaving:
-                    self._notice_lost_webhooks(project_id, woken=bool(burst) or asked is None)
+            project, patience = connected.get(project_id), self._home.settings.sync_seconds
+            if project and project.sync.put_off:
+                patience = min(patience, LULL_SECONDS)
+            if burst or asked is None or now - asked >= patience:
+                if project:
+                    self._notice_lost_webhooks(project, woken=bool(burst) or asked is None)
                     request_sync(self._home, project_id, train=bool(burst and burst.train))
                 else:
                     jobs.request(self._home, kind, project_id)
@@ -76,19 +80,10 @@ class Scheduler:
         gathered = now - burst.last >= QUIET_SECONDS or now - burst.first >= LONGEST_WAIT_SECONDS
         return gathered and now - self._woken.get(project_id, -GAP_SECONDS) >= GAP_SECONDS
 
-    def _patience(self, project_id: int, kind: Kind) -> float:
-        """Return the timer's interval. It is short while work is put off for a lull."""
-        usual = self._home.settings.sync_seconds
-        if kind is not Kind.SYNC or self._clock() - self._asked[project_id] < LULL_SECONDS:
-            return usual
-        project = self._home.find_project(project_id)
-        return min(usual, LULL_SECONDS) if project and project.sync.put_off else usual
-
-    def _notice_lost_webhooks(self, project_id: int, *, woken: bool) -> None:
+    def _notice_lost_webhooks(self, project: Project, *, woken: bool) -> None:
         """Record it when votes changed between two turns of the timer, with no event near."""
-        before = self._unwoken.pop(project_id, None)
-        project = self._home.find_project(project_id)
-        if woken or project is None:
+        project_id, before = project.id, self._unwoken.pop(project.id, None)
+        if woken:
             return
         if before is not None and project.vote_changes > before and project_id not in self._bursts:
             what = "Votes came without a webhook, and the timer found them. See `dissent doctor`."

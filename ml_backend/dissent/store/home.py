@@ -3,9 +3,9 @@
 import math
 import secrets
 import shutil
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 
-from dissent.errors import DissentError, UnknownError
+from dissent.errors import DamagedError, DissentError, UnknownError
 from dissent.settings import Settings
 from dissent.store.database import Database
 from dissent.store.locks import FileLocks
@@ -25,8 +25,20 @@ class Home:
 
     def find_project(self, project_id: int) -> Project | None:
         """Return a project in any state, if it was ever connected."""
-        with self.database.begin() as db:
-            return db.one(PROJECTS, id=project_id)
+        try:
+            with self.database.begin() as db:
+                return db.one(PROJECTS, id=project_id)
+        except ValueError as error:
+            cause = " ".join(str(error).splitlines()[:2])
+            raise DamagedError(f"Project {project_id}'s record is damaged: {cause}.") from None
+
+    def readable_projects(self, *states: State) -> list[Project]:
+        """Return the projects in some states, less any that is damaged. It must stop no other."""
+        found = []
+        for project_id in self.titles(*states):
+            with suppress(DamagedError):
+                found.append(self.find_project(project_id))
+        return list(filter(None, found))
 
     def project(self, project_id: int) -> Project:
         """Return a connected project."""

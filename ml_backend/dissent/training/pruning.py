@@ -62,7 +62,7 @@ def prune_encoders(home: Home) -> int:
 
 def prune_embeddings(home: Home) -> int:
     """Keep only the embeddings of projects' texts by encoders in use. Return how many went."""
-    cache, projects = EmbeddingCache(home), filter(None, map(home.find_project, home.titles()))
+    cache, projects = EmbeddingCache(home), home.readable_projects()
     stored, fields = cache.keys(), (StoredTasks(home, p).tasks.field("texts") for p in projects)
     texts = [tuple(each) for of_project in fields for each in of_project.values()]
     for encoding in (None, *_encodings_in_use(home)):

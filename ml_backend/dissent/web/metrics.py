@@ -12,6 +12,7 @@ from prometheus_client.registry import Collector
 from dissent.errors import DissentError
 from dissent.reports.status import extra_votes, flag_counts, job_states
 from dissent.store.home import Home
+from dissent.store.records import State
 from dissent.store.service import running_service
 
 _GAUGES = {
@@ -48,7 +49,7 @@ class _FromStore(Collector):
             for name, (meaning, labels) in _GAUGES.items()
         }
         runs = CounterMetricFamily("dissent_job_runs", "Runs ended.", labels=("project", "kind"))
-        for project in map(self._home.project, self._home.connected_ids()):
+        for project in self._home.readable_projects(State.CONNECTED):
             own, extra = str(project.id), extra_votes(project)
             for name in ("tasks", "open_tasks", "votes"):
                 gauges[name].add_metric([own], getattr(project.tally, name))

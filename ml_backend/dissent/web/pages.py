@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
-from functools import partial
 from urllib.parse import urlencode
 
 from flask import Blueprint, Response, jsonify, request
@@ -22,10 +21,10 @@ PROJECT, TASK = "/projects/<id:project_id>", "/projects/<id:project_id>/tasks/<i
 View = Callable[..., Response]
 
 
-def _shown(path: str, api_path: str | None = None, name: str = "") -> Callable[[View], View]:
+def _shown(path: str, api_path: str | None = None) -> Callable[[View], View]:
     def register(view: View) -> View:
-        routes.add_url_rule(path, name or view.__name__, view)
-        routes.add_url_rule(f"/api{api_path or path}", f"api_{name or view.__name__}", view)
+        routes.add_url_rule(path, view.__name__, view)
+        routes.add_url_rule(f"/api{api_path or path}", f"api_{view.__name__}", view)
         return view
 
     return register
@@ -39,14 +38,20 @@ def _about(project: Project) -> Document:
     return {"project": heading(site.current().home, project)}
 
 
-def _summarised(name: str, project_id: int) -> Response:
-    state = site.current()
-    project, summaries = state.home.project(project_id), state.helpers.summaries
-    summary, stale = summaries.current(project)
-    error = summaries.error(project_id) if stale else None
-    age = {"figures": {"as_of": summary and summary.made_at, "stale": stale, "error": error}}
-    doc = _about(project) | age | getattr(Views(state.home, project, summary), name)()
-    return _answer("view", name.capitalize(), doc, tab=name)
+def _summarised(name: str) -> View:
+    """Return the route of one of the `Views` that show the slower figures."""
+
+    def view(project_id: int) -> Response:
+        state = site.current()
+        project, summaries = state.home.project(project_id), state.helpers.summaries
+        summary, stale = summaries.current(project)
+        error = summaries.error(project_id) if stale else None
+        age = {"figures": {"as_of": summary and summary.made_at, "stale": stale, "error": error}}
+        doc = _about(project) | age | getattr(Views(state.home, project, summary), name)()
+        return _answer("view", name.capitalize(), doc, tab=name)
+
+    view.__name__ = name
+    return view
 
 
 @_shown("/", "/projects")
@@ -56,7 +61,7 @@ def projects() -> Response:
 
 
 for _name in ("overview", "agreement", "annotators", "model"):
-    _shown(f"{PROJECT}/{_name}".removesuffix("/overview"), name=_name)(partial(_summarised, _name))
+    _shown(f"{PROJECT}/{_name}".removesuffix("/overview"))(_summarised(_name))
 
 
 @_shown(f"{PROJECT}/settings")

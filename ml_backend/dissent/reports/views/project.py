@@ -49,7 +49,7 @@ def _progress(project: Project) -> Document | None:
 def project_list(home: Home) -> Document:
     """Return the projects that are connected or being disconnected, and any not wholly restored."""
     service, titles = running_service(home), home.titles(State.CONNECTED, State.LEAVING)
-    left = filter(None, map(home.find_project, home.titles(State.DISCONNECTED)))
+    left = home.readable_projects(State.DISCONNECTED)
     return {
         "projects": [_listed(home, *each) for each in titles.items()],
         "left_raised": [
