@@ -1,4 +1,5 @@
 import csv
+import os
 
 import pytest
 
@@ -23,3 +24,18 @@ def observed(rows_of):
         return {task: 1 - max(map(v.count, v)) / len(v) for task, v in labels.items()}
 
     return of
+
+
+@pytest.fixture(scope="session")
+def sharing_exports(tmp_path_factory):
+    """Returns a function that gives a new home the run's exported encoders. An export takes long."""
+    run = tmp_path_factory.getbasetemp()
+    exports = (run.parent if os.environ.get("PYTEST_XDIST_WORKER") else run) / "onnx"
+    exports.mkdir(exist_ok=True)
+
+    def share(home):
+        home.mkdir(mode=0o700, parents=True)
+        (home / "onnx").symlink_to(exports)
+        return home
+
+    return share

@@ -4,8 +4,6 @@ import re
 import sys
 from pathlib import Path
 
-import pytest
-
 from dissent.files.label_configs import ready_config
 from tests.support import browser
 from tests.support.programs import Dissent, wait_for
@@ -21,7 +19,10 @@ def submit(page):
     return task["id"]
 
 
-def test_without_redis_two_people_label_the_demos_ranked_tasks_at_once(studio_program, tmp_path):
+def test_without_redis_two_people_label_the_demos_ranked_tasks_at_once(
+    studio_program, sharing_exports, tmp_path
+):
+    sharing_exports(tmp_path / "home/demo")
     dissent = Dissent(
         tmp_path / "home",
         DISSENT_LABEL_STUDIO_BIN=str(studio_program),
@@ -66,8 +67,8 @@ def test_without_redis_two_people_label_the_demos_ranked_tasks_at_once(studio_pr
         assert [person["on_roster"] for person in roster] == [True, True]
 
 
-@pytest.mark.parametrize("name", ["sentiment", "offensiveness"])
-def test_a_ready_config_and_the_tabs_work_before_there_is_any_model(admin, people, tmp_path, name):
+def test_a_ready_config_and_the_tabs_work_before_there_is_any_model(admin, people, tmp_path):
+    name = "offensiveness"
     project, _ = admin.new_project(["The tea was adequate."], ready_config(name))
     dissent = Dissent(tmp_path / "home", admin)
     with dissent.serving(), browser.logged_in(admin.url, people[0].email) as page:

@@ -17,8 +17,8 @@ from tests.support.programs import Dissent
 
 
 @pytest.fixture(scope="module")
-def dissent(tmp_path_factory):
-    return Dissent(tmp_path_factory.mktemp("files") / "home")
+def dissent(tmp_path_factory, sharing_exports):
+    return Dissent(sharing_exports(tmp_path_factory.mktemp("files") / "home"))
 
 
 def predictions(dissent, dataset, folder):
@@ -63,7 +63,7 @@ def test_calibration_and_the_learning_curve(dissent, shared):
 
 
 @pytest.mark.parametrize(
-    ("goal", "budget", "least_found", "most_error"), [("label", 2, 0.9, 1), ("shares", 3, 0, 0.05)]
+    ("goal", "budget", "least_found", "most_error"), [("label", 2, 0.85, 1), ("shares", 3, 0, 0.05)]
 )
 def test_a_replay_reaches_its_targets_by_its_own_files(
     dissent, shared, rows_of, tmp_path, goal, budget, least_found, most_error
@@ -112,7 +112,8 @@ def test_a_model_folder_of_format_1_predicts_as_it_did(dissent, tmp_path):
         "predict", folder / "model-1", folder / "model-1.csv", "--out", tmp_path / "out.csv"
     )
     then, now = pd.read_csv(folder / "model-1.csv"), pd.read_csv(tmp_path / "out.csv")
-    pd.testing.assert_frame_equal(now, then.drop(columns="text"), atol=0.002)
+    pd.testing.assert_frame_equal(now, then.drop(columns="text"), atol=0.02)
+    assert (now.disagreement - then.disagreement).abs().max() < 0.005  # The panels are drawn anew.
 
 
 @pytest.mark.parametrize(

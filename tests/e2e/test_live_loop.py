@@ -11,7 +11,7 @@ from tests.support import browser
 from tests.support.programs import Dissent, wait_for
 
 
-def test_the_live_loop(admin, people, shared, observed, redis_program, tmp_path):
+def test_the_live_loop(admin, people, shared, observed, redis_program, sharing_exports, tmp_path):
     a, b, c, d = people
     data = read_dataset(shared / "data/hs-brexit", ReadOptions())
     config = loading.label_config(data.corpus, ready_config("offensiveness"))
@@ -19,7 +19,7 @@ def test_the_live_loop(admin, people, shared, observed, redis_program, tmp_path)
         Studio(admin.url, admin.token), "hs-brexit", config, data.corpus, data.test
     )
     source_id = dict(zip(admin.tasks(project), data.corpus.task_ids, strict=True))
-    dissent = Dissent(tmp_path / "home", admin)
+    dissent = Dissent(sharing_exports(tmp_path / "home"), admin)
 
     with dissent.serving() as service:
         dissent.run("connect", project, "--retrain-votes", 8, "--audit-share", 0)

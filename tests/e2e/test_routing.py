@@ -36,7 +36,7 @@ def load_history(admin, sample, folder):
     return project, [i for i, task in admin.tasks(project).items() if not task["annotations"]]
 
 
-def test_a_task_reaches_the_voice_that_it_lacks(
+def test_a_task_reaches_the_viewpoint_that_it_lacks(
     admin, people, sample, exported_encoder, redis_program, tmp_path
 ):
     a, b, c, d = people

@@ -10,7 +10,7 @@ from dissent.studio.local import free_port
 from dissent.studio.project import check_address
 from dissent.studio.tasks import TasksApi
 from tests.support.accounts import choice
-from tests.support.programs import Dissent
+from tests.support.programs import Dissent, run_here
 
 TABS = ["Most controversial", "Needs more annotators"]
 THEIRS = {"model_version": "theirs", "score": 0.3, "result": choice("Positive")}
@@ -135,7 +135,9 @@ def test_another_servers_project_of_the_same_id_is_refused(admin, manager):
         manager.sync(project)
 
 
-def test_a_personal_token_works_and_each_mistake_gets_one_message(admin, people, manager):
+def test_a_personal_token_works_and_each_mistake_gets_one_message(
+    admin, people, manager, monkeypatch
+):
     project, _ = split_project(admin, people)
     admin.call(
         "POST", "/api/jwt/settings", {"api_tokens_enabled": True, "legacy_api_tokens_enabled": True}
@@ -145,19 +147,21 @@ def test_a_personal_token_works_and_each_mistake_gets_one_message(admin, people,
     assert "Add the tab" in dissent.run("connect", project, "--backend-url", manager.url).stdout
     assert "contested 1" in dissent.run("sync", project).stdout
 
-    for token in ("wrong", personal[:-4] + "AAAA"):
-        assert "rejected the token" in dissent.error("connect", project, LABEL_STUDIO_API_KEY=token)
-    assert "has no project 99999" in dissent.error("connect", 99999)
     assert "--min-votes (4)" in dissent.error(
         "connect", project, "--min-votes", 4, "--max-votes", 3
     )
-    for url, cause in (
-        (f"http://127.0.0.1:{free_port()}", "Cannot reach Label Studio"),
-        (f"{admin.url}/projects/1", "does not answer like Label Studio"),
-        (manager.url, "LABEL_STUDIO_URL"),
-        ("localhost:8080", "Set it like http://"),
+    for name, value, cause in (
+        ("API_KEY", "wrong", "rejected the token"),
+        ("API_KEY", personal[:-4] + "AAAA", "rejected the token"),
+        ("API_KEY", personal, "has no project 99999"),
+        ("URL", f"http://127.0.0.1:{free_port()}", "Cannot reach Label Studio"),
+        ("URL", f"{admin.url}/projects/1", "does not answer like Label Studio"),
+        ("URL", manager.url, "LABEL_STUDIO_URL"),
+        ("URL", "localhost:8080", "Set it like http://"),
     ):
-        assert cause in dissent.error("connect", project, LABEL_STUDIO_URL=url)
+        with monkeypatch.context() as patch, pytest.raises(DissentError, match=cause):
+            patch.setenv(f"LABEL_STUDIO_{name}", value)
+            run_here("connect", 99999 if value == personal else project)
 
 
 def test_a_new_secret_reaches_the_backend_and_the_webhook(admin, manager):

@@ -15,7 +15,7 @@ from dissent.sync.throttle import LULL_SECONDS
 
 QUIET_SECONDS, LONGEST_WAIT_SECONDS = 0.05, 1.0
 """Events are gathered until they pause, but no longer than this, so that a burst is one job."""
-GAP_SECONDS = 1.0
+GAP_SECONDS = 2.5
 """The least time between two syncs on events, so that each serves several votes."""
 TIMER_STEP_SECONDS = 1.0
 """With no event to serve, the store is read no more often than this."""

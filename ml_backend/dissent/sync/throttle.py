@@ -24,7 +24,7 @@ Chore = Literal["reasons", "disagreement", "predictions", "recommended", "drafts
 """Slow work has no turn: comparing every task, and rewriting or renaming predictions in bulk."""
 _OFTEN = ("reasons", "disagreement")
 _TURNS = (*_OFTEN, "predictions", *_OFTEN, "recommended", "drafts")
-PASSES_A_TURN = 3
+PASSES_A_TURN = 2
 LULL_SECONDS, LONGEST_LULL_SECONDS, LULL_TASKS_A_SECOND = 6, 60, 100
 """A lull is a time with no new vote. A large project, whose writes are long, needs a long one."""
 OVERDUE_SECONDS = 3600

@@ -10,6 +10,7 @@ import os
 import shutil
 from collections.abc import Callable
 from dataclasses import asdict, fields
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -36,6 +37,7 @@ _GROUP_ARRAYS = ("effects", "tilt_weights", "tilt_offset")
 _HEAD_ARRAYS = tuple(field.name for field in fields(TextHead))
 
 Model = TypeVar("Model")
+_reader = cache(TypeAdapter)  # Every sync reads a model, and making one of these is slow.
 Parts = dict[str, Any]
 
 
@@ -124,7 +126,7 @@ def load_trained(folder: Path) -> TrainedModel:
 
 def trained_model(described: Parts, arrays: Parts) -> TrainedModel:
     """Build a model of votes."""
-    card = TypeAdapter(Card).validate_python(described)
+    card = _reader(Card).validate_python(described)
     serving, judged = (_vote_model(name, described, arrays) for name in ("serving", "judged"))
     left_out = None
     if "left_out.keys" in arrays:
@@ -142,7 +144,7 @@ def _vote_model(name: str, described: Parts, arrays: Parts) -> VoteModel:
     if described["signal"]:
         head = TextHead(**{part: arrays[f"{name}.head.{part}"] for part in _HEAD_ARRAYS})
     return VoteModel(
-        classes=TypeAdapter(Classes).validate_python(described["classes"]),
+        classes=_reader(Classes).validate_python(described["classes"]),
         annotators=tuple(described["annotators"][name]),
         head=head,
         **{part: arrays[f"{name}.{kept}"] for part, kept in _ARRAYS.items()},

@@ -43,7 +43,7 @@ def _suits(model: TrainedModel) -> str:
 
 
 def _findings(fit: ProfileFit | None) -> list[Finding]:
-    return TypeAdapter(list[Finding]).validate_python(fit.findings if fit else [])
+    return TypeAdapter(list[Finding]).validate_python(fit.findings) if fit else []
 
 
 def used_attributes(home: Home, project: Project) -> set[str]:

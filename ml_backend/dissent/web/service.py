@@ -37,7 +37,7 @@ from dissent.web.protocol import Answers
 from dissent.web.site import Helpers
 
 log = logging.getLogger(__name__)
-TICK_SECONDS, CALM_SECONDS = 0.1, 2
+TICK_SECONDS, CALM_SECONDS = 0.2, 2
 THREADS = 16
 _EVERY_ADDRESS = ("0.0.0.0", "::", "*")
 Wrap = Callable[[Flask, Answers], WSGIApplication]
