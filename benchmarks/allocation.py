@@ -2,8 +2,8 @@
 
 Usage: python -m benchmarks.allocation DATASET...
 
-Each figure is the mean of three seeds, on the test tasks. A data set with profiles also gets the
-tables of `benchmarks.viewpoints`.
+Each figure is on the test tasks, and for a small data set the mean of three seeds. One with
+profiles also gets the tables of `benchmarks.viewpoints`.
 """
 
 import sys
@@ -24,7 +24,7 @@ from dissent.replay.scoring import Quality
 from dissent.reports.replay import Summary, summarise
 from dissent.training.embeddings import Embedder
 
-SEEDS = range(3)
+SEEDS, LARGE = range(3), 1000
 
 
 def row(name: str, found: list[Quality]) -> None:
@@ -39,8 +39,8 @@ def row(name: str, found: list[Quality]) -> None:
 
 
 def runs(stage: Replay, **terms: object) -> list[Summary]:
-    """Return a replay for each seed. A cold start retrains so often that it gets only one."""
-    seeds = SEEDS[:1] if terms.get("cold_start") else SEEDS
+    """Return a replay for each seed. A cold start or a large data set gets only the first."""
+    seeds = SEEDS[:1] if terms.get("cold_start") or stage.test.sum() > LARGE else SEEDS
     return [summarise(stage.run(ReplayOptions(seed=seed, **terms)), 3) for seed in seeds]
 
 
@@ -54,7 +54,7 @@ def spending(data: DataSet, embedder: Embedder) -> None:
         row(f"{goal}: fixed overlap", [found.fixed for found in ours])
         if goal is Goal.LABEL:
             peer = ActiveLab(data, embedder)
-            orders = [stage.run(ReplayOptions(0, seed=seed)).fixed for seed in SEEDS]
+            orders = [blind.run(ReplayOptions(0, seed=seed)).fixed for seed in SEEDS[: len(ours)]]
             row("label: ActiveLab", [peer.run(order, budget) for order in orders])
         row(f"{goal}: without text", [s.dissent for s in runs(blind, budget=budget, goal=goal)])
         row(f"{goal}: Dissent", [found.dissent for found in ours])
