@@ -134,3 +134,12 @@ def test_a_task_that_the_whole_roster_has_seen_is_closed(counts, overlap, flag, 
 def test_an_abandoned_task_gets_another_place_that_costs_nothing():
     plan = plan_of({1: places(0)}, [[0, 0]], Options(budget=0), locks={1: Locks(0, 1)})
     assert (plan.tasks[0].overlap, plan.open, plan.bought) == (2, 0, 0)
+
+
+def test_a_settled_task_stays_so_when_the_last_who_could_vote_on_it_leaves():
+    def flag(after, doubt=0.01):
+        plan = plan_of({1: places(3)}, [[2, 1]], Options(), doubt, after=after, people=range(3))
+        return plan.tasks[0].decision.flag
+
+    settled = plan_of({1: places(3)}, [[2, 1]], Options(), 0.01)
+    assert (flag(settled), flag(settled, 0.4), flag(None)) == ("settled", "contested", "contested")

@@ -135,6 +135,8 @@ def export(
                 columns = tables.label_table(corpus, tables.project_flags(stored))
             else:
                 columns = tables.file_labels(corpus, max_votes)
+        if unvoted := len(corpus.texts) - len(columns["task_id"]):
+            console.note([f"Left out, as they have no vote yet: {count(unvoted, 'task')}."])
     write_table(out, columns)
     console.say(f"Wrote {count(len(columns['task_id']), 'row')} of {table} to {out}")
 

@@ -140,7 +140,10 @@ def decide_flag(
         found = UNFLAGGED if rules.anyone_left else FlagDecision(Flag.CONTESTED, Reason.SKIPPED)
     elif not rules.anyone_left:
         found = _by_the_votes(task, rules, before)
-        found = FlagDecision(Flag.SETTLED, Reason.NOBODY_LEFT) if found.wanted else found
+        if task.is_split and (found.wanted or before is not Flag.SETTLED):
+            found = FlagDecision(Flag.CONTESTED, Reason.SPLIT)
+        elif found.wanted:
+            found = FlagDecision(Flag.SETTLED, Reason.NOBODY_LEFT)
     elif votes < rules.audit_votes:
         # A need that followed the votes would finish divided audit tasks first, and bias them.
         wanted = max(rules.audit_votes, rules.min_votes) - votes
@@ -161,7 +164,7 @@ def decide_flag(
 
 def _by_the_votes(task: Assessment, rules: Rules, before: Flag | None) -> FlagDecision:
     votes = sum(task.counts)
-    if task.is_split and (votes >= rules.max_votes or not rules.anyone_left):
+    if task.is_split and votes >= rules.max_votes:
         return FlagDecision(Flag.CONTESTED, Reason.SPLIT)
     if votes >= rules.max_votes:
         return FlagDecision(Flag.SETTLED, Reason.FULL)

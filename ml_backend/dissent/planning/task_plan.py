@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 
 from dissent.planning import ledger
-from dissent.planning.flags import Rules, decide_flag
+from dissent.planning.flags import Flag, Rules, decide_flag
 from dissent.planning.ledger import Ledger
 from dissent.planning.snapshot import Snapshot, TaskSnapshot, TaskState
 
@@ -56,6 +56,8 @@ class TaskPlan:
         basis = f"{seen.counts} {_in_words(self.rules)} {project.has_model}"
         basis += " overruled" * bool(task.override or task.unreadable)
         before, people = old.flag if old.basis == basis else None, project.viewpoints
+        if old.flag is Flag.SETTLED and not self.rules.anyone_left:  # Leaving unsettles nothing.
+            before = old.flag if old.basis.startswith(f"{seen.counts} ") else None
         askable = {k: not people[k].issubset(places.seen_by) for k in seen.unheard if k in people}
         self.decision = decide_flag(
             seen,

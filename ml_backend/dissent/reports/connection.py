@@ -17,7 +17,9 @@ def connection_lines(result: Connection, *, dry_run: bool, serving: bool) -> lis
     if dry_run:
         ending = "This was a dry run: nothing was changed."
     elif serving:
-        ending = f"Syncing and training have begun. Follow them with `dissent status {project.id}`."
+        ending = (
+            f"A sync has begun, and any training. Follow it with `dissent status {project.id}`."
+        )
     else:
         ending = f"Start `dissent serve`, or run `dissent sync {project.id}` for a single pass."
     return [
@@ -73,8 +75,8 @@ def connection_rows(result: Connection, names: Mapping[str, str] | None = None) 
     yield "Roster", f"whoever labels, until they stay away for {options.idle_after}"
     yield (
         "Abandoned tasks",
-        f"pass to others within {options.release_after}. It is cleaner to let Label Studio do "
-        "that: set TASK_LOCK_TTL=1800 (seconds) both for it and for Dissent.",
+        f"pass to others within {options.release_after}. If you have not yet, set "
+        "TASK_LOCK_TTL=1800 (seconds) for Label Studio and Dissent, which does that more cleanly.",
     )
     for old, new in options.label_map.items():
         yield "Label map", f"{old!r} counts as {repr(new) if new else 'no vote'}"
@@ -98,7 +100,9 @@ def _audit(result: Connection, least: int) -> str:
     options, tasks = result.options, result.project.tasks
     audit = options.audit("", tasks, result.project.overlap)
     if not audit.share:
-        why = "it is turned off" if not options.audit_share else "there are too few tasks or votes"
+        why = (
+            "it is turned off" if not options.audit_share else "the project or budget is too small"
+        )
         return f"none, as {why}; once extra votes are cast, agreement will be understated"
     cost = round(audit.share * tasks * max(audit.votes - least, 0))
     cut = ", cut down to half of the budget" if audit.share < options.audit_share else ""

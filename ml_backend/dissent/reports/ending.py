@@ -44,13 +44,18 @@ def _open_tasks(home: Home, project: Project) -> Iterator[str]:
     able = sorted(((n, user) for user, n in tally.open_to.items() if n), reverse=True)
     if tasks := tally.open_tasks - tally.for_newcomers:
         who = [
-            f"{n:,} to {names.get(str(user)) or f'user {user}'}" for n, user in able[:NAMED_PEOPLE]
+            f"{n:,} open to {names.get(str(user)) or f'user {user}'}"
+            for n, user in able[:NAMED_PEOPLE]
         ]
         if others := len(able[NAMED_PEOPLE:]):
             who.append(f"some to {count(others, 'other')}")
-        yield f"Votes on {count(tasks, 'task')}. Open are: {', '.join(who)}."
+        yield f"Votes on {count(tasks, 'task')}. Of those, {', '.join(who)}."
     if tasks := tally.for_newcomers:
-        why = "Everyone on the roster has seen those." if tally.open_to else "The roster is empty."
+        why = (
+            "Everyone on the roster has seen those."
+            if tally.open_to
+            else "People join by submitting a task."
+        )
         yield f"A new annotator, for {count(tasks, 'task')}. {why}"
     if tally.held:
         release = project.options.release_after

@@ -28,7 +28,7 @@ def roster_document(home: Home, project: Project) -> dict[str, Any]:
     now, idle_after = time.time(), project.options.idle_after
     people, roster = people_of(home, project.id), roster_of(home, project, now)
     status = memberships(people, now, seconds_in(idle_after))
-    names = emails(home)
+    names, open_to = emails(home), {i: project.tally.open_to.get(i) for i in roster.people}
     rows = [
         {
             "id": person.id,
@@ -37,7 +37,7 @@ def roster_document(home: Home, project: Project) -> dict[str, Any]:
             "status": str(status[person.id]),
             "why": MEANINGS[status[person.id]],
             "worked_at": person.worked_at,
-            "open_tasks": project.tally.open_to.get(person.id),
+            "open_tasks": open_to.get(person.id),
         }
         for person in people
     ]

@@ -122,6 +122,8 @@ def _budget_rows(status: dict[str, Any]) -> Iterator[Row]:
     extra = status["extra_votes"]
     budget = f"{'the default' if extra['budget_is_default'] else 'a'} budget of {extra['budget']:,}"
     yield "Extra votes", f"{extra['cast']:,} cast and {extra['open']:,} asked for, of {budget}"
+    if extra["open"] > max(extra["budget"] - extra["cast"], 0):
+        yield "", "The next sync withdraws the requests that the budget no longer covers."
     if extra["beyond_plan"]:
         yield "", f"{count(extra['beyond_plan'], 'more vote')} cast that nobody asked for"
     for cause, tasks in extra["waiting"].items():
