@@ -63,7 +63,9 @@ def test_only_the_roster_keeps_a_task_open(admin, people, manager):
     assert state() == ("contested", True, True)
     change_roster(manager.home, project, {c.email.upper(): Membership.ADDED})
     assert state() == ("needs_more", False, False)
-    assert manager.sync(project)["waiting_for"] == [f"Votes on 1 task. Of those, 1 open to {c.email}."]
+    assert manager.sync(project)["waiting_for"] == [
+        f"Votes on 1 task. Of those, 1 open to {c.email}."
+    ]
     change_roster(manager.home, project, {c.email: Membership.PAUSED})
     assert state() == ("contested", True, True)
     with pytest.raises(DissentError, match="must sign up first"):

@@ -187,6 +187,15 @@ def test_a_plan_foretells_what_a_replay_then_finds(crowd, stage, unaudited):
         plan_budget(of_file(finished, embedder, {"budget": 5}, silent), None)
 
 
+def test_a_plan_for_a_large_team_fills_every_panel(monkeypatch):
+    """The busiest of such a team stand for several people each."""
+    monkeypatch.setattr("dissent.replay.budgets.SIMULATED_TASKS", 200)
+    votes, embeddings, _ = simulate(tasks=200, panel=2, leniency=np.zeros(14))
+    data, choices = DataSet(corpus_of(votes), np.zeros(200, bool), []), {"min_votes": 5}
+    plan = plan_budget(of_file(data, GivenEmbeddings(embeddings), choices, silent), None)
+    assert {row.prospect.quality.votes_per_task for row in plan.rows} == {5}
+
+
 @pytest.mark.parametrize(
     "labels",
     [["no", "yes"], ["=1+1", "b", "c"], list(range(1, 26)), ['["a"]', '["a", "b"]', "[]"]],

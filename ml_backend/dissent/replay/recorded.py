@@ -166,17 +166,18 @@ def recorded_voter(hidden: Votes, picker: SimulatedProject | None = None) -> Vot
 
     It picks someone of the viewpoint that a task waits for, or else whoever would tell most.
     """
-    left: list[dict[int, float]] = [{} for _ in range(hidden.n_tasks)]
-    rows = hidden.task.tolist(), hidden.annotator.tolist(), hidden.value.tolist()
-    for task, person, value in zip(*rows, strict=True):
-        left[task][person] = value
+    left: list[list[tuple[int, float]]] = [[] for _ in range(hidden.n_tasks)]
+    cast = zip(hidden.annotator.tolist(), hidden.value.tolist(), strict=True)
+    for task, each in zip(hidden.task.tolist(), cast, strict=True):
+        left[task].append(each)
 
     def vote(plan: TaskPlan) -> tuple[int, float]:
-        task, people = plan.task.id, list(left[plan.task.id])
+        task, votes = plan.task.id, left[plan.task.id]
         if picker and plan.task.places.taken >= plan.rules.audit_votes:
+            people = [person for person, _ in votes]
             worths = dict(zip(people, picker.worth({task: people})[task], strict=True))
-            people.sort(key=lambda person: (person not in plan.fitting, -worths[person]))
-        return people[0], left[task].pop(people[0])
+            votes.sort(key=lambda each: (each[0] not in plan.fitting, -worths[each[0]]))
+        return votes.pop(0)
 
     return vote
 

@@ -89,7 +89,7 @@ def _agreement_rows(status: dict[str, Any]) -> Iterator[Row]:
         yield "", f"That is {in_words(alpha)}. See `dissent agreement {status['id']}`."
         if quoted:
             yield "", f"On all votes it is {Coefficient(**status[ALPHA]).describe()}."
-            yield "", "That errs low, because the extra votes went to doubtful tasks."
+            yield "", "That tends to be too low, as the extra votes went to doubtful tasks."
         elif status["alpha_is_biased"]:
             yield "", ADAPTIVE
     if audit:
