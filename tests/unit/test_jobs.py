@@ -10,6 +10,7 @@ import pytest
 from redis import Redis
 from rq import SimpleWorker
 
+from dissent.annotators.roster import Roster
 from dissent.errors import DissentError
 from dissent.jobs import queues
 from dissent.jobs.scheduler import Scheduler
@@ -186,3 +187,9 @@ def test_while_people_vote_every_chore_gets_its_turn_and_a_lull_or_an_hour_ends_
     assert {chore for [chore] in filter(None, turns)} == set(get_args(Chore)) - {"slow work"}
     assert allowed(5010) == allowed(5001, full_at=1000) == list(get_args(Chore))
     assert len(allowed(5010, tasks=5000)) <= 1
+
+
+def test_reopening_is_not_throttled_when_people_are_running_out_of_tasks():
+    throttles = [Throttle(turn=1).with_queue(n, Roster(frozenset({1, 2}))) for n in (100, 2)]
+    assert [each.turn_for([], print, urgent=True).seconds for each in throttles] == [0.5, 8]
+    assert throttles[1].turn_for([], print, urgent=False).seconds < 1

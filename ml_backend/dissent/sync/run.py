@@ -90,6 +90,7 @@ def run_pass(context: ProjectContext, *, thorough: bool = False, in_worker: bool
     plan = make_plan(seen)
     snapshot.remember(stored, plan)
 
+    context.throttle = context.throttle.with_queue(stored.tasks.count(is_labeled=False), roster)
     writer = _Writer(context, stored, remote, ranking, plan.tasks, tasks)
     finished = writer.urgent(pulled.members, every_tab=thorough or pulled.lost_tasks)
     if not part:

@@ -24,7 +24,7 @@ Chore = Literal["reasons", "disagreement", "predictions", "recommended", "drafts
 """Slow work has no turn: comparing every task, and rewriting or renaming predictions in bulk."""
 _OFTEN = ("reasons", "disagreement")
 _TURNS = (*_OFTEN, "predictions", *_OFTEN, "recommended", "drafts")
-PASSES_A_TURN = 2
+PASSES_A_TURN, OPEN_FOR_EACH = 2, 3
 LULL_SECONDS, LONGEST_LULL_SECONDS, LULL_TASKS_A_SECOND = 6, 60, 100
 """A lull is a time with no new vote. A large project, whose writes are long, needs a long one."""
 OVERDUE_SECONDS = 3600
@@ -70,11 +70,13 @@ class Throttle:
         turn: While people vote, how many passes have been throttled so far.
         rare: Passes like this one are far apart, so it gives every chore a turn.
         in_worker: Nobody waits for it to do everything.
+        running_dry: Few tasks are open, so slow reopening would keep people waiting.
     """
 
     turn: int | None = None
     rare: bool = False
     in_worker: bool = False
+    running_dry: bool = False
 
     @classmethod
     def for_worker(cls, project: Project, now: float) -> Throttle:
@@ -100,9 +102,13 @@ class Throttle:
         self, writes: Sequence[Item], progress: Callable[[int, int], None], *, urgent: bool
     ) -> Turn[Item]:
         """Return one kind of write, with the time that it may take."""
-        if self.turn is None:
+        if self.turn is None or (urgent and self.running_dry):
             return Turn(writes, progress, 8, 0)
         return Turn(writes, progress, 0.5 if urgent else 0.25, BREATH_SECONDS)
+
+    def with_queue(self, open_tasks: int, roster: Roster) -> Throttle:
+        """Return the allowance, given how many tasks are open in Label Studio."""
+        return replace(self, running_dry=open_tasks < OPEN_FOR_EACH * len(roster.people))
 
     def part(
         self, project: Project, roster: Roster, changed: Collection[int], *, voted: bool
