@@ -200,7 +200,8 @@ def test_a_manager_asks_for_a_vote_or_accepts_within_the_limits(visit, home):
         assert 'role="alert"' in member.post(f"/tasks/{task}", ruling="more").text
         assert member.json(f"/tasks/{task}")["decision"] is None
     member.post("/settings", budget="1")
-    assert "last votes are asked for" in member.post("/tasks/1", ruling="more").text
+    home.update_project(1, tally=replace(home.project(1).tally, in_hand=1))
+    assert "People are working on the budget" in member.post("/tasks/1", ruling="more").text
     member.post("/settings", budget="0")
     assert "budget is spent" in member.post("/tasks/1", ruling="more").text
     stored.replan(home)
