@@ -48,8 +48,10 @@ def memberships(people: Sequence[Person], now: float, patience: float) -> dict[i
     latest = max((person.worked_at or 0 for person in people), default=0)
 
     def of(person: Person) -> Membership:
-        if person.removed or person.choice:
-            return person.choice if person.choice and not person.removed else Membership.REMOVED
+        if person.removed:
+            return Membership.REMOVED
+        if person.choice:
+            return person.choice
         worked_at, awaited = person.worked_at or 0, person.awaited_since or 0
         stays_away = worked_at <= awaited < now - patience
         idle = not worked_at or worked_at < latest - patience or stays_away
