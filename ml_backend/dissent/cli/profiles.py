@@ -92,13 +92,13 @@ def import_(
 def list_(as_json: AsJson = False) -> None:
     """Show who has a profile, and the pool's make-up. Nobody's own answers are shown."""
     from dissent.reports.profiles import make_up, make_up_lines
-    from dissent.store.people import emails
+    from dissent.store.people import emails, name_of
     from dissent.store.profiles import load_profiles
     from dissent.text import count
 
     home = open_home()
     profiles, names, smallest = load_profiles(home), emails(home), home.settings.smallest_group
-    people = sorted(names.get(user) or f"user {user}" for user in profiles)
+    people = sorted(name_of(user, names) for user in profiles)
     pool = make_up(profiles, list(profiles), smallest)
     if as_json:
         console.say_json({"people": people, "attributes": list(map(asdict, pool))})

@@ -6,7 +6,7 @@ from typing import Any
 from dissent.planning.flags import Flag
 from dissent.planning.tally import Tally
 from dissent.store.home import Home
-from dissent.store.people import emails
+from dissent.store.people import emails, name_of
 from dissent.store.records import Project
 from dissent.text import count
 
@@ -43,10 +43,7 @@ def _open_tasks(home: Home, project: Project) -> Iterator[str]:
     tally, names = project.tally, emails(home)
     able = sorted(((n, user) for user, n in tally.open_to.items() if n), reverse=True)
     if tasks := tally.open_tasks - tally.for_newcomers:
-        who = [
-            f"{n:,} open to {names.get(str(user)) or f'user {user}'}"
-            for n, user in able[:NAMED_PEOPLE]
-        ]
+        who = [f"{n:,} open to {name_of(user, names)}" for n, user in able[:NAMED_PEOPLE]]
         if others := len(able[NAMED_PEOPLE:]):
             who.append(f"some to {count(others, 'other')}")
         yield f"Votes on {count(tasks, 'task')}. Of those, {', '.join(who)}."

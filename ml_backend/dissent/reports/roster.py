@@ -9,7 +9,7 @@ from dissent.annotators.roster import Membership, memberships
 from dissent.planning.viewpoints import read_key
 from dissent.schedule import seconds_in
 from dissent.store.home import Home
-from dissent.store.people import emails, people_of, roster_of
+from dissent.store.people import emails, name_of, people_of, roster_of
 from dissent.store.profiles import load_profiles
 from dissent.store.records import Project
 from dissent.text import count, grid, when
@@ -32,7 +32,7 @@ def roster_document(home: Home, project: Project) -> dict[str, Any]:
     rows = [
         {
             "id": person.id,
-            "email": names.get(str(person.id)) or f"user {person.id}",
+            "email": name_of(person.id, names),
             "on_roster": person.id in roster.people,
             "status": str(status[person.id]),
             "why": MEANINGS[status[person.id]],
@@ -74,7 +74,7 @@ def routing_status(home: Home, project: Project, labels: Sequence[str]) -> dict[
     names = emails(home)
     asked, wanted = project.tally.routed, project.tally.recruit
     return {
-        "asked": {names.get(str(user)) or f"user {user}": tasks for user, tasks in asked.items()},
+        "asked": {name_of(user, names): tasks for user, tasks in asked.items()},
         "recruit": [
             {"who": _describe(home, key, labels), "tasks": tasks}
             for key, tasks in sorted(wanted.items(), key=lambda pair: -pair[1])

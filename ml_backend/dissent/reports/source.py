@@ -12,7 +12,7 @@ from dissent.files.dataset import DataSet
 from dissent.planning.audit import is_biased
 from dissent.reports.warnings import warnings_of
 from dissent.store.home import Home
-from dissent.store.people import emails
+from dissent.store.people import emails, name_of
 from dissent.store.profiles import load_profiles
 from dissent.store.rounds import rounds_of
 from dissent.store.tasks import StoredTasks
@@ -65,7 +65,7 @@ def from_project(home: Home, project_id: int, loaded: Corpus | None = None) -> S
         return [rows.get(int(task_id), {}).get(name, "") for task_id in corpus.task_ids]
 
     known, users = emails(home), corpus.votes.annotators
-    names = tuple(known.get(user) or f"user {user}" for user in users)
+    names = tuple(name_of(user, known) for user in users)
 
     def profiles() -> Profiles:
         stored = load_profiles(home)

@@ -25,6 +25,15 @@ def emails(home: Home) -> dict[str, str]:
         return {str(user.id): user.email for user in db.all(USERS)}
 
 
+def name_of(user: int | str, known: Mapping[str, str]) -> str:
+    """Return someone's email from `emails`, or else their id in words.
+
+    >>> name_of(1, {"1": "a@example.com"}), name_of("2", {"2": ""})
+    ('a@example.com', 'user 2')
+    """
+    return known.get(str(user)) or f"user {user}"
+
+
 def user_ids(home: Home, *, removed: bool | None = None) -> dict[str, int]:
     """Return the users' ids, under each one's id and lower-case email."""
     with home.database.begin() as db:

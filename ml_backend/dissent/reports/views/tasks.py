@@ -11,7 +11,7 @@ from dissent.planning.snapshot import TaskState
 from dissent.reports.views.figures import Document, Flagged
 from dissent.store.home import Home
 from dissent.store.listing import Search, find_tasks
-from dissent.store.people import emails
+from dissent.store.people import emails, name_of
 from dissent.store.records import Project
 from dissent.store.tasks import StoredTasks
 
@@ -79,7 +79,7 @@ def task_details(home: Home, project: Project, task_id: int) -> Document:
         ],
         "cast": [
             {
-                "annotator": names.get(str(vote.annotator)) or f"user {vote.annotator}",
+                "annotator": name_of(vote.annotator, names),
                 **{name: getattr(vote, name) for name in ("label", "cast_at", "seconds")},
                 "reason": task.reasons.get(str(vote.annotator)),
             }
