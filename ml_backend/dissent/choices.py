@@ -14,8 +14,9 @@ class Level(StrEnum):
 
 
 class Goal(StrEnum):
-    """`label` settles the majority's label; `shares` estimates how opinion is divided."""
+    """The pool's most common answer, the full panel's majority, or how opinion is divided."""
 
+    CONSENSUS = "consensus"
     LABEL = "label"
     SHARES = "shares"
 

@@ -3,6 +3,8 @@
 LARGEST_ID = 2**31 - 1
 MOST_VOTES = 100
 """For one task."""
+MOST_COUNTED_VOTES = 10_000_000
+"""In a table of counts, which is far smaller than the votes that it stands for."""
 MOST_LABELS = 20_000
 """In a label config's control."""
 LONGEST_TEXT = 2_000_000

@@ -7,7 +7,17 @@ FLAG_COLUMN = "dissent_flag"
 REASON_COLUMN = "dissent_reason"
 VOTES_COLUMN = "dissent_recommended_votes"
 FOR_COLUMN = "dissent_for"
-COLUMNS = (DISAGREEMENT_COLUMN, FLAG_COLUMN, REASON_COLUMN, VOTES_COLUMN, FOR_COLUMN)
+CONSENSUS_COLUMN = "dissent_consensus"
+CONFIDENCE_COLUMN = "dissent_confidence"
+COLUMNS = (
+    DISAGREEMENT_COLUMN,
+    FLAG_COLUMN,
+    REASON_COLUMN,
+    VOTES_COLUMN,
+    FOR_COLUMN,
+    CONSENSUS_COLUMN,
+    CONFIDENCE_COLUMN,
+)
 BADGE_CONTROL = "dissent_disagreement"
 """The read-only control that shows the prediction. It is never a vote."""
 REASON_CONTROL = "dissent_why"

@@ -67,3 +67,12 @@ def few_repeats(tasks: int) -> str:
         f"It learnt from {count(tasks, 'task')} with two votes or more, so how much people "
         "disagree is still mostly an assumption."
     )
+
+
+def two_places(confidence: float) -> float:
+    """Round a confidence down, so that it never seems to reach a threshold that it misses.
+
+    >>> two_places(0.8996), two_places(0.9), two_places(0.29)
+    (0.89, 0.9, 0.29)
+    """
+    return int(confidence * 100 + 1e-6) / 100

@@ -66,12 +66,12 @@ class Roster:
 
     Attributes:
         newcomers: How many more people are expected, while the team is still forming.
-        known: How many have ever been on it.
+        known: How many have ever been on it. By default, more than any panel.
     """
 
     people: frozenset[int]
     newcomers: int = 0
-    known: int = MOST_VOTES
+    known: int = MOST_VOTES + 1
 
     @classmethod
     def of(

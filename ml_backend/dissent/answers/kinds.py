@@ -10,7 +10,6 @@ from dissent.coefficients.measures import Measures
 from dissent.domain import Corpus, Ints, Question, Scale, Votes
 from dissent.planning.assessment import Assessment
 from dissent.vote_model.consensus import Consensus
-from dissent.vote_model.model import VoteModel
 from dissent.vote_model.project_model import ProjectModel
 
 
@@ -26,8 +25,10 @@ class AnswerKind(Protocol):
     def compare(self, votes: Votes, scale: Scale) -> Measures:
         """Return the coefficients of agreement, by the kind's own distance."""
 
-    def merge(self, votes: Votes, scale: Scale, fitted: VoteModel | None = None) -> Consensus:
-        """Return each task's consensus. A model that was `fitted` on these votes saves a fit."""
+    def merge(
+        self, corpus: Corpus, model: ProjectModel, goal: Goal, most_votes: int | Ints
+    ) -> Consensus:
+        """Return each task's consensus, as `assess` does."""
 
     def assess(
         self, corpus: Corpus, model: ProjectModel, goal: Goal, most_votes: Ints

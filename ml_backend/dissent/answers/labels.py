@@ -9,7 +9,7 @@ from dissent.coefficients.measures import Measures
 from dissent.domain import Question
 from dissent.domain.scale import Scale, members, set_label
 from dissent.planning.assessment import assess
-from dissent.vote_model.consensus import aggregate
+from dissent.vote_model.consensus import merge
 
 
 class Labels:
@@ -30,7 +30,7 @@ class Labels:
         return [{"label": label, "votes": tally[label]} for label in ordered]
 
     compare = staticmethod(Measures)
-    merge = staticmethod(aggregate)
+    merge = staticmethod(merge)
     assess = staticmethod(assess)
 
 

@@ -115,7 +115,6 @@ def export(
     """Write labels or votes to a file."""
     from dissent.files.output import check_table_path, write_table
     from dissent.reports import export as tables
-    from dissent.store.tasks import StoredTasks
     from dissent.text import count, order_hint
 
     check_table_path(out, source)
@@ -131,8 +130,7 @@ def export(
         with console.showing_progress() as progress:
             progress("Working out flags and soft labels", 0, 0)
             if project_id := project_in(source, reading):
-                stored = StoredTasks(home := open_home(), home.project(project_id))
-                columns = tables.label_table(corpus, tables.project_flags(stored))
+                columns = tables.project_labels(open_home(), project_id)
             else:
                 columns = tables.file_labels(corpus, max_votes)
         if unvoted := len(corpus.texts) - len(columns["task_id"]):

@@ -24,6 +24,7 @@ class Votes:
         cast_at: Each vote's Unix time, if any is known. Those that are not are NaN.
         seconds: How long each vote took, likewise.
         truth: Which votes are marked as ground truth, if that is known.
+        anonymous: Who voted is unknown, and `annotator` only numbers each task's votes.
     """
 
     task: Ints
@@ -35,6 +36,7 @@ class Votes:
     cast_at: Floats | None = None
     seconds: Floats | None = None
     truth: Bools | None = None
+    anonymous: bool = False
 
     @classmethod
     def from_rows(cls, rows: Iterable[tuple[int, str, float]], n_tasks: int) -> Votes:
@@ -92,7 +94,21 @@ class Votes:
             np.append(self.value, later.value),
             self.annotators,
             self.n_tasks,
+            {**self.labels, **later.labels},
+            anonymous=self.anonymous,
         )
+
+    def turns(self) -> Ints:
+        """Return 0 for each task's first vote in the table, 1 for its second, and so on."""
+        order = np.argsort(self.task, kind="stable")
+        turns = np.empty(len(self), dtype=np.int64)
+        turns[order] = np.arange(len(self)) - np.searchsorted(self.task[order], self.task[order])
+        return turns
+
+    def in_order_cast(self) -> Votes:
+        """Return the votes by task, and within a task by time where that is known."""
+        moment = np.arange(len(self)) if self.cast_at is None else self.cast_at
+        return self.where(np.lexsort((moment, self.task)))
 
     def voters(self) -> list[list[int]]:
         """Return who voted on each task."""

@@ -12,13 +12,14 @@ class Layout:
 
     Attributes:
         row_tasks: Each row's task, or None if the tasks are the columns.
+        annotators: None if the table does not say who voted.
         rows: For each cell, its row of the table.
         long: Whether each row is one vote, so that its other columns describe that vote.
     """
 
     row_tasks: Column | None
     tasks: Column
-    annotators: Column
+    annotators: Column | None
     labels: Column
     rows: Ints
     long: bool = False

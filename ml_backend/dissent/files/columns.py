@@ -27,6 +27,7 @@ LABEL = _names(
     "label answer rating vote annotation response choice judgment judgement score code category "
     "class value"
 )
+COUNT = _names("count counts votes n nvotes numvotes votecount frequency freq")
 TEXT = _names("text sentence tweet post content utterance review message body comment")
 CONTEXT = ("context",)
 SPLIT = ("split",)

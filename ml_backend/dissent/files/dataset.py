@@ -86,10 +86,10 @@ class Tasks:
         return list(zip(*by_field, strict=True))
 
 
-def member(folder: Path, stem: str) -> Path:
-    """Return a folder's table of that name in any format, or where its CSV file would be."""
-    found = (path for suffix in _SUFFIXES if (path := folder / f"{stem}{suffix}").is_file())
-    return next(found, folder / f"{stem}.csv")
+def member(folder: Path, *stems: str) -> Path:
+    """Return a folder's first table of these names in any format, or where its CSV would be."""
+    paths = [folder / f"{stem}{suffix}" for stem in stems for suffix in _SUFFIXES]
+    return next(filter(Path.is_file, paths), paths[0])
 
 
 def _task_list(table: Table, options: ReadOptions) -> Tasks:
@@ -166,7 +166,7 @@ def read_dataset(source: Path | Table, options: ReadOptions, need: Need = Need.T
     """Read a data set folder, a table of votes or a Label Studio export."""
     folder = source if isinstance(source, Path) and source.is_dir() else None
     if isinstance(source, Path):
-        source = read_table(member(source, "votes") if folder else source, options.sheet)
+        source = read_table(member(source, "votes", "counts") if folder else source, options.sheet)
     options, texts = _with_stated_scale(folder, options), need is Need.TEXTS
     if not texts:
         options = replace(options, level=options.level or Level.NOMINAL)

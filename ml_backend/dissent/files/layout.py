@@ -1,4 +1,4 @@
-"""Finding the votes in a table: long, wide, or one of Label Studio's exports."""
+"""Finding the votes in a table: long, wide, counted, or one of Label Studio's exports."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,7 @@ import numpy as np
 from dissent.files import columns, studio_export
 from dissent.files.cells import Layout
 from dissent.files.columns import column_key
+from dissent.files.counts import read_counts
 from dissent.files.options import ReadOptions
 from dissent.files.table import Column, Table
 from dissent.files.wide import (
@@ -43,6 +44,8 @@ def find_votes(table: Table, options: ReadOptions) -> Layout:
         return read_turned(table, annotator)
     if annotator:
         raise table.problem("has no column of labels that Dissent knows: pass --label-column.")
+    if label and (count := table.find(columns.COUNT)):
+        return read_counts(table, _long(table, task, None, label, notices, options), count)
     if label:
         raise table.problem(
             f"has labels in {label!r} but no column of annotators: pass --annotator-column, or "
@@ -72,13 +75,13 @@ def _label_column(table: Table, options: ReadOptions) -> tuple[str | None, list[
 def _long(
     table: Table,
     task: str | None,
-    annotator: str,
+    annotator: str | None,
     label: str,
     notices: list[str],
     options: ReadOptions,
 ) -> Layout:
     tasks = table.column(task) if task else None
-    text = named(table, next(iter(options.text_columns), None), columns.TEXT)
+    text = table.find(map(column_key, options.text_columns[:1] or columns.TEXT))
     # A bare `id` with no repeats numbers the rows, not the tasks.
     numbers_rows = task and not options.task_column and column_key(task) == "id"
     if text and (
@@ -91,5 +94,5 @@ def _long(
     labels = table.column(label)
     if is_export(table):
         labels = Column(labels.codes, [studio_export.unwrap(cell) for cell in labels.values])
-    rows = np.arange(len(tasks))
-    return Layout(tasks, tasks, table.column(annotator), labels, rows, True, notices)
+    rows, annotators = np.arange(len(tasks)), table.column(annotator) if annotator else None
+    return Layout(tasks, tasks, annotators, labels, rows, True, notices)

@@ -13,7 +13,7 @@ from dissent.domain.content import valid
 from dissent.errors import DissentError
 
 Columns = Mapping[str, Sequence[object]]
-_DATA_SET_FILES = ("tasks", "votes", "annotators")
+_DATA_SET_FILES = ("tasks", "votes", "counts", "annotators")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -107,8 +107,12 @@ def check_folder(folder: Path) -> None:
         raise DissentError(f"--out must name a folder, and {blocked} is a file.")
 
 
-def write_tables(folder: Path, tables: Mapping[str, Columns]) -> None:
-    """Write CSV files into a folder. None replaces an older one until all are written."""
+def write_tables(folder: Path, tables: Mapping[str, Columns | bytes]) -> None:
+    """Write CSV files, or ready ones, into a folder. None replaces an older one until all are written."""
     with ExitStack() as drafts:
-        for name, columns in tables.items():
-            _write_csv(drafts.enter_context(replacing(folder / name)), columns)
+        for name, content in tables.items():
+            draft = drafts.enter_context(replacing(folder / name))
+            if isinstance(content, bytes):
+                draft.write_bytes(content)
+            else:
+                _write_csv(draft, content)

@@ -11,6 +11,7 @@ from dissent.domain import Floats, Ints, Scale, Votes, as_number
 from dissent.errors import DissentError
 from dissent.files import columns, sets
 from dissent.files.cells import Layout
+from dissent.files.counts import anonymous_votes
 from dissent.files.labels import Labels, label_key, read_labels
 from dissent.files.layout import is_export
 from dissent.files.moments import read_moments
@@ -73,8 +74,9 @@ def read_votes(
 ) -> VotesRead:
     """Read the votes on the listed tasks. Of repeated votes, the latest counts."""
     labels, value = _labels(table, layout.labels, layout.rows, declared, options)
-    names = sorted(layout.annotators.names())
-    annotator, task = _numbered(layout.annotators, names), _numbered(layout.tasks, task_ids)
+    task, people = _numbered(layout.tasks, task_ids), layout.annotators
+    names = [] if people is None else sorted(people.names())
+    annotator = np.zeros_like(task) if people is None else _numbered(people, names)
 
     given, ignored = ~np.isnan(value), Counter(table.ignored)
     if is_export(table):
@@ -95,13 +97,16 @@ def read_votes(
         notices.append(f"Annotators whose names differ only in case count as two: {twins[0]!r}.")
     if +ignored:
         notices.append(f"Not votes: {', '.join(f'{c} {n:,}' for c, n in (+ignored).items())}.")
-    cells = np.flatnonzero(given)
-    kept, repeats = _latest(
-        table, layout, cells, task[cells] * len(names) + annotator[cells], options
-    )
-    named = labels.scale.names(filter(None, labels.of.values()))
-    votes = Votes(task[kept], annotator[kept], value[kept], tuple(names), len(task_ids), named)
-    gold = None
+    cells: Ints = np.flatnonzero(given)
+    kept: Ints
+    if people is None:
+        votes, order = anonymous_votes(task[cells], value[cells], len(task_ids))
+        kept, repeats = cells[order], list[str]()
+    else:
+        pairs = task[cells] * len(names) + annotator[cells]
+        kept, repeats = _latest(table, layout, cells, pairs, options)
+        votes = Votes(task[kept], annotator[kept], value[kept], tuple(names), len(task_ids))
+    votes, gold = replace(votes, labels=labels.scale.names(filter(None, labels.of.values()))), None
     if need is Need.DETAILS and layout.row_tasks is not None:
         votes = _with_details(votes, table, layout.rows[kept], options, long=layout.long)
         gold = _gold(votes, table, layout.rows[kept], labels.scale, options)

@@ -129,6 +129,7 @@ def read_turned(table: Table, annotator: str) -> Layout:
     """Read a wide table that has a row for each annotator and a column for each task."""
     turned = read_wide(table, annotator, wide_columns(table, annotator, ReadOptions())[1])
     notice = "Read as a table with a row for each annotator and a column for each task."
+    assert turned.annotators is not None
     return Layout(
         None, turned.annotators, turned.tasks, turned.labels, turned.rows, False, [notice]
     )
@@ -150,6 +151,7 @@ def read_slots(table: Table, task: str | None, slots: list[tuple[str, str]]) -> 
     """Read a table in which each row names its annotators beside their labels."""
     cells = read_wide(table, task, [label for _, label in slots])
     people = [table.column(person) for person, _ in slots]
+    assert cells.annotators is not None
     places = zip(cells.annotators.codes.tolist(), cells.rows.tolist(), strict=True)
     notice = f"Read the votes from {', '.join(f'{a} with {b}' for a, b in slots)}."
     return replace(cells, annotators=Column.of([people[s][r] for s, r in places]), notices=[notice])

@@ -19,7 +19,6 @@ from dissent.settings import Settings
 from dissent.store.home import Home
 from dissent.store.profiles import load_profiles, save_derived
 from dissent.store.records import Project, State, Summary
-from dissent.store.tasks import StoredTasks
 
 log = logging.getLogger(__name__)
 Export = Literal["labels", "votes", "pseudonyms", "report"]
@@ -110,8 +109,7 @@ def _export(settings: Settings, project_id: int, what: Export, path: Path) -> No
     if not len(corpus.votes):
         raise DissentError("There are no votes to export yet.")
     if what == "labels":
-        flags = export.project_flags(StoredTasks(home, home.project(project_id)))
-        write_table(path, export.label_table(corpus, flags))
+        write_table(path, export.project_labels(home, project_id))
     else:
         key = home.pseudonym_key() if what == "pseudonyms" else None
         write_table(path, export.vote_table(corpus, key))

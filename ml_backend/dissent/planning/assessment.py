@@ -9,7 +9,8 @@ from dissent.choices import Goal
 from dissent.domain import Corpus, Ints
 from dissent.domain.votes import observed_disagreement
 from dissent.planning.viewpoints import coverage, viewpoints_of
-from dissent.vote_model.panels import full_panels, without_votes
+from dissent.vote_model.consensus import foresee
+from dissent.vote_model.panels import without_votes
 from dissent.vote_model.predictor import recommended_votes
 from dissent.vote_model.project_model import ProjectModel
 
@@ -23,7 +24,7 @@ class Assessment:
 
     Attributes:
         counts: Its votes for each label.
-        doubt: The chance that the full panel's majority is not the label that leads now.
+        doubt: The chance that its `consensus` is wrong. See `Consensus`.
         error: The expected squared error of its estimated shares.
         value: From 0 to 1, what one more vote is worth for the goal.
         predicted: Its disagreement from the text alone, if a model read the text.
@@ -33,6 +34,9 @@ class Assessment:
         unheard: For each viewpoint that has not voted on it, the chance that it would differ.
         missed: The one of those that it needs, if any.
         basis: A digest of all that it was worked out from, if it is stored.
+        consensus: Its best answer, if it has a vote.
+        outvoted: Another label has more of its votes than that one.
+        divided: The chance that the pool itself has no clear favourite.
     """
 
     counts: list[int]
@@ -46,6 +50,14 @@ class Assessment:
     unheard: dict[str, float] = field(default_factory=dict)
     missed: str | None = None
     basis: str = ""
+    consensus: str | None = None
+    outvoted: bool = False
+    divided: float = 0.0
+
+    @property
+    def confidence(self) -> float | None:
+        """The chance that its consensus is right, if it has one."""
+        return None if self.consensus is None else round(1 - self.doubt, 4)
 
     @cached_property
     def lead(self) -> int:
@@ -70,22 +82,24 @@ def assess(corpus: Corpus, model: ProjectModel, goal: Goal, most_votes: Ints) ->
         before[reading.read] = predictor.predict(reading.signals[reading.read]).disagreement
 
     votes, probs = corpus.votes, model.probs(reading, corpus.votes.annotators)
-    counts, cast = votes.counts(model.classes), votes.per_task()
-    panels = full_panels(probs, votes, np.where(cast > 0, most_votes, 0))
-    leader = np.argmax(counts + panels.shares / 2, axis=1)  # The estimate breaks a tie.
-    doubt = 1 - panels.wins[np.arange(len(counts)), leader]
+    best, panels = foresee(corpus, model, probs, goal, most_votes)
     value = panels.shares_value.round(6)  # So that rounding errors never rank like tasks.
     if goal is not Goal.SHARES:
-        value = panels.label_value + TIE_BREAK * value
-    heard = coverage(probs, viewpoints_of(probs, model.groups), votes, leader)
-    figures = np.column_stack([doubt, panels.error, value, panels.disagreement, before]).tolist()
+        decisive = panels.label_value if goal is Goal.LABEL else best.pools.value.round(5)
+        value = decisive + TIE_BREAK * value
+    heard = coverage(probs, viewpoints_of(probs, model.groups), votes, best.chosen)
+    figures = np.column_stack(
+        [1 - best.confidence, panels.error, value, panels.disagreement, before, best.pools.divided]
+    ).tolist()
     recommended, found = recommended_votes(before, panel).tolist(), []
     for task, tally in enumerate(votes.tallies(model.classes)):
-        doubted, error, worth, after, guess = figures[task]
+        doubted, error, worth, after, guess, divided = figures[task]
         predicted = guess if reading.read[task] else None
-        if cast[task]:
+        if any(tally):
             known = predicted, after, observed_disagreement(tally), recommended[task]
-            found.append(Assessment(tally, doubted, error, worth, *known, *heard.on(task)))
+            unheard, missed = heard.on(task)
+            answer = "", best.labels[task], bool(best.support[task] < max(tally)), divided
+            found.append(Assessment(tally, doubted, error, worth, *known, unheard, missed, *answer))
         else:
             found.append(Assessment([], 0, 0, 0, predicted, guess, None, recommended[task]))
     return found

@@ -57,11 +57,8 @@ class Audit:
 
     def first_votes(self, votes: Votes, sampled: Bools) -> Votes:
         """Return the sampled tasks' first votes: those that were due whatever they said."""
-        moment = np.arange(len(votes)) if votes.cast_at is None else votes.cast_at
-        order = np.lexsort((moment, votes.task))
-        task = votes.task[order]
-        rank = np.arange(len(task)) - np.searchsorted(task, task)
-        return votes.where(order[sampled[task] & (rank < self.votes)])
+        votes = votes.in_order_cast()
+        return votes.where(sampled[votes.task] & (votes.turns() < self.votes))
 
 
 def plan_audit(

@@ -15,6 +15,8 @@ LEEWAY = 2.0
 """Without a new vote, a flag changes only once its threshold is passed by this factor."""
 HARDLY_HELPS = 0.05
 """Below this value of a vote, a task that stays split is left to be discussed."""
+HARDLY_HELPS_THE_POOL = 0.02
+"""The same under the goal `consensus`, whose values are smaller: no vote makes its answer sure."""
 PROVISIONAL = "This is provisional until the first model is trained."
 
 
@@ -38,6 +40,8 @@ class Reason(StrEnum):
     UNHEARD = "People who may see it differently have not voted yet."
     SPLIT = "It is still split after all the votes that it can get. Discuss it."
     STUCK = "It stays split, and more votes would change little. Discuss it."
+    DIVIDED = "People are likely to stay divided on it, however many vote. Discuss it."
+    UNSURE = "Its answer is still in doubt after all the votes that it can get. Review it."
     CLEAR = "More votes are unlikely to change the majority."
     KNOWN = "How opinion is divided is known well enough."
     FULL = "It has all the votes that it can get, and they are not split."
@@ -142,6 +146,8 @@ def decide_flag(
         found = _by_the_votes(task, rules, before)
         if task.is_split and (found.wanted or before is not Flag.SETTLED):
             found = FlagDecision(Flag.CONTESTED, Reason.SPLIT)
+        elif found.wanted and rules.goal is Goal.CONSENSUS:
+            found = _at_the_limit(task, rules)
         elif found.wanted:
             found = FlagDecision(Flag.SETTLED, Reason.NOBODY_LEFT)
     elif votes < rules.audit_votes:
@@ -162,12 +168,18 @@ def decide_flag(
     return found
 
 
+def _at_the_limit(task: Assessment, rules: Rules) -> FlagDecision:
+    if task.is_split:
+        return FlagDecision(Flag.CONTESTED, Reason.SPLIT)
+    if rules.goal is Goal.CONSENSUS and (task.outvoted or task.doubt > 1 - rules.confidence):
+        return FlagDecision(Flag.CONTESTED, Reason.UNSURE)
+    return FlagDecision(Flag.SETTLED, Reason.FULL)
+
+
 def _by_the_votes(task: Assessment, rules: Rules, before: Flag | None) -> FlagDecision:
     votes = sum(task.counts)
-    if task.is_split and votes >= rules.max_votes:
-        return FlagDecision(Flag.CONTESTED, Reason.SPLIT)
     if votes >= rules.max_votes:
-        return FlagDecision(Flag.SETTLED, Reason.FULL)
+        return _at_the_limit(task, rules)
 
     slack = _SLACK.get(before, LEEWAY)
     if rules.goal is Goal.SHARES:
@@ -176,12 +188,21 @@ def _by_the_votes(task: Assessment, rules: Rules, before: Flag | None) -> FlagDe
         if task.is_split and votes >= USUAL_PANEL:
             return FlagDecision(Flag.CONTESTED, Reason.STUCK)
         return FlagDecision(Flag.SETTLED, Reason.KNOWN)
-    sure = task.lead > 0 and task.doubt <= slack * (1 - rules.confidence)
-    if sure and before is not Flag.CONTESTED:
-        return FlagDecision(Flag.SETTLED, Reason.CLEAR)
-    long_enough = votes >= max(USUAL_PANEL, rules.max_votes / 2)
-    if task.is_split and long_enough and (sure or task.value < slack * HARDLY_HELPS):
-        return FlagDecision(Flag.CONTESTED, Reason.STUCK)
+    # Leeway may keep a task open, but never settled with less than the confidence asked for.
+    sure = not task.outvoted and task.doubt <= min(slack, 1) * (1 - rules.confidence)
+    if rules.goal is Goal.CONSENSUS:
+        if sure:
+            return FlagDecision(Flag.SETTLED, Reason.CLEAR)
+        is_divided = task.is_split and task.divided >= 0.5 / max(slack, 1)
+        if is_divided and task.value < slack * HARDLY_HELPS_THE_POOL:
+            return FlagDecision(Flag.CONTESTED, Reason.DIVIDED)
+    else:
+        sure &= task.lead > 0
+        if sure and before is not Flag.CONTESTED:
+            return FlagDecision(Flag.SETTLED, Reason.CLEAR)
+        long_enough = votes >= max(USUAL_PANEL, rules.max_votes / 2)
+        if task.is_split and long_enough and (sure or task.value < slack * HARDLY_HELPS):
+            return FlagDecision(Flag.CONTESTED, Reason.STUCK)
     return FlagDecision(
         Flag.NEEDS_MORE, Reason.DOUBTFUL if task.lead else Reason.TIED, 1, task.value
     )

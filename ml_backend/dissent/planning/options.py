@@ -36,7 +36,7 @@ class Options:
     advise_only: bool = False
     retrain_votes: int | None = None
     retrain_schedule: str | None = None
-    goal: Goal = Goal.LABEL
+    goal: Goal = Goal.CONSENSUS
     confidence: float = CONFIDENCE
     audit_share: float = AUDIT_SHARE
     routing: bool = True
@@ -52,6 +52,10 @@ class Options:
         """Return the most votes that a task may get."""
         default = max(USUAL_PANEL, self.min_votes or 0)
         return max(self.max_votes or default, project_overlap)
+
+    def goal_for(self, people: int, panel: int) -> Goal:
+        """Return the goal in force. A team that fits in the full panel is its own pool."""
+        return Goal.LABEL if self.goal is Goal.CONSENSUS and 0 < people <= panel else self.goal
 
     @property
     def limit(self) -> int:

@@ -47,7 +47,7 @@ class TaskPlan:
         self.rules = Rules(
             max(min(options.min_votes or 0, task.most_votes), self.own),
             task.most_votes,
-            options.goal,
+            options.goal_for(project.roster.known, task.most_votes),
             options.confidence,
             min(project.audit.votes, task.most_votes) if task.audited else 0,
             bool(self.able or not places.seen_by),

@@ -26,7 +26,8 @@ from dissent.training.promotion import train_next
 from dissent.training.registry import Serving
 from dissent.training.triggers import votes_per_retrain
 from dissent.vote_model.fitting import fit_without_text
-from dissent.vote_model.panels import Panels, full_panels
+from dissent.vote_model.consensus import Consensus
+from dissent.replay.scoring import Result
 from dissent.vote_model.project_model import ProjectModel, learn_profiles
 
 Voter = Callable[[TaskPlan], tuple[int, float]]
@@ -122,10 +123,7 @@ class SimulatedProject:
         if self._new:
             task, person, value = map(np.array, zip(*self._new, strict=True))
             new = Votes(task, person, value, self.corpus.votes.annotators, len(self._tasks))
-            self.corpus, self._new = (
-                replace(self.corpus, votes=self.corpus.votes.followed_by(new)),
-                [],
-            )
+            self.corpus, self._new = replace(self.corpus, votes=self.corpus.votes.followed_by(new)), []
         model = self._retraining and self._retraining.if_due(self.corpus, self._snapshot.options)
         awaiting_model = bool(model) and self.model.trained is None
         self._stale |= awaiting_model
@@ -183,11 +181,11 @@ class SimulatedProject:
         """Return what the model says of each task."""
         return [task.assessment for task in self._tasks]
 
-    def estimate(self) -> Panels:
-        """Return what each task's full panel is expected to say."""
-        votes = self.corpus.votes
-        probs = self.model.probs(self.model.read(self.corpus.texts), votes.annotators)
-        return full_panels(probs, votes, self.most_votes)
+    def conclude(self) -> tuple[Consensus, Result]:
+        """Return each task's consensus, and that in the form in which it is judged."""
+        corpus, goal = self.corpus, self._snapshot.options.goal
+        found = KINDS[corpus.kind].merge(corpus, self.model, goal, self.most_votes)
+        return found, Result(corpus.votes.per_task(), found.chosen, found.shares)
 
 
 def _places(overlap: int, voters: list[int]) -> Places:

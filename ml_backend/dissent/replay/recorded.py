@@ -7,7 +7,7 @@ import numpy as np
 
 from dissent.annotators.profiles import Profiles
 from dissent.choices import Goal
-from dissent.domain import Bools, ContentEncoder, Corpus, Votes, text_keys
+from dissent.domain import Bools, ContentEncoder, Corpus, Ints, Votes, text_keys
 from dissent.errors import DissentError
 from dissent.planning.audit import AUDIT_SHARE
 from dissent.planning.options import Options
@@ -15,15 +15,17 @@ from dissent.planning.snapshot import TaskState
 from dissent.planning.task_plan import TaskPlan
 from dissent.progress import Progress, silent
 from dissent.replay.project import Retraining, SimulatedProject, Voter
-from dissent.replay.scoring import FixedOverlap
+from dissent.replay.rules import SimpleRules
+from dissent.replay.scoring import Judge, Result
 from dissent.training.datasets import scoring_tasks
 from dissent.training.fast import MIN_TASKS, Adaptive
-from dissent.vote_model.panels import Panels
+from dissent.vote_model.consensus import Consensus
 from dissent.vote_model.predictor import CONFIDENCE
 from dissent.vote_model.project_model import ProjectModel
 
 SYNCS_A_ROUND = 50
 """The project is synced this often while each task gets, on average, one more vote."""
+MOST_BUYABLE, OUTSIDE_SHARE = 7, 1 / 3
 
 
 @dataclass(frozen=True)
@@ -34,11 +36,12 @@ class ReplayOptions:
         budget: Votes for each task, on average. Without it, buying stops when no task wants more.
         cold_start: Begin with no model and no earlier votes.
         picks: Choose who votes too. Otherwise a task's votes come in a random order.
+        max_votes: How many of a task's votes can be bought. The others are outside votes.
         audit_share: By default there is an audit sample in a cold start only.
     """
 
     budget: float | None = None
-    goal: Goal = Goal.LABEL
+    goal: Goal = Goal.CONSENSUS
     seed: int = 0
     cold_start: bool = False
     picks: bool = False
@@ -55,19 +58,36 @@ class Outcome:
 
     Attributes:
         corpus: The replayed tasks, with every recorded vote.
+        outside: How many votes were set aside from each.
         audited: Which of them are in the audit sample.
-        model: The last one that it planned with, whose classes have these `names`.
+        model: The last one that it planned with.
     """
 
     options: ReplayOptions
     corpus: Corpus
     bought: Votes
-    estimate: Panels
+    outside: Ints
+    consensus: Consensus
+    result: Result
     states: list[TaskState]
     audited: Bools
     model: ProjectModel
-    fixed: FixedOverlap
-    names: list[str]
+    rules: SimpleRules
+    judge: Judge
+
+
+def buyable(recorded: Ints, how: ReplayOptions) -> Ints:
+    """Return how many of each task's votes can be bought.
+
+    The goals that aim at the full panel take all the recorded votes for that, unless told otherwise.
+
+    >>> buyable(np.array([1, 2, 3, 5, 9, 100]), ReplayOptions()).tolist()
+    [1, 1, 2, 3, 6, 7]
+    """
+    if how.max_votes or how.goal is not Goal.CONSENSUS:
+        return np.minimum(recorded, how.max_votes or recorded)
+    most = np.minimum(recorded - np.round(OUTSIDE_SHARE * recorded).astype(int), MOST_BUYABLE)
+    return np.minimum(np.maximum(most, how.min_votes), recorded)
 
 
 def replayed_tasks(corpus: Corpus, test: Bools, *, cold_start: bool) -> Bools:
@@ -107,16 +127,21 @@ class Replay:
     def run(self, how: ReplayOptions) -> Outcome:
         """Buy votes, and return what came of it."""
         tasks = self._part(self.test)
-        hidden, sizes = _shuffled(tasks.votes, how.seed), tasks.votes.per_task()
-        if not (sizes > 1).any():
+        shuffled, recorded = _shuffled(tasks.votes, how.seed), tasks.votes.per_task()
+        if not (recorded > 1).any():
             raise DissentError(
                 "There is nothing to replay: none of the replayed tasks has two votes or more."
             )
+        sizes = buyable(recorded, how)
+        if not how.max_votes and sizes.max() < 2:  # Setting votes aside would leave no choice.
+            sizes = recorded
+        for_sale = shuffled.turns() < sizes[shuffled.task]
+        hidden, outside = shuffled.where(for_sale), shuffled.where(~for_sale)
         allowed = math.inf if how.budget is None else how.budget * len(sizes) + 1e-6
         total, panel = math.floor(min(allowed, len(hidden))), int(sizes.max())
         options = Options(
             min_votes=how.min_votes,
-            max_votes=(panel := min(how.max_votes or panel, panel)),
+            max_votes=panel,
             budget=max(total - len(sizes), 0),
             goal=how.goal,
             routing=how.routing,
@@ -128,27 +153,29 @@ class Replay:
         audit = options.audit(str(how.seed), len(sizes), 1).unless_tiny(tasks.task_ids)
         earlier = None if how.cold_start else self._earlier()
         # The bins of an open scale are the one thing taken from hidden votes, as a config's are.
-        classes = tasks.scale.classes((earlier or tasks).votes.value)
+        observed = (earlier.votes if earlier else hidden).value
+        classes = tasks.scale.classes(observed)
         known = self.profiles, earlier, self.reads_text, self.progress
         retraining = Retraining(self.embedder, Adaptive(panel, audit, classes), *known)
-        unvoted, most = (
-            replace(tasks, votes=hidden.where(hidden.task < 0)),
-            np.minimum(sizes, panel),
-        )
+        unvoted = replace(tasks, votes=hidden.where(hidden.task < 0))
         project = SimulatedProject(
-            unvoted, ProjectModel(classes), options, most, 1, audit, retraining
+            unvoted, ProjectModel(classes), options, sizes, 1, audit, retraining
         )
         self._buy(project, recorded_voter(hidden, project if how.picks else None), total, how)
 
-        turn = np.arange(len(hidden)) - np.searchsorted(hidden.task, hidden.task)
-        found = (
+        project.model.observed = observed
+        return Outcome(
+            how,
+            tasks,
             project.corpus.votes,
-            project.estimate(),
+            outside.per_task(),
+            *project.conclude(),
             project.states(),
             audit.among(tasks.task_ids),
+            project.model,
+            SimpleRules(hidden, classes),
+            Judge.by_votes(hidden.counts(classes), outside.counts(classes)),
         )
-        fixed, names = FixedOverlap(hidden, turn, classes), (earlier or tasks).class_names(classes)
-        return Outcome(how, tasks, *found, project.model, fixed, names)
 
     def _buy(self, project: SimulatedProject, voter: Voter, total: int, how: ReplayOptions) -> None:
         step = max(1, len(project.most_votes) // SYNCS_A_ROUND)

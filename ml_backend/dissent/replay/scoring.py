@@ -1,82 +1,99 @@
-"""How close estimates come to the full panel, and what a fixed overlap would need for that."""
+"""Judging the labels that a way of buying votes ends with."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from dissent.choices import Goal
-from dissent.domain import Classes, Estimate, Floats, Ints, Votes, mean_of, share_of
+from dissent.domain import Bools, Estimate, Floats, Ints, mean_of, share_of
+
+NO_OUTSIDE = "no votes were set aside"
+
+
+@dataclass(frozen=True)
+class Result:
+    """For each task: the votes that were bought, the class that was chosen, and the shares."""
+
+    votes: Ints
+    chosen: Ints
+    shares: Floats
 
 
 @dataclass(frozen=True)
 class Quality:
-    """Estimates against the full panel.
+    """A result, judged.
 
     Attributes:
-        majority_found: The share of tasks whose label has the most votes there, alone or tied.
-        share_error: The squared error of a task's shares, summed over the labels.
+        majority_found: The share of tasks whose label has the most votes in the full panel, alone
+            or tied. The panel includes the votes that were bought, so this flatters.
+        share_error: The squared error of a task's shares against the full panel's, summed over the
+            labels.
+        right: The share of tasks whose label is the most common answer of the outside votes.
     """
 
     votes_per_task: float
     majority_found: Estimate
     share_error: Estimate
-
-    def loss(self, goal: Goal) -> float:
-        """Return what the goal wants as low as possible."""
-        return self.losses(goal)[0]
-
-    def losses(self, goal: Goal) -> list[float]:
-        """Return that, and then the worse and the better end of its interval."""
-        found = self.share_error if goal is Goal.SHARES else self.majority_found
-        value = found.value or 0.0
-        low, high = (value if end is None else end for end in (found.low, found.high))
-        return [value, high, low] if goal is Goal.SHARES else [1 - value, 1 - low, 1 - high]
+    right: Estimate
 
 
-def matches(shares: Floats, panel: Ints) -> Floats:
-    """Return 1 where the largest share is the panel's majority. A tied estimate is a coin toss."""
-    chosen = shares >= shares.max(axis=1, keepdims=True) - 1e-12
-    right = panel == panel.max(axis=1, keepdims=True)
-    found: Floats = (chosen & right).sum(axis=1) / chosen.sum(axis=1)
+def winners(counts: Floats | Ints) -> Floats:
+    """Return 1 for each row's largest count. A tie is shared out, and no votes give no winner."""
+    top = (counts >= counts.max(axis=1, keepdims=True) - 1e-12) & (counts > 0)
+    found: Floats = top / np.maximum(top.sum(axis=1, keepdims=True), 1)
     return found
 
 
-def quality(shares: Floats, panel: Ints, votes: int) -> Quality:
-    """Score estimated shares against each task's full count of votes."""
-    errors = np.square(shares - panel / panel.sum(axis=1, keepdims=True)).sum(axis=1)
-    return Quality(
-        votes / len(panel), share_of(matches(shares, panel)), mean_of(errors, "no tasks")
-    )
+@dataclass(frozen=True)
+class Judge:
+    """What results are compared with. Each table is tasks by classes.
 
+    Attributes:
+        panel: The full panel's votes: all that could be bought.
+        truth: The chance of being the right answer, by a judge who was not bought, if any.
+        outside: That judge's shares.
+    """
 
-class FixedOverlap:
-    """The same votes in the same order, but spread evenly over the tasks, and just counted."""
+    panel: Ints
+    truth: Floats | None = None
+    outside: Floats | None = None
 
-    def __init__(self, votes: Votes, turn: Ints, classes: Classes) -> None:
-        """Take every vote, and its turn: 0 for a task's first, 1 for its second, and so on."""
-        lot = np.random.default_rng(0).random(votes.n_tasks)
-        self._votes = votes.where(np.argsort(turn + lot[votes.task], kind="stable"))
-        self._classes, self.panel = classes, votes.counts(classes)
+    @classmethod
+    def by_votes(cls, panel: Ints, outside: Ints) -> Judge:
+        """Judge by outside votes, unless most tasks with a second vote have none."""
+        sizes = outside.sum(axis=1, keepdims=True)
+        if 2 * np.count_nonzero(sizes) < np.sum(panel.sum(axis=1) + sizes[:, 0] > 1):
+            return cls(panel)
+        return cls(panel, winners(outside), outside / np.maximum(sizes, 1))
 
-    def bought(self, total: int) -> Votes:
-        """Return the votes that so many buy."""
-        return self._votes.where(np.arange(min(total, len(self._votes))))
+    @property
+    def judged(self) -> Bools:
+        """The tasks that count."""
+        found: Bools = (self.panel if self.truth is None else self.truth).any(axis=1)
+        return found
 
-    def shares(self, total: int) -> Floats:
-        """Return each task's observed shares. Without a vote, they are even."""
-        counts = self.bought(total).counts(self._classes) + 1e-9
-        shares: Floats = counts / counts.sum(axis=1, keepdims=True)
-        return shares
+    def scores(self, result: Result, goal: Goal = Goal.CONSENSUS) -> Floats:
+        """Return what the goal wants as high as possible, for each task, by the best judge."""
+        tasks = np.arange(len(self.panel))
+        if goal is Goal.SHARES:
+            whole = self.panel / self.panel.sum(axis=1, keepdims=True)
+            apart = result.shares - (whole if self.outside is None else self.outside)
+            return -np.square(apart).sum(axis=1)
+        truth = np.ceil(winners(self.panel)) if self.truth is None else self.truth
+        return truth[tasks, result.chosen]
 
-    def at(self, total: int) -> Quality:
-        """Return the quality that so many votes buy."""
-        return quality(self.shares(total), self.panel, min(total, len(self._votes)))
+    def by_panel(self) -> Judge:
+        """Return the judge that knows only the full panel."""
+        return replace(self, truth=None, outside=None)
 
-    def needed(self, target: Quality, goal: Goal) -> list[int]:
-        """Return the fewest votes, to a twentieth of a vote a task, for each of its `losses`."""
-        totals = range(0, len(self._votes), max(1, len(self.panel) // 20))
-        reached = {total: self.at(total).loss(goal) for total in totals}
-        return [
-            next((n for n, loss in reached.items() if loss <= wanted + 1e-9), len(self._votes))
-            for wanted in target.losses(goal)
-        ]
+    def quality(self, result: Result) -> Quality:
+        """Sum a result up."""
+        panel, right = self.by_panel(), self.scores(result)[self.judged]
+        return Quality(
+            float(result.votes.mean()),
+            share_of(panel.scores(result)),
+            mean_of(-panel.scores(result, Goal.SHARES), "no tasks"),
+            Estimate(reason=NO_OUTSIDE) if self.truth is None else share_of(right),
+        )

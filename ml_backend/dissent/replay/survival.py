@@ -7,7 +7,7 @@ import numpy as np
 from dissent.annotators.profiles import membership
 from dissent.domain import Estimate, share_of
 from dissent.replay.recorded import Outcome
-from dissent.replay.scoring import matches
+from dissent.replay.scoring import winners
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,12 @@ class Survival:
 
 def survival(outcome: Outcome) -> list[Survival]:
     """Follow each group of the attributes that the model used."""
-    model, votes, fixed = outcome.model, outcome.corpus.votes, outcome.fixed
+    model, votes = outcome.model, outcome.corpus.votes
+    fixed = outcome.rules.evenly(len(outcome.bought))
+    chosen = np.eye(len(model.classes))[[outcome.result.chosen, fixed.chosen]]
     groups = model.groups
     member = membership(model.profiles, votes.annotators, groups) > 0
-    spent, found = len(outcome.bought), []
+    found = []
     for place, (attribute, value) in enumerate(groups):
         inside = member[:, place]
         outside = member[:, [name == attribute for name, _ in groups]].any(axis=1) & ~inside
@@ -45,14 +47,14 @@ def survival(outcome: Outcome) -> list[Survival]:
             votes.where(people[votes.annotator]).counts(model.classes)
             for people in (inside, outside)
         )
-        differs = own.any(axis=1) & rest.any(axis=1) & (matches(own.astype(float), rest) == 0)
+        differs = own.any(axis=1) & rest.any(axis=1) & ~(winners(own) * winners(rest)).any(axis=1)
         kept = [
-            share_of(matches(shares, own)[differs])
-            for shares in (outcome.estimate.shares, fixed.shares(spent), fixed.panel.astype(float))
+            share_of(np.sum(labels * (winners(own) > 0), axis=1)[differs])
+            for labels in (*chosen, winners(votes.counts(model.classes)))
         ]
         heard = [
             share_of(bought.where(inside[bought.annotator]).per_task()[differs] > 0)
-            for bought in (outcome.bought, fixed.bought(spent))
+            for bought in (outcome.bought, outcome.rules.bought(fixed.votes))
         ]
         people, tasks = int(np.sum(inside)), int(differs.sum())
         found.append(Survival(attribute, value, people, tasks, *kept, *heard))

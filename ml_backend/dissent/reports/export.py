@@ -10,13 +10,18 @@ from typing import Any
 import numpy as np
 
 from dissent.answers.kinds import KINDS
-from dissent.choices import Level
+from dissent.choices import Goal, Level
 from dissent.domain import Corpus, Floats
 from dissent.names import FLAG_COLUMN
 from dissent.planning.snapshot import TaskState
 from dissent.replay.project import as_it_stands
+from dissent.store.home import Home
+from dissent.store.people import goal_of
 from dissent.store.tasks import StoredTasks
-from dissent.vote_model.model import VoteModel
+from dissent.training import registry
+from dissent.training.profiles import served
+from dissent.vote_model.consensus import soft_labels
+from dissent.vote_model.project_model import ProjectModel
 
 Columns = dict[str, Sequence[Any]]
 Flags = Mapping[str, tuple[str | None, str | None]]
@@ -61,13 +66,14 @@ def vote_table(corpus: Corpus, pseudonym_key: bytes | None) -> Columns:
     return table | _texts(corpus, tasks, table)
 
 
-def _majorities(corpus: Corpus, names: list[str]) -> list[str | None]:
+def _majorities(corpus: Corpus, model: ProjectModel) -> list[str | None]:
     """Return each task's most common label, or bin, or None on a tie."""
-    votes, scale = corpus.votes, corpus.scale
-    if scale.level is Level.NOMINAL:
+    votes = corpus.votes
+    if corpus.scale.level is Level.NOMINAL:
         given = list(map(votes.label, votes.value.tolist()))
     else:
-        given = [names[place] for place in scale.classes(votes.value).of(votes.value)]
+        names = model.class_names(corpus)
+        given = [names[place] for place in model.classes.of(votes.value)]
     tallies: list[Counter[str]] = [Counter() for _ in range(votes.n_tasks)]
     for task, label in zip(votes.task.tolist(), given, strict=True):
         tallies[task][label] += 1
@@ -75,30 +81,39 @@ def _majorities(corpus: Corpus, names: list[str]) -> list[str | None]:
     return [None if len(top) > 1 and top[0][1] == top[1][1] else top[0][0] for top in tops]
 
 
-def label_table(corpus: Corpus, flags: Flags, fitted: VoteModel | None = None) -> Columns:
-    """Return one row for each task that has a vote."""
-    corpus = corpus.of_tasks(corpus.votes.per_task() > 0)
-    consensus = KINDS[corpus.kind].merge(corpus.votes, corpus.scale, fitted)
+def _label_table(
+    corpus: Corpus, model: ProjectModel, goal: Goal, most_votes: int, flags: Flags
+) -> Columns:
+    consensus = KINDS[corpus.kind].merge(corpus, model, goal, most_votes)
     table: Columns = {
         "task_id": corpus.task_ids,
         "votes": corpus.votes.per_task().tolist(),
         "consensus": consensus.labels,
         "confidence": consensus.confidence.astype(float).round(4).tolist(),
-        "majority": _majorities(corpus, consensus.names),
+        "majority": _majorities(corpus, model),
         "flag": [flags.get(task_id, (None, None))[0] for task_id in corpus.task_ids],
     }
     if corpus.scale.level in (Level.INTERVAL, Level.RATIO):
         totals = np.bincount(corpus.votes.task, corpus.votes.value)
         table["mean"] = (totals / corpus.votes.per_task()).tolist()
-    for name, shares in zip(consensus.names, consensus.shares.T, strict=True):
+    for name, shares in soft_labels(corpus, model, consensus.pools.shares).items():
         table[f"share_{name}"] = shares.astype(float).round(6).tolist()
     table |= _texts(corpus, range(len(corpus.task_ids)), table)
     reasons = [flags.get(task_id, (None, None))[1] for task_id in corpus.task_ids]
     return table | {"flag_reason": reasons}
 
 
-def project_flags(stored: StoredTasks) -> Flags:
-    """Return a project's flags as of its last sync."""
+def project_labels(home: Home, project_id: int) -> Columns:
+    """Return a row for each task with a vote, from the model that the project plans with."""
+    project = home.project(project_id)
+    stored = StoredTasks(home, project)
+    corpus = stored.corpus()
+    model = served(home, project, registry.serving(home, project), corpus).project_model
+    voted = corpus.of_tasks(corpus.votes.per_task() > 0)
+    return _label_table(voted, model, goal_of(home, project), project.most_votes, _flags(stored))
+
+
+def _flags(stored: StoredTasks) -> Flags:
     shown = {i: (each.get(FLAG_COLUMN), None) for i, each in stored.tasks.field("columns").items()}
     decided = {i: _as_text(state) for i, state in stored.states.read().items()}
     return {str(task_id): flag for task_id, flag in (shown | decided).items()}
@@ -109,8 +124,8 @@ def _as_text(state: TaskState) -> tuple[str | None, str | None]:
 
 
 def file_labels(corpus: Corpus, max_votes: int) -> Columns:
-    """Return the `label_table` of a file, with the flags that a project would give its votes."""
+    """Return a row for each task with a vote, and the flag that a project would give it."""
     corpus = corpus.of_tasks(corpus.votes.per_task() > 0)
     project = as_it_stands(corpus, max_votes)
     flags = dict(zip(corpus.task_ids, map(_as_text, project.states()), strict=True))
-    return label_table(corpus, flags, project.model.fitted)
+    return _label_table(corpus, project.model, Goal.CONSENSUS, max_votes, flags)

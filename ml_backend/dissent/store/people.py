@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from dissent.annotators.roster import Membership, Person, Roster
+from dissent.choices import Goal
 from dissent.schedule import seconds_in
 from dissent.store.home import Home
 from dissent.store.records import Project, User
@@ -95,3 +96,8 @@ def choose(home: Home, project_id: int, choices: Mapping[int, Membership | None]
         for user, choice in choices.items():
             changes = {"choice": choice, "awaited_since": None}
             db.update(ROSTER, changes, project_id=project_id, user_id=user)
+
+
+def goal_of(home: Home, project: Project) -> Goal:
+    """Return the goal that a project is planned for."""
+    return project.options.goal_for(roster_of(home, project, 0).known, project.most_votes)

@@ -14,7 +14,7 @@ from dissent.planning.ledger import Ledger
 from dissent.planning.snapshot import TaskState
 from dissent.store import records
 
-REVISION = "0007"
+REVISION = "0008"
 """The newest migration."""
 METADATA = sa.MetaData()
 Record = TypeVar("Record")

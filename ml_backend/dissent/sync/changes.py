@@ -10,6 +10,7 @@ from dissent.planning.queue import LAST_PLACE, REOPENED_BELOW
 from dissent.planning.task_plan import TaskPlan
 from dissent.store.records import Prediction, Task
 from dissent.studio.preannotation import badge_value
+from dissent.text import two_places
 
 TASKS_PER_ACTION = 1000
 TOLERANCE, URGENT_TOLERANCE = 0.015, 0.005
@@ -31,7 +32,12 @@ def _cell(plan: TaskPlan, column: str, shown: object) -> str | float | None:
         unknown = shown is None and seen.predicted is None and not any(seen.counts)
         near = isinstance(shown, int | float) and abs(shown - seen.expected) < TOLERANCE
         return None if unknown or near else round(seen.expected, 2)
-    if column == names.REASON_COLUMN:
+    if column == names.CONFIDENCE_COLUMN:
+        sure = two_places(seen.confidence or 0)
+        return None if sure == (shown or 0) else sure
+    if column == names.CONSENSUS_COLUMN:  # Whoever may still vote on the task must not read it.
+        text = seen.consensus or "" if plan.is_labeled and not plan.decision.wanted else ""
+    elif column == names.REASON_COLUMN:
         text = f"{reason} {PROVISIONAL}" if reason and plan.provisional else str(reason or "")
     else:
         text = names.addressee(plan.state.person) if column == names.FOR_COLUMN else str(flag or "")

@@ -31,6 +31,8 @@ from dissent.training import profiles, registry
 _OTHER_COLUMNS: dict[Chore, str] = {
     "reasons": names.REASON_COLUMN,
     "disagreement": names.DISAGREEMENT_COLUMN,
+    "consensus": names.CONSENSUS_COLUMN,
+    "confidence": names.CONFIDENCE_COLUMN,
     "recommended": names.VOTES_COLUMN,
 }
 
@@ -74,7 +76,7 @@ def run_pass(context: ProjectContext, *, thorough: bool = False, in_worker: bool
         context.throttle = Throttle(project.sync.turn + 1)
     else:
         work.train_if_due(project, corpus, serving)
-    assessed = snapshot.assessments(stored, corpus, served, task_ids)
+    assessed = snapshot.assessments(stored, corpus, served, roster, task_ids)
     reads_text = serving.model is not None and serving.model.card.signal
     unread = sum(each.predicted is None for each in assessed.values()) * reads_text
     if not part:

@@ -24,15 +24,17 @@ from dissent.vote_model.project_model import ProjectModel
 
 
 def assessments(
-    stored: StoredTasks, corpus: Corpus, served: Served, task_ids: Ids = None
+    stored: StoredTasks, corpus: Corpus, served: Served, roster: Roster, task_ids: Ids = None
 ) -> dict[int, Assessment]:
     """Return the corpus's assessments, working out only those that are out of date.
 
     Give `task_ids` if the corpus is only a part of the project.
     """
     known, model = stored.assessments.read(task_ids), served.project_model
-    most, goal = stored.project.most_votes, stored.project.options.goal
-    bases = _bases(corpus, f"{served.basis} {most} {goal}")
+    most = stored.project.most_votes
+    goal = stored.project.options.goal_for(roster.known, most)
+    names = model.class_names(corpus) if model.classes.common is None else None
+    bases = _bases(corpus, f"{served.basis} {most} {goal} {names}")
     old = [known.get(int(task_id)) for task_id in corpus.task_ids]
     stale = np.array([a is None or a.basis != b for a, b in zip(old, bases, strict=True)], bool)
     unread = ~stale & np.array([a is not None and a.predicted is None for a in old], dtype=bool)

@@ -20,10 +20,19 @@ from dissent.planning.snapshot import Snapshot
 from dissent.store.records import PartialPlan, Project, SyncState
 
 Item = TypeVar("Item")
-Chore = Literal["reasons", "disagreement", "predictions", "recommended", "drafts", "slow work"]
+Chore = Literal[
+    "reasons",
+    "disagreement",
+    "consensus",
+    "confidence",
+    "predictions",
+    "recommended",
+    "drafts",
+    "slow work",
+]
 """Slow work has no turn: comparing every task, and rewriting or renaming predictions in bulk."""
 _OFTEN = ("reasons", "disagreement")
-_TURNS = (*_OFTEN, "predictions", *_OFTEN, "recommended", "drafts")
+_TURNS = (*_OFTEN, "predictions", *_OFTEN, "recommended", "drafts", "consensus", "confidence")
 PASSES_A_TURN, OPEN_FOR_EACH = 2, 3
 LULL_SECONDS, LONGEST_LULL_SECONDS, LULL_TASKS_A_SECOND = 6, 60, 100
 """A lull is a time with no new vote. A large project, whose writes are long, needs a long one."""

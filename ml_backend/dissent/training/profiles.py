@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 
+import numpy as np
 from pydantic import TypeAdapter
 
 from dissent.annotators.profiles import Profiles
@@ -54,16 +55,16 @@ def used_attributes(home: Home, project: Project) -> set[str]:
 def served(home: Home, project: Project, serving: Serving, corpus: Corpus) -> Served:
     """Return the serving model with its profiles. Until these are refitted, the last fit stands."""
     trained, profiles = serving.model, stored.load_profiles(home)
-    classes = corpus.scale.classes(corpus.votes.value)
+    classes, seen = corpus.scale.classes(corpus.votes.value), np.unique(corpus.votes.value)
     if trained is None:
-        return Served(ProjectModel(classes), repr(classes), [], stale=False)
+        return Served(ProjectModel(classes, observed=seen), repr(classes), [], stale=False)
     fit = stored.profile_fit(home, project)
     fit = fit if fit and fit.suits == _suits(trained) else None
     basis, by_profile = _basis(serving, profiles), unpack(fit.model) if fit else None
     embedder = Embedder(home, trained.card.encoding)
     matters = fit and by_profile and by_profile.groups
     return Served(
-        ProjectModel(classes, trained, embedder, profiles, by_profile),
+        ProjectModel(classes, trained, embedder, profiles, by_profile, observed=seen),
         f"{basis} {fit.basis}" if fit and matters else str(serving.version),
         _findings(fit),
         stale=fit.basis != basis if fit else bool(profiles),

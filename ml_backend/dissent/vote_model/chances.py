@@ -44,6 +44,11 @@ class VoteChances:
         chances += self._guessed[..., None, :]
         return chances
 
+    def summed(self, weights: Floats) -> Floats:
+        """Return a weighted sum of attentive voters' `of_all`, along the last axis of voters."""
+        summed: Floats = (1 / self.totals).swapaxes(-1, -2) @ (self.own * weights[:, None])
+        return summed * self.hidden
+
     def of_chosen(self, chosen: Ints) -> tuple[Floats, Floats]:
         """Return `of_all` at one class for each voter: its part that is no guess, and the whole."""
         cells = np.arange(len(chosen)) * self.own.shape[1] + chosen

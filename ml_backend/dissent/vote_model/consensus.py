@@ -1,113 +1,109 @@
-"""Soft labels and a consensus, from the vote model.
+"""Each task's consensus and its confidence. The planner, the pages and the exports all use these.
 
-Unlike a majority vote, it allows for who voted: their leniency, and how often they guess.
+Unlike a majority vote, they allow for the text and for who voted: their leniency, and how often
+they guess.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from dissent.choices import Level
-from dissent.domain import Floats, Ints, Votes
-from dissent.domain.scale import Classes, Scale, members
-from dissent.vote_model.chances import VoteChances
-from dissent.vote_model.fitting import fit_without_text
-from dissent.vote_model.model import VoteModel
+from dissent.choices import Goal
+from dissent.domain import Classes, Corpus, Floats, Ints, Votes, summing_matrix
+from dissent.domain.scale import members
+from dissent.vote_model.panels import Panels, full_panels
+from dissent.vote_model.pool import Pools, whole_pools
 from dissent.vote_model.probabilities import VoteProbabilities
+from dissent.vote_model.project_model import ProjectModel
 
-MOST_MODELLED_LABELS = 30
-"""Beyond this, the model's few hundred task effects no longer cover every pair of labels."""
 MOST_SHARE_COLUMNS = 200
-_ROUNDS = 30
 
 
 @dataclass(frozen=True)
 class Consensus:
-    """What the whole pool of annotators would say of each task.
+    """Each task's best answer: the pool's under the goal `consensus`, and else the full panel's.
 
     Attributes:
-        names: The labels, or bins, that `shares` has a column for.
-        shares: The soft labels: the expected share of the pool that chooses each.
-        labels: The label with the largest share. For multi-select, the likeliest set.
-        confidence: The chance that this is the pool's most common answer.
+        chosen: Its class.
+        labels: Its name: a label, a bin, or for multi-select a set. None where nothing names it.
+        confidence: The chance that it is their most common answer.
+        support: How many of the task's votes it has.
+        shares: Tasks by classes: how their votes are expected to be divided.
     """
 
-    names: list[str]
-    shares: Floats
-    labels: list[str]
+    chosen: Ints
+    labels: list[str | None]
     confidence: Floats
+    support: Ints
+    shares: Floats
+    pools: Pools
 
 
-def pool_shares(model: VoteModel) -> Floats:
-    """Return the share of attentive votes for each class, under each task effect."""
-    weight = model.activity * (1 - model.guess_rates)
-    chances = VoteChances(model.base + model.effects, model.task_effects).of_all()
-    shares: Floats = np.tensordot(weight / weight.sum(), chances, 1)
-    return shares
+def merge(corpus: Corpus, model: ProjectModel, goal: Goal, most_votes: int | Ints) -> Consensus:
+    """Return each task's consensus."""
+    votes = corpus.votes
+    probs = model.probs(model.read(corpus.texts), votes.annotators)
+    panels = None if goal is Goal.CONSENSUS else full_panels(probs, votes, most_votes)
+    return consensus_of(corpus, model, whole_pools(probs, votes), panels)
 
 
-def aggregate(votes: Votes, scale: Scale, fitted: VoteModel | None = None) -> Consensus:
-    """Aggregate tasks that each have a vote. `fitted` is `fit_without_text` on them, if at hand."""
-    if scale.multiple:
-        return _of_sets(votes, scale)
-    if scale.level is Level.NOMINAL and len(scale.labels) > MOST_MODELLED_LABELS:
-        names = list(scale.labels) if len(scale.labels) <= MOST_SHARE_COLUMNS else []
-        shares, best, confidence = _by_accuracy(votes, len(scale.labels))
-        labels = [scale.labels[i] for i in best]
-        return Consensus(names, shares[:, : len(names)].toarray(), labels, confidence)
-    classes = scale.classes(votes.value)
-    names = scale.class_names(classes, votes.value)
-    soft, best, confidence = _by_model(votes, fitted or fit_without_text(votes, classes))
-    return Consensus(names, soft, [names[i] for i in best], confidence)
+def foresee(
+    corpus: Corpus, model: ProjectModel, probs: VoteProbabilities, goal: Goal, most_votes: Ints
+) -> tuple[Consensus, Panels]:
+    """Return what `merge` does with the value of more votes, and the voted tasks' full panels."""
+    votes, cast, of_pool = corpus.votes, corpus.votes.per_task(), goal is Goal.CONSENSUS
+    panels = full_panels(probs, votes, np.where(cast > 0, most_votes, 0))
+    pools = whole_pools(probs, votes, (most_votes - cast) * (cast > 0) * of_pool)
+    return consensus_of(corpus, model, pools, None if of_pool else panels), panels
 
 
-def _of_sets(votes: Votes, scale: Scale) -> Consensus:
-    """Take each set that was chosen as one answer, since labels are seldom chosen independently."""
+def consensus_of(
+    corpus: Corpus, model: ProjectModel, pools: Pools, panels: Panels | None
+) -> Consensus:
+    """Choose the likeliest winner. Where a full panel is tied, the pool decides."""
+    votes, classes = corpus.votes, model.classes
+    wins, shares = (panels or pools).wins, (panels or pools).shares
+    rank, tasks, counts = wins + 1e-6 * pools.shares, np.arange(len(wins)), votes.counts(classes)
+    if classes.common is None:
+        chosen, names = rank.argmax(axis=1), model.class_names(corpus)
+        labels: list[str | None] = [names[place] for place in chosen.tolist()]
+        return Consensus(chosen, labels, wins[tasks, chosen], counts[tasks, chosen], shares, pools)
+
+    # Rare answers share classes, so only an answer that the task was given can be named.
+    given, support = np.unique(np.array([votes.task, votes.value]), axis=1, return_counts=True)
+    task, place = given[0].astype(np.int64), classes.of(given[1])
+    part = support / counts[task, place]
+    best = np.lexsort((rank[task, place] * part, task))[np.diff(task, append=-1) != 0]
+    found = Consensus(rank.argmax(axis=1), [None] * len(wins), 0.0 * tasks, 0 * tasks, shares, pools)
+    found.chosen[task[best]], found.support[task[best]] = place[best], support[best]
+    found.confidence[task[best]] = (wins[task, place] * part)[best]
+    for number, value in zip(task[best].tolist(), given[1, best].tolist(), strict=True):
+        found.labels[number] = votes.label(value)
+    return found
+
+
+def soft_labels(corpus: Corpus, model: ProjectModel, shares: Floats) -> dict[str, Floats]:
+    """Return the share of the pool that would choose each label or bin, given each class's."""
+    votes, scale = corpus.votes, corpus.scale
+    if model.classes.common is None:
+        return dict(zip(model.class_names(corpus), shares.T, strict=True))
+    if len(scale.labels) > MOST_SHARE_COLUMNS and not scale.multiple:
+        return {}
     values, answer = np.unique(votes.value, return_inverse=True)
-    sets, numbered = (
-        list(map(votes.label, values.tolist())),
-        replace(votes, value=answer.astype(float)),
-    )
-    if len(sets) > MOST_MODELLED_LABELS:
-        shares, best, confidence = _by_accuracy(numbered, len(sets))
-    else:
-        edges = tuple((np.arange(len(sets) - 1) + 0.5).tolist())
-        shares, best, confidence = _by_model(
-            numbered, fit_without_text(numbered, Classes(edges, ordered=False))
-        )
-    holds = np.array([np.isin(scale.labels, members(chosen)) for chosen in sets], dtype=float)
-    return Consensus(list(scale.labels), shares @ holds, [sets[i] for i in best], confidence)
+    named = [members(x) if scale.multiple else [x] for x in map(votes.label, values.tolist())]
+    holds = sparse.csr_array(np.array([np.isin(scale.labels, x) for x in named], dtype=float))
+    found = _spread(votes, model.classes, shares, holds[answer])
+    return dict(zip(scale.labels, found.T, strict=True))
 
 
-def _by_model(votes: Votes, model: VoteModel) -> tuple[Floats, Ints, Floats]:
-    """Return each task's shares, its best class, and the chance that this is the most common."""
-    text_logits = model.text_logits(model.signals(votes.n_tasks))
-    posterior = VoteProbabilities.of(model, votes.annotators, text_logits).posterior(votes)
-    pool = pool_shares(model)
-    shares = posterior @ pool
-    best = shares.argmax(axis=1)
-    return shares, best, np.sum(posterior * (pool.argmax(axis=1) == best[:, None]), axis=1)
-
-
-def _by_accuracy(votes: Votes, size: int) -> tuple[sparse.csr_array, Ints, Floats]:
-    """Weigh each vote by its annotator's accuracy: Dawid and Skene's model with one coin each."""
-    label = votes.value.astype(np.int64)
-    cells, cell = np.unique(votes.task * size + label, return_inverse=True)
-    task, candidate = np.divmod(cells, size)
-    prior = (np.bincount(label, minlength=size) + 1) / (len(label) + size)
-    unvoted = np.maximum(1 - np.bincount(task, prior[candidate]), 1e-12)
-    accuracy = np.full(len(votes.annotators), 0.7)
-    for _ in range(_ROUNDS):
-        weight = np.log(accuracy * (size - 1) / (1 - accuracy))[votes.annotator]
-        odds = np.bincount(cell, weight) + np.log(prior[candidate])
-        peak = np.log(unvoted)
-        np.maximum.at(peak, task, odds)
-        chance = np.exp(odds - peak[task])
-        chance /= (np.bincount(task, chance) + unvoted * np.exp(-peak))[task]
-        accuracy = (np.bincount(votes.annotator, chance[cell]) + 2) / (votes.per_annotator() + 3)
-    best = np.lexsort((chance, task))[np.cumsum(np.bincount(task)) - 1]
-    support = np.bincount(cell, accuracy[votes.annotator])
-    shares = support / np.bincount(task, support)[task]
-    table = sparse.csr_array((shares, (task, candidate)), shape=(votes.n_tasks, size))
-    return table, candidate[best], chance[best]
+def _spread(votes: Votes, classes: Classes, shares: Floats, holds: sparse.csr_array) -> Floats:
+    """Share each class out like the task's own votes in it, or else like all the votes in it."""
+    counts, place = votes.counts(classes), classes.of(votes.value)
+    used = counts.sum(axis=0)
+    shares = shares * (used > 0) / (shares @ (used > 0))[:, None]
+    usual = (summing_matrix(place, len(classes)) @ holds).toarray() / np.maximum(used, 1)[:, None]
+    weight = (shares / np.maximum(counts, 1))[votes.task, place]
+    own = summing_matrix(votes.task, votes.n_tasks) @ holds.multiply(weight[:, None])
+    found: Floats = own.toarray() + (shares * (counts == 0)) @ usual
+    return found

@@ -190,7 +190,7 @@ class _Posterior:
     def maximise(self, start: VoteModel | None = None) -> tuple[VoteModel, Floats]:
         """Return `model` at the most probable parameters. A similar model shortens the search."""
         layout = self._step_sizes()
-        if self.people:
+        if self.people or self.votes.anonymous:
             layout.effects[:] = layout.guess_rates[:] = 0
         steps = layout.flat()
         origin = self._near(start).flat() if start else np.zeros_like(steps)

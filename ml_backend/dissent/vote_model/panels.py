@@ -119,7 +119,7 @@ def worth(chances: Floats, posterior: Floats, seats: int) -> Floats:
     return gain
 
 
-def _bench(probs: VoteProbabilities, width: int) -> Ints:
+def bench_of(probs: VoteProbabilities, width: int) -> Ints:
     """Return who stands for the people that may vote next.
 
     A small team stands for itself. A large one is sampled by activity, guessing and leniency.
@@ -142,7 +142,7 @@ def _unfilled(
 
     That is the bench less a task's own voters, and strangers if those are too few.
     """
-    seats, usual = np.maximum(sizes - votes.per_task(), 0), _bench(probs, most)
+    seats, usual = np.maximum(sizes - votes.per_task(), 0), bench_of(probs, most)
     if not seats.any():
         return
     posterior = probs.posterior(votes)

@@ -34,6 +34,7 @@ class ProjectModel:
     Attributes:
         classes: Those of the priors. A trained model has its own.
         fitted: Stands in for the priors.
+        observed: The values of all the project's votes, if those name the classes of its scale.
     """
 
     classes: Classes
@@ -42,11 +43,18 @@ class ProjectModel:
     profiles: Profiles = field(default_factory=dict)
     by_profile: ProfileModel | None = None
     fitted: VoteModel | None = None
+    observed: Floats | None = None
 
     def __post_init__(self) -> None:
         fitted = self.trained.predictor.model if self.trained else self.fitted
         self.model = fitted or untrained(self.classes)
         self.classes = self.model.classes
+
+    def class_names(self, corpus: Corpus) -> list[str]:
+        """Return a name for each class, given some or all of the project's tasks."""
+        if self.observed is None or self.classes.common is not None:
+            return corpus.class_names(self.classes)
+        return corpus.scale.class_names(self.classes, self.observed)
 
     def readable(self, tasks: Sequence[Content]) -> Bools:
         """Return which texts the model can read."""

@@ -24,7 +24,7 @@ class Spending(BaseModel):
     """The `Options` that both forms have. A blank field is None, which stands for the default."""
 
     budget: int | None = Field(None, ge=0, le=LARGEST_ID, title="Budget")
-    goal: Goal = Goal.LABEL
+    goal: Goal = Goal.CONSENSUS
     advise_only: bool = False
     min_votes: int | None = Field(None, ge=1, le=MOST_VOTES, title="Fewest votes for a task")
     max_votes: int | None = Field(None, ge=1, le=MOST_VOTES, title="Most votes for a task")

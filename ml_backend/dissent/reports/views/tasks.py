@@ -32,6 +32,8 @@ def task_row(
         "observed": task.observed,
         "votes": sum(each["votes"] for each in split),
         "split": split,
+        "consensus": task.consensus,
+        "confidence": task.confidence,
         "flag": state.flag,
         "reason": state.reason,
     }
