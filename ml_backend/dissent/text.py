@@ -6,7 +6,7 @@ from dissent.choices import Level
 from dissent.domain import Estimate, Scale, as_number
 
 ADAPTIVE = "Extra votes went to doubtful tasks, so this likely understates agreement."
-USE_AUDIT = "Extra votes went to doubtful tasks, so this errs low. Quote the audit sample's."
+CORRECTED = "This alpha allows for the extra votes, which went to doubtful tasks."
 FEW_REPEATED_TASKS = 30
 Row = tuple[str, str]
 

@@ -4,11 +4,13 @@ Disagreeing with the rest is never, alone, a warning: a person who follows the t
 way still shows an association with somebody.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import special
 
+from dissent.annotators.carelessness import Careful, Signs, signs
 from dissent.annotators.speed import Speed
 from dissent.choices import Level
 from dissent.domain import (
@@ -22,14 +24,13 @@ from dissent.domain import (
     share_of,
     summing_matrix,
 )
+from dissent.domain.colleagues import Colleagues
 
 FEWEST_VOTES = 20
 """With fewer shared votes, nobody is warned about."""
-CLEAR = 3.0
-"""Standard errors from which a difference counts, as many annotators are tested at once."""
 CLEAR_DRIFT = 3.7
+"""Standard errors from which a change counts, as many annotators are tested at once."""
 IMPORTED_SECONDS_APART = 0.5
-CONSTANT_FROM = 0.95
 ALONE = "nobody else voted on their tasks"
 
 
@@ -47,6 +48,7 @@ class Quality:
         leniency_drift: The same for leniency.
         seconds: The median time for a task.
         warnings: For each of `random`, `constant`, `fast` and `drift` that applies, the evidence.
+        judged: Their votes are enough to tell care from guessing.
     """
 
     annotator: str
@@ -61,6 +63,7 @@ class Quality:
     leniency_drift: Estimate
     seconds: float | None
     warnings: dict[str, str] = field(default_factory=dict)
+    judged: bool = False
 
     def hourly_pay(self, price: float) -> float | None:
         """Return what a price for each task comes to in an hour, at the median pace."""
@@ -80,19 +83,14 @@ def ground_truth(votes: Votes) -> Floats:
     return gold
 
 
-def _association(own: Floats, other: Floats) -> tuple[float, float]:
-    """Return the correlation of two sets of features, and its z score under shuffling."""
-    if len(own) < 3:
-        return 0.0, 0.0
+def _association(own: Floats, other: Floats) -> float:
+    """Return the z score, under shuffling, of the correlation of two sets of features."""
     own, other = own - own.mean(axis=0), other - other.mean(axis=0)
     spread = np.sum((own.T @ own) * (other.T @ other)) / (len(own) - 1)
-    if spread < 1e-9:
-        return 0.0, 0.0
-    together = np.sum(own * other)
-    return together / np.sqrt(np.sum(own**2) * np.sum(other**2)), together / np.sqrt(spread)
+    return float(np.sum(own * other) / np.sqrt(spread)) if spread > 1e-9 else 0.0
 
 
-def _change(values: Floats, when: Floats) -> Estimate:
+def _change(values: Floats, when: Floats, reach: float) -> Estimate:
     known = ~np.isnan(when)
     values, when = values[known], when[known]
     later = when > np.median(when) if len(when) else known[:0]
@@ -102,13 +100,16 @@ def _change(values: Floats, when: Floats) -> Estimate:
         return Estimate(reason="the votes were imported together, so their times say nothing")
     error = np.sqrt(sum(values[half].var(ddof=1) / half.sum() for half in (later, ~later)))
     change = float(values[later].mean() - values[~later].mean())
-    return Estimate(change, change - 1.96 * float(error), change + 1.96 * float(error))
+    return Estimate(
+        change, *np.clip(change + 1.96 * error * np.array([-1, 1]), -reach, reach).tolist()
+    )
 
 
 def _is_clear(change: Estimate) -> bool:
-    if change.value is None or change.high is None:
+    if change.value is None or change.low is None or change.high is None:
         return False
-    return abs(change.value) > max(CLEAR_DRIFT * (change.high - change.value) / 1.96, 1e-6)
+    margin = max(change.high - change.value, change.value - change.low)
+    return abs(change.value) > max(CLEAR_DRIFT * margin / 1.96, 1e-6)
 
 
 class _Panel:
@@ -132,6 +133,7 @@ class _Panel:
         self._sums = self.counts
         if self.ordered:
             self._sums = summing_matrix(votes.task, votes.n_tasks) @ votes.value[:, None]
+        self.reach = float(np.ptp(votes.value)) if self.ordered else 1.0
         self.rows_of = _rows_by(votes.annotator, len(votes.annotators))
 
     def features(self, rows: Ints) -> Floats:
@@ -159,8 +161,7 @@ class _Panel:
         colleagues = [rows for rows in colleagues if len(rows) >= FEWEST_VOTES]
         needed = -special.ndtri(0.001 / max(len(colleagues), 1))
         return any(
-            _association(self.features(mine[self.votes.task[rows]]), self.features(rows))[1]
-            > needed
+            _association(self.features(mine[self.votes.task[rows]]), self.features(rows)) > needed
             for rows in colleagues
         )
 
@@ -171,15 +172,22 @@ def _rows_by(group: Ints, n_groups: int) -> list[Ints]:
 
 
 def assess(
-    votes: Votes, scale: Scale, gold: Floats | None = None, words: Ints | None = None
+    votes: Votes,
+    scale: Scale,
+    careful: Callable[[], Careful],
+    gold: Floats | None = None,
+    words: Ints | None = None,
+    colleagues: Colleagues | None = None,
 ) -> list[Quality]:
     """Assess every annotator.
 
     Args:
         votes: One vote or more.
         scale: Their scale.
+        careful: Returns what a careful person would have answered. It is called often.
         gold: Each task's right answer, or NaN. By default, the votes marked as ground truth.
         words: Each task's length, to tell how fast is too fast.
+        colleagues: Given if doubtful tasks got more votes.
     """
     panel, people = _Panel(votes, scale), range(len(votes.annotators))
     scored: Bools = np.ones(len(votes), dtype=bool)
@@ -190,24 +198,27 @@ def assess(
     if panel.ordered:
         right = panel.chosen == panel.classes.of(gold[votes.task])
 
-    links = np.array([_association(*panel.beside(panel.shared(person))) for person in people])
-    enough = np.array([len(panel.shared(person)) >= FEWEST_VOTES for person in people])
-    typical = links[enough & (links[:, 1] != 0), 0]
-    usual = float(np.median(typical)) if len(typical) else 0.0
-    speed = Speed(votes, words)
+    speed, fair = Speed(votes, words), _fair_agreement(colleagues) if colleagues else None
     found = []
     for person in people:
-        rows = panel.rows_of[person]
+        rows, shared = panel.rows_of[person], panel.shared(person)
         marks = right[rows[scored[rows]]]
         quality = _describe(panel, person, share_of(marks), len(marks), speed.median(rows))
-        link, z = links[person]
-        warnings = _carelessness(panel, person, link, z, usual) if enough[person] else {}
+        judged, warnings = False, {}
+        if len(shared) >= FEWEST_VOTES:
+            # Where a vote decides whether another is bought, the shared ones are no fair sample.
+            tested = rows if colleagues else shared
+            shown = signs(careful(), tested, len(people))
+            judged = shown.follows or shown.guesses or shown.constant
+            if judged and not shown.follows and not panel.has_ally(person):
+                warnings = _carelessness(panel, careful(), tested, shown)
         if evidence := speed.too_fast(rows):
             warnings["fast"] = evidence
         changes = {"agreement": quality.drift, "leniency": quality.leniency_drift}
-        if moved := [f"{k} by {v.describe('+.2f')}" for k, v in changes.items() if _is_clear(v)]:
+        if moved := [f"{k} by {v.describe('+z.2f')}" for k, v in changes.items() if _is_clear(v)]:
             warnings["drift"] = f"their later votes changed in {' and in '.join(moved)}"
-        found.append(replace(quality, warnings=warnings))
+        agreement = fair[person] if fair else quality.agreement
+        found.append(replace(quality, agreement=agreement, warnings=warnings, judged=judged))
     return found
 
 
@@ -228,12 +239,12 @@ def _describe(
         votes=len(panel.rows_of[person]),
         shared_votes=len(rows),
         agreement=share_of(panel.match[rows], ALONE),
-        leniency=mean_of(gaps[:, column], ALONE),
+        leniency=mean_of(gaps[:, column], ALONE, (-panel.reach, panel.reach)),
         favoured=favoured,
         accuracy=accuracy,
         gold_tasks=gold_tasks,
-        drift=_change(relative[crowded], when[crowded]),
-        leniency_drift=_change(gaps[:, column], when),
+        drift=_change(relative[crowded], when[crowded], 2),
+        leniency_drift=_change(gaps[:, column], when, 2 * panel.reach),
         seconds=seconds,
     )
 
@@ -244,28 +255,37 @@ def _label(votes: Votes, rows: Ints) -> str:
     return votes.label(float(values[counts.argmax()]))
 
 
-def _carelessness(
-    panel: _Panel, person: int, link: float, z: float, usual: float
-) -> dict[str, str]:
-    if abs(z) >= CLEAR:
-        return {}
-    rows = panel.shared(person)
-    n, top = len(rows), int(np.bincount(panel.chosen[rows]).argmax())
-    is_top = panel.chosen[rows] == top
-    theirs = float(
-        np.mean((panel.counts[panel.votes.task[rows], top] - is_top) / panel.others[rows])
+def _carelessness(panel: _Panel, careful: Careful, rows: Ints, found: Signs) -> dict[str, str]:
+    if found.guesses:
+        return {"random": f"their {len(rows):,} votes go with nobody else's, as if by chance"}
+    label = _label(panel.votes, rows[careful.chosen[rows] == found.top])
+    expected = f"where {found.expected:.0%} would be expected of a colleague"
+    return {"constant": f"{found.share:.0%} of their votes are {label!r}, {expected}"}
+
+
+def _fair_agreement(known: Colleagues) -> list[Estimate]:
+    """Return each person's agreement on their planned votes, which were not drawn to doubt.
+
+    Where nobody else voted, the model's chance stands in. It does not narrow the interval.
+    """
+    known = known.in_pairs()
+    votes, chosen = known.votes, known.chosen
+    others = votes.per_task()[votes.task] - 1
+    _, cell, alike = np.unique(
+        votes.task * known.chances.shape[1] + chosen, return_inverse=True, return_counts=True
     )
-    if is_top.mean() >= CONSTANT_FROM:
-        if special.bdtr(n - is_top.sum(), n, 1 - theirs) > 0.001 or panel.has_ally(person):
-            return {}
-        label = _label(panel.votes, rows[is_top])
-        evidence = (
-            f"{is_top.mean():.0%} of their votes are {label!r}, against {theirs:.0%} of others'"
-        )
-        return {"constant": evidence}
-    gap = np.arctanh(min(usual, 0.99)) - np.arctanh(np.clip(link, -0.99, 0.99))
-    if link > usual / 3 or gap * np.sqrt(n - 3) < CLEAR or panel.has_ally(person):
-        return {}
-    return {
-        "random": f"their votes go with nobody else's (correlation {link:.2f}; usually {usual:.2f})"
-    }
+    expected = known.chances[np.arange(len(votes)), chosen]
+    match = np.where(others > 0, (alike[cell] - 1) / np.maximum(others, 1), expected)
+    found = []
+    for rows in _rows_by(votes.annotator, len(votes.annotators)):
+        rows = rows[known.planned[rows]]
+        seen = share_of(match[rows[others[rows] > 0]], ALONE)
+        if seen.value is not None:
+            value = float(match[rows].mean())
+            low, high = (
+                None if end is None else min(max(end + value - seen.value, 0), 1)
+                for end in (seen.low, seen.high)
+            )
+            seen = Estimate(value, low, high, seen.reason)
+        found.append(seen)
+    return found

@@ -15,6 +15,7 @@ from dissent.cli.arguments import (
     Price,
     ProjectId,
     SourcePath,
+    Target,
     open_home,
     open_source,
     project_in,
@@ -62,6 +63,7 @@ def agreement(
     round_at: Annotated[
         list[str] | None, typer.Option(help="When a guideline round began; repeatable.")
     ] = None,
+    target: Target = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure agreement, and say which figure to quote and what it means."""
@@ -73,6 +75,7 @@ def agreement(
     }
     timed = marks or Breakdown.TIME in (by or [])
     found = open_source(source, reading, Need.DETAILS if timed else Need.VOTES)
+    found = found if target is None else replace(found, target=target)
     result = report(replace(found, rounds=found.rounds | marks), by or (), by_column or ())
     if as_json:
         console.say_json(result.to_dict())
@@ -89,6 +92,8 @@ def annotators(
     from dissent.text import order_hint
 
     opened = open_source(source, reading, Need.DETAILS)
+    if opened.corpus.votes.anonymous:
+        raise DissentError(f"{source} has only counts of votes, and does not say who cast them.")
     console.note(order_hint(opened.corpus.scale))
     found = qualities(opened)
     if as_json:

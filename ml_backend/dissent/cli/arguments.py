@@ -25,6 +25,10 @@ def finite(option: typer.CallbackParam, number: float | None) -> float | None:
     return number
 
 
+GOAL_HELP = (
+    "What to aim at: the pool's most common answer (consensus), the full panel's majority "
+    "(label), or how opinion is divided (shares)."
+)
 ProjectId = Annotated[
     int, typer.Argument(min=1, max=LARGEST_ID, help="The number after /projects/ in its address.")
 ]
@@ -41,6 +45,10 @@ BackendUrl = Annotated[
 ]
 Price = Annotated[
     float | None, typer.Option(min=0, max=1e9, callback=finite, help="What one vote costs.")
+]
+Target = Annotated[
+    float | None,
+    typer.Option(min=0, max=1, callback=finite, help="The alpha to reach: 0.6 at first."),
 ]
 Confidence = Annotated[
     float | None,

@@ -12,11 +12,14 @@ import typer
 from dissent.choices import Goal, Level
 from dissent.cli import console
 from dissent.cli.arguments import (
+    GOAL_HELP,
     AsJson,
     AuditShare,
     BackendUrl,
     Confidence,
+    Price,
     ProjectId,
+    Target,
     chosen,
     open_home,
 )
@@ -49,11 +52,15 @@ def connect(
         int | None,
         typer.Option(min=0, help="Most votes to ask for beyond the project's plan. Default: 1000."),
     ] = None,
-    goal: Annotated[
-        Goal | None, typer.Option(help="Settle the label (default), or estimate the shares.")
-    ] = None,
+    goal: Annotated[Goal | None, typer.Option(help=f"{GOAL_HELP} Default: consensus.")] = None,
     confidence: Confidence = None,
     audit_share: AuditShare = None,
+    usual_overlap: Annotated[
+        int | None,
+        typer.Option(min=1, max=MOST_VOTES, help="The overlap that you would use without Dissent."),
+    ] = None,
+    price: Price = None,
+    target: Target = None,
     routing: Annotated[
         bool | None,
         typer.Option("--routing/--no-routing", help="Ask particular people for a viewpoint."),

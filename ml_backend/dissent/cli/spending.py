@@ -1,6 +1,6 @@
 """Commands on what a budget buys: replay, plan."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +9,7 @@ import typer
 from dissent.choices import Goal
 from dissent.cli import console
 from dissent.cli.arguments import (
+    GOAL_HELP,
     AsJson,
     AuditShare,
     Confidence,
@@ -25,7 +26,7 @@ from dissent.errors import DissentError
 from dissent.files.options import Need, ReadOptions
 from dissent.limits import MOST_VOTES
 
-_GOAL_HELP = "Settle the majority's label, or estimate how opinion is divided."
+CURVE_BUDGETS = (1.5, 2, 3, 4)
 
 
 @reads_files()
@@ -41,7 +42,7 @@ def replay(
             help="Votes a task, on average. Default: stop when no task needs more.",
         ),
     ] = None,
-    goal: Annotated[Goal, typer.Option(help=_GOAL_HELP)] = Goal.LABEL,
+    goal: Annotated[Goal, typer.Option(help=GOAL_HELP)] = Goal.CONSENSUS,
     seed: Annotated[int, typer.Option(min=0, help="Sets the order of each task's votes.")] = 0,
     cold_start: Annotated[
         bool, typer.Option("--cold-start", help="Begin with no model, and train while buying.")
@@ -51,19 +52,30 @@ def replay(
     ] = False,
     min_votes: Annotated[int, typer.Option(min=1, max=MOST_VOTES, help="For every task.")] = 1,
     max_votes: Annotated[
-        int | None, typer.Option(min=1, max=MOST_VOTES, help="For a task. Default: all it has.")
+        int | None,
+        typer.Option(
+            min=1,
+            max=MOST_VOTES,
+            help="How many of a task's votes can be bought. The rest judge the result. Default: "
+            "two thirds and at most 7, or for the goals label and shares all.",
+        ),
     ] = None,
     confidence: Confidence = None,
     audit_share: AuditShare = None,
     routing: Annotated[bool, typer.Option(help="Spend votes on missing viewpoints too.")] = True,
     text: Annotated[bool, typer.Option(help="Read the texts, or plan from votes alone.")] = True,
     price: Price = None,
+    curve: Annotated[
+        bool, typer.Option("--curve", help="Replay at other budgets too, for the report's chart.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Hide a finished project's votes, buy them back as Dissent would, and see what that saves."""
     from dissent.files.output import check_folder, write_tables
     from dissent.replay.recorded import Replay, ReplayOptions, replayed_tasks
+    from dissent.reports.pages.render import replay_page
     from dissent.reports.replay import replay_tables, summarise, summary_lines
+    from dissent.reports.saving import live_saving
     from dissent.training.embeddings import Embedder
     from dissent.vote_model.predictor import CONFIDENCE
 
@@ -71,8 +83,6 @@ def replay(
         raise DissentError(f"--max-votes ({max_votes}) is below --min-votes ({min_votes}).")
     check_folder(out)
     source, home = open_source(dataset, reading, Need.TEXTS if text else Need.VOTES), open_home()
-    if source.adaptive:
-        console.note(["Dissent already chose these votes, so a replay understates the saving."])
     limits = min_votes, max_votes, confidence or CONFIDENCE, audit_share, routing
     options = ReplayOptions(budget, goal, seed, cold_start, pick_annotators, *limits)
     test = replayed_tasks(source.corpus, source.test, cold_start=cold_start)
@@ -80,7 +90,18 @@ def replay(
     with console.showing_progress() as progress:
         stage = Replay(source.corpus, test, source.profiles(), embedder, progress, reads_text=text)
         outcome = stage.run(options)
-    summary, tables = summarise(outcome, home.settings.smallest_group), replay_tables(outcome)
+        most = outcome.judge.panel.sum(axis=1).mean()
+        budgets = [each for each in CURVE_BUDGETS if curve and each != budget and each < most]
+        others = [stage.run(replace(options, budget=each)).result for each in budgets]
+    summary = summarise(outcome, home.settings.smallest_group, others)
+    if project_id := project_in(dataset, reading):
+        project = home.project(project_id)
+        if price is not None:
+            project = replace(project, options=replace(project.options, price=price))
+        price, best = project.options.price, None if source.adaptive else summary.best_rule
+        summary = replace(summary, best_rule=best, live_saving=live_saving(home, project, source))
+    page = replay_page(dataset.resolve().name, summary, price)
+    tables = replay_tables(outcome) | {"report.html": page}
     write_tables(out, tables)
     if as_json:
         console.say_json(asdict(summary))
@@ -91,11 +112,13 @@ def replay(
 @reads_files()
 def plan(
     reading: ReadOptions,
-    source: SourcePath,
+    source: Annotated[
+        Path, typer.Argument(help="A file of votes, a data set folder, or a project's id.")
+    ],
     budget: Annotated[
         int | None, typer.Option(min=0, max=10**9, help="Extra votes in all, as for `connect`.")
     ] = None,
-    goal: Annotated[Goal | None, typer.Option(help=_GOAL_HELP)] = None,
+    goal: Annotated[Goal | None, typer.Option(help=GOAL_HELP)] = None,
     min_votes: Annotated[
         int | None, typer.Option(min=1, max=MOST_VOTES, help="For every task.")
     ] = None,
@@ -104,12 +127,15 @@ def plan(
     ] = None,
     confidence: Confidence = None,
     audit_share: AuditShare = None,
+    control: Annotated[
+        str | None, typer.Option(help="In a project that is not connected: the vote's control.")
+    ] = None,
     price: Price = None,
     as_json: AsJson = False,
 ) -> None:
     """Estimate the votes, cost and quality of a budget before it is spent. Nothing is changed.
 
-    Options left out are the project's own.
+    A project need not be connected. Options left out are its own.
     """
     from dissent.files.dataset import read_dataset
     from dissent.replay import budgets
@@ -118,15 +144,21 @@ def plan(
 
     choices, home = chosen(locals()), open_home()
     with console.showing_progress() as progress:
-        if project_id := project_in(source, reading):
+        if (project_id := project_in(source, reading)) in home.connected_ids() and project_id:
             outset = budgets.of_project(home, project_id, choices)
+        elif project_id:
+            from dissent.manage.quote import unconnected
+            from dissent.studio.client import Studio
+            from dissent.sync.context import ProjectContext
+
+            studio = Studio.promptly(home.settings)
+            outset = unconnected(ProjectContext(home, studio, project_id, progress), choices)
         else:
             data = read_dataset(source, reading)
             console.note(data.notices)
             embedder = Embedder(home)
             outset = budgets.of_file(data, embedder, choices, progress)
-        progress("Simulating votes", 0, 0)
-        found = budgets.plan_budget(outset, price)
+        found = budgets.plan_budget(outset, outset.options.price, progress)
     if as_json:
         console.say_json(asdict(found))
     else:

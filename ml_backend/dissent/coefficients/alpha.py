@@ -12,18 +12,19 @@ from dissent.coefficients.coefficient import (
     with_interval,
 )
 from dissent.coefficients.distances import Metric, Nominal, Ratio, Squared, between_sets
+from dissent.domain import Ints
 from dissent.domain.scale import members
 
 
-def metric_of(coded: Coded, *, masi: bool = True) -> Metric:
-    """Return the distance that suits the scale."""
+def metric_of(coded: Coded, ranked: Ints | None = None, *, masi: bool = True) -> Metric:
+    """Return the distance that suits the scale. Ranks are among the points `ranked`, or all."""
     level = coded.scale.level
     if coded.scale.multiple:
         return between_sets(
             [members(coded.votes.labels[value]) for value in coded.points], masi=masi
         )
     if level is Level.ORDINAL:
-        totals = np.bincount(coded.point, minlength=len(coded.points))
+        totals = np.bincount(coded.point if ranked is None else ranked, minlength=len(coded.points))
         return Squared(np.cumsum(totals) - totals / 2)
     if level is Level.NOMINAL:
         return Nominal(len(coded.points))

@@ -13,6 +13,7 @@ from dissent.domain.estimate import FEWEST_FOR_INTERVAL, TOO_FEW, Estimate
 NO_PAIRS = "no task has two votes"
 ONE_LABEL = "every vote is the same label, so chance agreement is already perfect"
 TINY = 1e-12
+PRIOR_TASKS = 4
 
 
 @dataclass(frozen=True)
@@ -65,9 +66,12 @@ def with_interval(
         return replace(found, value=1.0, low=max(1 - unseen / max(chance, TINY), -1.0), high=1.0)
     if error < 1e-9:
         return replace(found, reason="the tasks vary too little to tell its error")
-    margin = special.stdtrit(counts.tasks - 1, 0.975) * error
     others = max(counts.votes / counts.tasks - 1, 1)
     room = 1 + others * value
+    # A few tasks can look alike by luck, so the error is pooled with that of normal ratings.
+    usual = 2 * ((1 - value) * room) ** 2 / (others * (others + 1) * (counts.tasks - 1))
+    pooled = error**2 + max(usual - error**2, 0) * PRIOR_TASKS / (PRIOR_TASKS + counts.tasks - 1)
+    margin = special.stdtrit(counts.tasks - 1, 0.975) * np.sqrt(pooled)
     if room < others * margin:  # Too near the floor for the z scale.
         low, high = max(value - margin, min(value, -1.0)), min(value + margin, 1.0)
     else:

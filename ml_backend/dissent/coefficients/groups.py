@@ -45,6 +45,8 @@ def group_agreement(votes: Votes, scale: Scale, members: Bools, others: Bools) -
     return GroupAgreement(
         share_of(within[inner > 0], "no two of its members share a task"),
         share_of(between[outer > 0], "it shares no task with another group"),
-        mean_of((within - between)[(inner > 0) & (outer > 0)], "no task has both kinds of pair"),
+        mean_of(
+            (within - between)[(inner > 0) & (outer > 0)], "no task has both kinds of pair", (-1, 1)
+        ),
         Measures(votes.where(members[votes.annotator]), scale).one(ALPHA),
     )

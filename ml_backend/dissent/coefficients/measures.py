@@ -78,6 +78,8 @@ class Measures:
         coded, weights = self.coded, (KAPPAS | _GWETS).get(name, "plain")
         if coded.scale.level is Level.NOMINAL and (weights != "plain" or name in icc.NAMES):
             return coded.counts.undefined(UNORDERED)
+        if coded.votes.anonymous and (name in KAPPAS or name.startswith(("icc_2", "icc_3"))):
+            return coded.counts.undefined("the votes do not say who cast them")
         if name in icc.NAMES:
             return self._intraclass[name]
         if name in KAPPAS:
@@ -99,7 +101,7 @@ class Measures:
         scale, coded = self.coded.scale, self.coded.repeated
         people, level = len(coded.votes.annotators), scale.level
         even = people > 0 and coded.size.min() == coded.size.max()
-        same = even and coded.size[0] == people
+        same = even and coded.size[0] == people and not coded.votes.anonymous
         if scale.multiple:
             return Advice(
                 ALPHA, "A vote is a set of labels, and alpha with MASI gives credit for overlap."
@@ -129,9 +131,9 @@ class Measures:
                 )
             return Advice("icc_1_1", f"{who}, which is the design that ICC(1,1) assumes.")
         if level is Level.ORDINAL:
-            name = "cohen_kappa_quadratic" if people == 2 else ALPHA
+            name = "cohen_kappa_quadratic" if same and people == 2 else ALPHA
             return Advice(name, f"{who}, and this gives credit for near misses.")
-        if people == 2:
+        if same and people == 2:
             return Advice("cohen_kappa", f"{who}, and Cohen's kappa allows for each one's habits.")
         return Advice("fleiss_kappa", f"{who}, and Fleiss' kappa suits equal numbers of votes.")
 

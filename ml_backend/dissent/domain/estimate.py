@@ -10,6 +10,7 @@ from dissent.domain.arrays import Bools, Floats
 
 FEWEST_FOR_INTERVAL = 3
 TOO_FEW = f"it rests on fewer than {FEWEST_FOR_INTERVAL} tasks"
+UNLIMITED = (-math.inf, math.inf)
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Estimate:
     high: float | None = None
     reason: str | None = None
 
-    def describe(self, style: str = ".3f") -> str:
+    def describe(self, style: str = "z.3f") -> str:
         """Return the figure as people read it."""
         if self.value is None:
             return f"undefined ({self.reason})"
@@ -30,15 +31,17 @@ class Estimate:
         return f"{self.value:{style}} (95% interval {self.low:{style}} to {self.high:{style}})"
 
 
-def mean_of(values: Floats, if_none: str) -> Estimate:
-    """Return a mean with its t interval."""
+def mean_of(values: Floats, if_none: str, limits: tuple[float, float] = UNLIMITED) -> Estimate:
+    """Return a mean with its t interval, which stays within the limits of what is possible."""
     if not len(values):
         return Estimate(reason=if_none)
     mean = float(values.mean())
     if len(values) < FEWEST_FOR_INTERVAL or np.ptp(values) == 0:
         return Estimate(mean, reason="too few values, or all alike")
     margin = special.stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / np.sqrt(len(values))
-    return Estimate(mean, mean - float(margin), mean + float(margin))
+    return Estimate(
+        mean, max(mean - float(margin), limits[0]), min(mean + float(margin), limits[1])
+    )
 
 
 def share_of(values: Floats | Bools, if_none: str = "there is none to count") -> Estimate:

@@ -86,6 +86,14 @@ class Votes:
         kept = self.where(keep[self.task])
         return replace(kept, task=(np.cumsum(keep) - 1)[kept.task], n_tasks=int(keep.sum()))
 
+    def copied(self, tasks: Ints) -> Votes:
+        """Return votes in which task `i` has those of task `tasks[i]`, in their order."""
+        sizes, order = self.per_task(), np.argsort(self.task, kind="stable")
+        task = np.repeat(np.arange(len(tasks)), sizes[tasks])
+        turn = np.arange(len(task)) - np.searchsorted(task, task)
+        rows = order[(np.cumsum(sizes) - sizes)[tasks[task]] + turn]
+        return replace(self.where(rows), task=task, n_tasks=len(tasks))
+
     def followed_by(self, later: Votes) -> Votes:
         """Return these votes and then others on the same tasks, without times or truth."""
         return Votes(

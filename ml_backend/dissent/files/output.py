@@ -108,7 +108,7 @@ def check_folder(folder: Path) -> None:
 
 
 def write_tables(folder: Path, tables: Mapping[str, Columns | bytes]) -> None:
-    """Write CSV files, or ready ones, into a folder. None replaces an older one until all are written."""
+    """Write CSV files, or ready ones, into a folder. They appear once all are written."""
     with ExitStack() as drafts:
         for name, content in tables.items():
             draft = drafts.enter_context(replacing(folder / name))

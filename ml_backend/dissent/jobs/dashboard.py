@@ -6,11 +6,12 @@ import time
 from collections.abc import Callable
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from dissent.errors import DissentError
 from dissent.files.output import replacing, write_table
 from dissent.jobs import processes
+from dissent.replay.budgets import BudgetPlan, plan_budget
 from dissent.reports import export
 from dissent.reports.pages.render import report_page
 from dissent.reports.source import from_project
@@ -29,9 +30,9 @@ REST = 3
 UNWATCHED_SECONDS, RETRY_SECONDS = 600, 60
 
 
-def _apart(function: Callable[..., None], *arguments: object) -> None:
+def _apart(function: Callable[..., processes.Result], *arguments: object) -> processes.Result:
     try:
-        processes.in_background(function, *arguments)
+        return processes.in_background(function, *arguments)
     except BrokenProcessPool:
         raise DissentError("The work was killed. Is memory short?") from None
 
@@ -118,3 +119,19 @@ def _export(settings: Settings, project_id: int, what: Export, path: Path) -> No
 def write_export(home: Home, project_id: int, what: Export, path: Path) -> None:
     """Write a table, in the format that the path ends in, or the report."""
     _apart(_export, home.settings, project_id, what, path)
+
+
+def _quote(settings: Settings, project_id: int, choices: dict[str, Any]) -> BudgetPlan:
+    # The SDK takes seconds to import, and the dashboard's own process seldom needs it.
+    from dissent.manage.quote import unconnected
+    from dissent.studio.client import Studio
+    from dissent.sync.context import ProjectContext
+
+    context = ProjectContext(Home(settings), Studio.promptly(settings), project_id)
+    outset = unconnected(context, choices)
+    return plan_budget(outset, outset.options.price)
+
+
+def quote(home: Home, project_id: int, choices: dict[str, Any]) -> BudgetPlan:
+    """Return what budgets would buy in a project that is not connected."""
+    return _apart(_quote, home.settings, project_id, choices)

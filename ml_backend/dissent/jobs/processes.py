@@ -10,6 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
 from pathlib import Path
+from typing import TypeVar
 
 from dissent.jobs.logs import start_logging
 from dissent.settings import Settings, load_settings
@@ -22,6 +23,7 @@ WORKER_NICENESS, BACKGROUND_NICENESS = 2, 8
 """Added up, so that a Label Studio on the same cores comes first, and training last."""
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 GRACE_SECONDS = 3
+Result = TypeVar("Result")
 
 
 def _become_child(niceness: int = 0) -> None:
@@ -57,11 +59,11 @@ def helper(niceness: int = 0, *, preloaded: bool = False) -> ProcessPoolExecutor
 
 
 def in_background(
-    function: Callable[..., None], *arguments: object, preloaded: bool = False
-) -> None:
+    function: Callable[..., Result], *arguments: object, preloaded: bool = False
+) -> Result:
     """Call a function in a process of its own, at low priority, and wait for it."""
     with helper(BACKGROUND_NICENESS, preloaded=preloaded) as child:
-        child.submit(function, *arguments).result()
+        return child.submit(function, *arguments).result()
 
 
 def kill_children() -> None:

@@ -69,7 +69,7 @@ def connect(
         with nullcontext() if dry_run else home.lock(jobs.lock_name(Kind.SYNC, context.id)):
             stored = home.find_project(context.id)
             remote = context.read_project(stored)
-            question, options = _chosen(context, stored, remote, choices)
+            question, options = chosen_for(context, stored, remote, choices)
             made = remote.created_at, remote.title, State.DISCONNECTED
             project = stored or Project(context.id, *made, options, question)
             given = backend_url or project.undo.given_url
@@ -91,7 +91,7 @@ def connect(
     return Connection(remote, question, options, setup.rival, changes, spent)
 
 
-def _chosen(
+def chosen_for(
     context: ProjectContext, stored: Project | None, remote: StudioProject, choices: dict[str, Any]
 ) -> tuple[Question, Options]:
     """Return what a project would be connected with, or say why it cannot be."""
@@ -191,6 +191,7 @@ class _Setup:
         home, project, version = self._context.home, self._project, self._remote.model_version
         if project.state != State.CONNECTED:
             undo = Undo(self._url, model_version="" if is_ours(version) else version)
+            undo = replace(undo, connected_at=self._context.studio.now())
             home.add_project(project)
             home.update_project(project.id, undo=undo, state=State.CONNECTED)
         for _, change in steps:

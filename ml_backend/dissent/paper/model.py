@@ -54,7 +54,9 @@ class RateCard:
 
     def verdict(self) -> str:
         """Say how far to trust the model."""
-        figure = f"on held-out rows, it cuts the constant's error by {self.gain.describe('.1%')}"
+        cut = f"cuts the constant's error by {self.gain.describe('z.1%')}"
+        worse = (self.gain.value or 0) < 0
+        figure = "on held-out rows, it " + ("does not cut the constant's error" if worse else cut)
         if self.setup.split_by_vote:
             return f"{figure}; but it has seen those texts, so this says nothing of new ones"
         if (self.gain.high or 0) < 0:

@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 HOLDING = 2.0
 """An open request gives way only to one that is worth this many times as much."""
+EARLY_SHARE = 0.25
+"""Of a tight budget, started tasks get this much of their share at once. The rest waits until few
+tasks lack a first vote, when the model is at its best and can choose among them all."""
 
 
 class VoteRequest(NamedTuple):
@@ -60,7 +63,7 @@ def share_out(requests: Iterable[VoteRequest], available: int, reserve: int = 0)
 def reserve_for(budget: int, later: float, so_far: float, later_owed: int = 0) -> int:
     """Return how much of a budget to keep for tasks that have no vote yet.
 
-    They get their share of it, but no more than they are likely to need.
+    That is all but the `EARLY_SHARE`, and no more than those tasks are likely to need.
 
     Args:
         budget: The whole of it.
@@ -69,7 +72,7 @@ def reserve_for(budget: int, later: float, so_far: float, later_owed: int = 0) -
         later_owed: Extra votes that the tasks without a vote will be due in any case.
 
     >>> reserve_for(100, later=300, so_far=100), reserve_for(1000, later=300, so_far=100)
-    (75, 300)
+    (93, 300)
     """
-    share = math.floor(budget * later / (later + so_far)) if later else 0
+    share = math.floor(budget * (1 - EARLY_SHARE * so_far / (later + so_far))) if later else 0
     return max(later_owed, min(share, math.ceil(later)))

@@ -9,6 +9,7 @@ from dissent.schedule import next_time, seconds_in
 from dissent.vote_model.predictor import CONFIDENCE, USUAL_PANEL
 
 DEFAULT_BUDGET = 1000
+DEFAULT_TARGET = 0.6
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,9 @@ class Options:
         label_map: For labels that the config no longer has, the label that their votes count
             as. If that is empty, they count as no vote.
         hold_model: Keep the serving model, however good a later one is.
+        usual_overlap: What the team would have used without Dissent. By default the project's own.
+        price: Of one vote.
+        target: The alpha that the team wants to reach.
     """
 
     control: str | None = None
@@ -47,6 +51,9 @@ class Options:
     idle_after: str = "14d"
     label_map: dict[str, str] = field(default_factory=dict)
     hold_model: bool = False
+    usual_overlap: int | None = None
+    price: float | None = None
+    target: float = DEFAULT_TARGET
 
     def panel(self, project_overlap: int) -> int:
         """Return the most votes that a task may get."""

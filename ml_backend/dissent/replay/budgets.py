@@ -1,32 +1,35 @@
 """What a budget would buy: the missing votes are drawn from the model, and bought as usual."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from dissent.choices import Goal
-from dissent.domain import ContentEncoder, Corpus, Ints, Votes
+from dissent.domain import ContentEncoder, Corpus, Estimate, Ints
 from dissent.errors import DissentError
 from dissent.files.dataset import DataSet
 from dissent.planning import ledger
+from dissent.planning.audit import Audit
 from dissent.planning.options import Options
-from dissent.progress import Progress
+from dissent.progress import Progress, silent
 from dissent.replay.project import SimulatedProject
 from dissent.replay.recorded import recorded_voter
-from dissent.replay.scoring import FixedOverlap, Quality, quality
+from dissent.replay.rules import SimpleRules
+from dissent.replay.scoring import Quality, Result
+from dissent.replay.worlds import TASKS, WORLDS, World, foretell, foretell_share, imagine
 from dissent.store.home import Home
+from dissent.store.people import roster_of
 from dissent.store.tasks import StoredTasks
 from dissent.text import FEW_REPEATED_TASKS
 from dissent.training import fast, profiles, registry
 from dissent.training.datasets import without_texts_of
-from dissent.vote_model.panels import draw_votes
 from dissent.vote_model.predictor import usual_panel
 from dissent.vote_model.project_model import ProjectModel
+from dissent.vote_model.trained import NOT_READ
 
-SIMULATED_TASKS, VOTES_A_SYNC = 3000, 200
-"""A small project is simulated several times over, and of a large one a random part."""
+VOTES_A_SYNC = TASKS // 4
 
 
 @dataclass(frozen=True)
@@ -35,12 +38,13 @@ class Prospect:
 
     Attributes:
         budget: The most extra votes allowed, or None for no limit.
-        extra_votes: How many of them would be used.
+        extra_votes: How many of them would be used, and the 95% `extra_range` of that.
         fixed: The same number, spread evenly.
     """
 
     budget: int | None
     extra_votes: int
+    extra_range: list[int]
     quality: Quality
     fixed: Quality
 
@@ -53,6 +57,8 @@ class Outset:
         own: The votes that the team itself plans for each task, at the project's `overlap`.
         spent: Of the budget.
         salt: What draws the audit sample.
+        people: The size of the team, or 0 if that is not known.
+        learnt_from: The votes behind the model, if they are not those of the `corpus`.
     """
 
     corpus: Corpus
@@ -62,6 +68,29 @@ class Outset:
     overlap: int = 1
     spent: int = 0
     salt: str = ""
+    people: int = 0
+    learnt_from: Corpus | None = None
+
+    def __post_init__(self) -> None:
+        self.options.check(1)
+        if not self.corpus.texts:
+            raise DissentError("There is nothing to plan: there are no tasks. Import some first.")
+        if not (self.corpus.votes.per_task() < self.panel).any():
+            raise DissentError(
+                f"There is nothing to plan: no task has fewer than {self.panel} votes. "
+                "For a finished project, use `dissent replay`."
+            )
+
+    @property
+    def panel(self) -> int:
+        """The most votes that a task can get. A lone annotator is taken to be joined by others."""
+        most = self.options.panel(self.overlap)
+        return max(min(most, self.people), self.overlap) if self.people > 1 else most
+
+    @property
+    def is_pool(self) -> bool:
+        """Whether the whole team fits in a full panel."""
+        return 1 < self.people <= self.panel
 
 
 @dataclass(frozen=True)
@@ -72,11 +101,13 @@ class BudgetRow:
     votes: int
     cost: float | None
     prospect: Prospect
+    votes_range: list[int]
+    cost_range: list[float] | None
 
 
 @dataclass(frozen=True)
 class BudgetPlan:
-    """What several budgets are expected to bring."""
+    """What several budgets are expected to bring. A team of `people` may limit the full panel."""
 
     goal: Goal
     tasks: int
@@ -88,6 +119,7 @@ class BudgetPlan:
     model: str
     warning: str | None
     rows: list[BudgetRow]
+    people: int
 
 
 def of_project(home: Home, project_id: int, choices: dict[str, Any]) -> Outset:
@@ -99,8 +131,8 @@ def of_project(home: Home, project_id: int, choices: dict[str, Any]) -> Outset:
         [ledger.own_overlap(ledgers.get(i), tasks[i]) for i in map(int, corpus.task_ids)]
     )
     model = profiles.served(home, project, registry.serving(home, project), corpus).project_model
-    _check(corpus, options, project.mirror.overlap)
-    return Outset(corpus, model, options, own, project.mirror.overlap, stored.spent(), project.salt)
+    rest = stored.spent(), project.salt, roster_of(home, project, 0).known
+    return Outset(corpus, model, options, own, project.mirror.overlap, *rest)
 
 
 def of_file(
@@ -109,99 +141,94 @@ def of_file(
     """Return a data set's tasks, or its test tasks without their votes if it names any."""
     corpus, options = data.corpus, replace(Options(), **choices)
     seen = without_texts_of(corpus, data.test)
+    seen = seen if seen.texts else replace(corpus, votes=corpus.votes.where(corpus.votes.task < 0))
     if data.test.any():
         corpus = corpus.of_tasks(data.test)
         corpus = replace(corpus, votes=corpus.votes.where(np.zeros(0, dtype=np.int64)))
     panel = options.max_votes or max(usual_panel(seen.votes), options.panel(1))
-    options, trained = replace(options, max_votes=panel), None
-    _check(corpus, options, 1)
-    if (seen.votes.per_task() > 0).sum() >= fast.MIN_TASKS:
-        trained = fast.train(seen, embedder, fast.Adaptive(panel), show)
-        if trained.card.signal:
-            embedder.fill(corpus.texts, show)
-    model = ProjectModel(seen.scale.classes(seen.votes.value), trained, embedder)
-    return Outset(corpus, model, options, np.full(corpus.votes.n_tasks, options.min_votes or 1))
+    own = np.full(corpus.votes.n_tasks, options.min_votes or 1)
+    priors = ProjectModel(seen.scale.classes(seen.votes.value))
+    found = Outset(corpus, priors, replace(options, max_votes=panel), own, learnt_from=seen)
+    if (seen.votes.per_task() > 0).sum() < fast.MIN_TASKS:
+        return found
+    trained = fast.train(seen, embedder, fast.Adaptive(panel), show, reads_text=bool(seen.fields))
+    if trained.card.signal:
+        embedder.fill(corpus.texts, show)
+    return replace(found, model=ProjectModel(priors.classes, trained, embedder))
 
 
-def _check(corpus: Corpus, options: Options, overlap: int) -> None:
-    options.check(1)
-    if not (corpus.votes.per_task() < (panel := options.panel(overlap))).any():
-        raise DissentError(
-            f"There is nothing to plan: no task has fewer than {panel} votes. "
-            "For a finished project, use `dissent replay`."
-        )
-
-
-def plan_budget(now: Outset, price: float | None) -> BudgetPlan:
+def plan_budget(now: Outset, price: float | None, progress: Progress = silent) -> BudgetPlan:
     """Estimate the budget in the options, beside none, half, double, and no limit."""
     cast, options, trained = now.corpus.votes.per_task(), now.options, now.model.trained
     left, planned = max(options.limit - now.spent, 0), int(np.maximum(now.own - cast, 0).sum())
-    rows = []
-    for found in _prospects(now, [*sorted({0, left // 2, left, 2 * left}), None]):
-        budget = None if found.budget is None else found.budget + now.spent
-        votes = planned + found.extra_votes
-        rows.append(BudgetRow(budget, votes, None if price is None else votes * price, found))
-    guessed = trained is None or trained.card.repeated_tasks < FEW_REPEATED_TASKS
+    budgets, known = [*sorted({0, left // 2, left, 2 * left}), None], now.learnt_from or now.corpus
+    tasks = now.corpus, np.arange(len(cast)), now.panel
+    worlds, rows = list(imagine(known, now.model, *tasks, is_pool=now.is_pool)), []
+    for number, more in enumerate(budgets):
+        progress("Simulating votes", number, len(budgets))
+        found = _prospect(now, worlds, more)
+        votes, *ends = (planned + extra for extra in (found.extra_votes, *found.extra_range))
+        cost = None if price is None else price * votes
+        costs = None if price is None else [price * end for end in ends]
+        budget = None if more is None else more + now.spent
+        rows.append(BudgetRow(budget, votes, cost, found, ends, costs))
     warning = (
         f"Fewer than {FEW_REPEATED_TASKS} tasks have two votes, so how much people disagree is "
-        "mostly an assumption, and these figures are rough."
+        "mostly an assumption, and the ranges are wide."
     )
     return BudgetPlan(
         options.goal,
         len(cast),
         int(cast.sum()),
         planned,
-        options.panel(now.overlap),
+        now.panel,
         options.limit,
         now.spent,
-        trained.card.verdict() if trained else "none yet",
-        warning if guessed else None,
+        trained.card.verdict() if trained else NOT_READ if now.model.fitted else "none yet",
+        warning if (known.votes.per_task() > 1).sum() < FEW_REPEATED_TASKS else None,
         rows,
+        now.people,
     )
 
 
-def _prospects(now: Outset, budgets: list[int | None]) -> Iterator[Prospect]:
-    rng, real, panel = np.random.default_rng(0), now.corpus, now.options.panel(now.overlap)
-    copied = np.resize(rng.permutation(len(real.texts)), SIMULATED_TASKS)
-    texts, cast = [real.texts[task] for task in copied], _copies(real.votes, copied)
-    drawn = draw_votes(now.model.probs(now.model.read(texts), cast.annotators), cast, panel, rng)
-    drawn, own = drawn.where(np.argsort(drawn.task, kind="stable")), now.own[copied]
-    cast = replace(cast, annotators=drawn.annotators)
-    corpus = replace(real, task_ids=[real.task_ids[i] for i in copied], texts=texts, votes=cast)
-    turn = (
-        np.arange(len(drawn))
-        - np.searchsorted(drawn.task, drawn.task)
-        + cast.per_task()[drawn.task]
-    )
-    turns = np.append(np.full(len(cast), -1), np.where(turn < own[drawn.task], -1, turn))
-    fixed, scale = (
-        FixedOverlap(cast.followed_by(drawn), turns, now.model.classes),
-        len(texts) / len(real.texts),
-    )
-    audit = now.options.audit(now.salt, len(real.texts), now.overlap, now.spent)
-    for budget in budgets:
-        limit = len(drawn) if budget is None else round(budget * scale)
-        options, voter = (
-            replace(now.options, budget=limit, advise_only=False),
-            recorded_voter(drawn),
-        )
-        project = SimulatedProject(
-            corpus, now.model, options, panel, own, audit.unless_tiny(real.task_ids)
-        )
-        while project.work(voter, VOTES_A_SYNC if limit else len(drawn)):
-            pass
-        used, votes = round(project.plan.bought / scale), len(project.corpus.votes)
-        reached = quality(project.estimate().shares, fixed.panel, votes)
-        yield Prospect(
-            budget, used if budget is None else min(used, budget), reached, fixed.at(votes)
-        )
+def _prospect(now: Outset, worlds: Sequence[World], budget: int | None) -> Prospect:
+    tasks, cast = len(now.own), now.corpus.votes.per_task()
+    audit = now.options.audit(now.salt, tasks, now.overlap, now.spent)
+    audit, paid = audit.unless_tiny(now.corpus.task_ids), np.maximum(now.own, cast)
+    ours, fixed, extra = [], [], []
+    for number, world in enumerate(worlds):
+        # Rounded so that the worlds' parts of the budget add up.
+        ends = np.round(np.array([number, number + 1]) * (budget or 0) * TASKS / tasks)
+        limit = len(world.drawn) if budget is None else int(ends[1] - ends[0])
+        ours.append(_buy(now, world, limit, audit))
+        votes = world.corpus.votes.followed_by(world.drawn)
+        rules = SimpleRules(votes, world.model.classes, paid[world.tasks])
+        fixed.append(rules.evenly(int(ours[-1].votes.sum())))
+        extra.append(np.maximum(ours[-1].votes - paid[world.tasks], 0))
+    room = int(np.maximum(now.panel - paid, 0).sum())
+    most = room if budget is None else min(budget, room)
+    used = foretell(extra, tasks, (0, most / tasks))
+    if budget is not None and all(each.sum() >= budget * TASKS / tasks - 1 for each in extra):
+        used = Estimate(most / tasks, most / tasks, most / tasks)  # Every world wants more.
+    votes_used, *ends = (round(tasks * (x or 0)) for x in (used.value, used.low, used.high))
+    return Prospect(budget, votes_used, ends, *(_quality(x, worlds, tasks) for x in (ours, fixed)))
 
 
-def _copies(votes: Votes, copied: Ints) -> Votes:
-    """Return votes in which task `i` has those of task `copied[i]`."""
-    votes = votes.where(np.argsort(votes.task, kind="stable"))
-    sizes = votes.per_task()
-    starts = np.cumsum(sizes) - sizes
-    rows = np.concatenate([np.arange(starts[task], starts[task] + sizes[task]) for task in copied])
-    task = np.repeat(np.arange(len(copied)), sizes[copied])
-    return Votes(task, votes.annotator[rows], votes.value[rows], votes.annotators, len(copied))
+def _buy(now: Outset, world: World, budget: int, audit: Audit) -> Result:
+    goal = now.options.goal_for(now.people * now.is_pool, now.panel)
+    options = replace(now.options, budget=budget, goal=goal, advise_only=False)
+    own, voter = now.own[world.tasks], recorded_voter(world.drawn)
+    project = SimulatedProject(world.corpus, world.model, options, now.panel, own, audit)
+    while project.work(voter, VOTES_A_SYNC if budget else len(world.drawn)):
+        pass
+    return project.conclude()[1]
+
+
+def _quality(results: Sequence[Result], worlds: Sequence[World], tasks: int) -> Quality:
+    judged = [(world.judge, result) for world, result in zip(worlds, results, strict=True)]
+    return Quality(
+        sum(result.votes.mean() for result in results) / WORLDS,
+        foretell_share([judge.by_panel().scores(x) for judge, x in judged], tasks),
+        foretell([-judge.by_panel().scores(x, Goal.SHARES) for judge, x in judged], tasks, (0, 2)),
+        foretell_share([judge.scores(x) for judge, x in judged], tasks),
+    )

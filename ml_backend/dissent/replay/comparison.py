@@ -29,7 +29,7 @@ class Match:
     A team can use one rule on some tasks and another on the rest, so such mixes count too.
 
     Attributes:
-        rule: That rule, or the dearer one of the mix.
+        rule: That rule, or the two of the mix.
         votes_range: The 95% interval of `votes`, for the luck of which tasks there are.
         reached: If not, no rule does as well, and `votes` is what the closest one spends.
     """
@@ -43,7 +43,7 @@ class Match:
 def point(policy: str, result: Result, judge: Judge, goal: Goal) -> Point:
     """Return a result's place on the chart."""
     scores = judge.scores(result, goal)[judge.judged]
-    quality = mean_of(-scores, "no tasks") if goal is Goal.SHARES else share_of(scores)
+    quality = mean_of(-scores, "no tasks", (0, 2)) if goal is Goal.SHARES else share_of(scores)
     return Point(policy, float(result.votes.mean()), quality)
 
 
@@ -55,18 +55,19 @@ def curve(
     return [point(policy, result, judge, goal) for policy, result in named]
 
 
-def cheapest(votes: Floats, scores: Floats, target: float) -> tuple[float, int]:
-    """Return the fewest votes at which a mix of two rules reaches a score, and the better rule.
+def cheapest(votes: Floats, scores: Floats, target: float) -> tuple[float, list[int]]:
+    """Return the fewest votes at which a mix of two rules reaches a score, and those rules.
 
     >>> cheapest(np.array([1.0, 2.0, 3.0]), np.array([0.5, 0.5, 1.0]), 0.75)
-    (2.0, 2)
+    (2.0, [0, 2])
     """
     target = min(target, scores.max())
     above = np.flatnonzero(scores >= target - 1e-12)
     rise = np.maximum(scores[above, None] - scores, 1e-12)
     weight = np.where(scores < target - 1e-12, (target - scores) / rise, 1.0)
-    costs = (weight * votes[above, None] + (1 - weight) * votes).min(axis=1)
-    return float(costs.min()), int(above[costs.argmin()])
+    costs = weight * votes[above, None] + (1 - weight) * votes
+    dear, cheap = divmod(int(costs.argmin()), len(votes))
+    return float(costs.min()), [cheap] * bool(weight[dear, cheap] < 1 - 1e-9) + [int(above[dear])]
 
 
 def match(ours: Result, rules: Mapping[str, Result], judge: Judge, goal: Goal) -> Match:
@@ -79,4 +80,5 @@ def match(ours: Result, rules: Mapping[str, Result], judge: Judge, goal: Goal) -
     needed, best = cheapest(votes, means[1:], means[0])
     low, high = np.quantile([cheapest(votes, x[1:], x[0])[0] for x in drawn], [0.025, 0.975])
     ends = [round(min(low, needed)), round(max(high, needed))]
-    return Match(list(rules)[best], round(needed), ends, bool(means[0] <= means[1:].max() + 1e-12))
+    name = " mixed with ".join(list(rules)[place] for place in reversed(best))
+    return Match(name, round(needed), ends, bool(means[0] <= means[1:].max() + 1e-12))

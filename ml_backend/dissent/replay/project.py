@@ -21,14 +21,13 @@ from dissent.planning.routing import available_viewpoints, worth_of_each
 from dissent.planning.snapshot import Snapshot, TaskSnapshot, TaskState
 from dissent.planning.task_plan import TaskPlan
 from dissent.progress import Progress, silent
+from dissent.replay.scoring import Result
 from dissent.training.fast import MIN_TASKS, Adaptive
 from dissent.training.promotion import train_next
 from dissent.training.registry import Serving
 from dissent.training.triggers import votes_per_retrain
-from dissent.vote_model.fitting import fit_without_text
 from dissent.vote_model.consensus import Consensus
-from dissent.replay.scoring import Result
-from dissent.vote_model.project_model import ProjectModel, learn_profiles
+from dissent.vote_model.project_model import ProjectModel, from_votes_alone, learn_profiles
 
 Voter = Callable[[TaskPlan], tuple[int, float]]
 """Given the task that is served, returns who turns out to take it, and their vote."""
@@ -123,7 +122,10 @@ class SimulatedProject:
         if self._new:
             task, person, value = map(np.array, zip(*self._new, strict=True))
             new = Votes(task, person, value, self.corpus.votes.annotators, len(self._tasks))
-            self.corpus, self._new = replace(self.corpus, votes=self.corpus.votes.followed_by(new)), []
+            self.corpus, self._new = (
+                replace(self.corpus, votes=self.corpus.votes.followed_by(new)),
+                [],
+            )
         model = self._retraining and self._retraining.if_due(self.corpus, self._snapshot.options)
         awaiting_model = bool(model) and self.model.trained is None
         self._stale |= awaiting_model
@@ -194,6 +196,5 @@ def _places(overlap: int, voters: list[int]) -> Places:
 
 def as_it_stands(corpus: Corpus, most_votes: int) -> SimulatedProject:
     """Return a file's tasks, which must each have a vote, flagged without the text or routing."""
-    classes = corpus.scale.classes(corpus.votes.value)
-    model = ProjectModel(classes, fitted=fit_without_text(corpus.votes, classes))
-    return SimulatedProject(corpus, model, Options(advise_only=True, routing=False), most_votes)
+    options = Options(advise_only=True, routing=False)
+    return SimulatedProject(corpus, from_votes_alone(corpus), options, most_votes)

@@ -79,7 +79,7 @@ class Outcome:
 def buyable(recorded: Ints, how: ReplayOptions) -> Ints:
     """Return how many of each task's votes can be bought.
 
-    The goals that aim at the full panel take all the recorded votes for that, unless told otherwise.
+    The goals that aim at the full panel take all the recorded votes for that, by default.
 
     >>> buyable(np.array([1, 2, 3, 5, 9, 100]), ReplayOptions()).tolist()
     [1, 1, 2, 3, 6, 7]
@@ -87,7 +87,8 @@ def buyable(recorded: Ints, how: ReplayOptions) -> Ints:
     if how.max_votes or how.goal is not Goal.CONSENSUS:
         return np.minimum(recorded, how.max_votes or recorded)
     most = np.minimum(recorded - np.round(OUTSIDE_SHARE * recorded).astype(int), MOST_BUYABLE)
-    return np.minimum(np.maximum(most, how.min_votes), recorded)
+    found: Ints = np.minimum(np.maximum(most, how.min_votes), recorded)
+    return found
 
 
 def replayed_tasks(corpus: Corpus, test: Bools, *, cold_start: bool) -> Bools:

@@ -71,7 +71,7 @@ class Judge:
     @property
     def judged(self) -> Bools:
         """The tasks that count."""
-        found: Bools = (self.panel if self.truth is None else self.truth).any(axis=1)
+        found: Bools = (self.panel if self.truth is None else self.truth).sum(axis=1) > 0
         return found
 
     def scores(self, result: Result, goal: Goal = Goal.CONSENSUS) -> Floats:
@@ -80,7 +80,8 @@ class Judge:
         if goal is Goal.SHARES:
             whole = self.panel / self.panel.sum(axis=1, keepdims=True)
             apart = result.shares - (whole if self.outside is None else self.outside)
-            return -np.square(apart).sum(axis=1)
+            error: Floats = np.square(apart).sum(axis=1)
+            return -error
         truth = np.ceil(winners(self.panel)) if self.truth is None else self.truth
         return truth[tasks, result.chosen]
 
@@ -94,6 +95,6 @@ class Judge:
         return Quality(
             float(result.votes.mean()),
             share_of(panel.scores(result)),
-            mean_of(-panel.scores(result, Goal.SHARES), "no tasks"),
+            mean_of(-panel.scores(result, Goal.SHARES), "no tasks", (0, 2)),
             Estimate(reason=NO_OUTSIDE) if self.truth is None else share_of(right),
         )

@@ -1,15 +1,18 @@
 """Measuring agreement: every coefficient, which one to quote, and where agreement is lost."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from dissent.answers.kinds import KINDS
 from dissent.coefficients import details
-from dissent.coefficients.measures import ALPHA, TITLES, Measures, in_words
-from dissent.domain import Corpus, Floats, Ints, Votes, as_number
+from dissent.coefficients.coefficient import Coefficient
+from dissent.coefficients.corrected import corrected_alpha
+from dissent.coefficients.measures import ALPHA, TITLES, Advice, Measures, in_words
+from dissent.domain import Bools, Corpus, Floats, Ints, Votes, as_number
 from dissent.domain.estimate import Estimate, difference
 from dissent.errors import DissentError
 from dissent.planning.audit import FEWEST_TASKS, is_complete
@@ -22,7 +25,8 @@ from dissent.reports.agreement_report import (
     RoundAgreement,
 )
 from dissent.reports.source import Source
-from dissent.text import ADAPTIVE, USE_AUDIT, order_hint
+from dissent.reports.standing import Standing, speaks, standing
+from dissent.text import CORRECTED, order_hint
 
 BREAKDOWNS = ("label", "pair", "time")
 SHOWN = 5
@@ -35,6 +39,15 @@ FIRST_ROUND = "(start)"
 def measures_of(corpus: Corpus, votes: Votes) -> Measures:
     """Return the coefficients on some of a corpus's votes."""
     return KINDS[corpus.kind].compare(votes, corpus.scale)
+
+
+def fair_alpha(source: Source, keep: Callable[[Votes], Bools] | None = None) -> Coefficient:
+    """Return alpha on the votes to `keep`, or all, allowing for any that Dissent chose."""
+    corpus, known = source.corpus, source.colleagues
+    if known is None:
+        votes = corpus.votes.where(keep(corpus.votes)) if keep else corpus.votes
+        return measures_of(corpus, votes).one(ALPHA)
+    return corrected_alpha(known.where(keep(known.votes)) if keep else known, corpus.scale)
 
 
 def report(
@@ -57,16 +70,17 @@ def report(
         )
     corpus, votes, scale = source.corpus, source.corpus.votes, source.corpus.scale
     measures, only = measures_of(corpus, votes), None if only is None else list(only)
+    named = len(votes) > 0 and not votes.anonymous
     found = Agreement(
         tasks=measures.coded.votes.n_tasks,
-        annotators=len(votes.annotators),
+        annotators=len(votes.annotators) * named,
         votes=len(votes),
         level=str(scale.level),
         coefficients=measures.all(TITLES if only is None else only),
         multi_select=scale.multiple,
         by_label=details.by_label(votes, scale) if "label" in by and len(votes) else [],
-        by_pair=details.by_pair(votes, scale) if "pair" in by and len(votes) else [],
-        by_time=_by_time(corpus) if "time" in by and len(votes) else [],
+        by_pair=details.by_pair(votes, scale) if "pair" in by and named else [],
+        by_time=_by_time(source) if "time" in by and len(votes) else [],
         by_column={name: _by_column(source, name) for name in columns},
         rounds=_rounds(source),
         notices=source.notices,
@@ -74,12 +88,23 @@ def report(
     )
     if only is not None:
         return found
+    found = replace(found, corrected=fair_alpha(source) if source.colleagues else None)
     return replace(
         found,
-        advice=_reading(measures, found, source),
+        advice=_reading(measures, found),
         confusions=details.confusions(votes, scale, SHOWN),
         to_discuss=_to_discuss(corpus, votes),
+        standing=current_standing(source, found.rounds),
     )
+
+
+def current_standing(source: Source, rounds: list[RoundAgreement] | None = None) -> Standing:
+    """Return the standing in the latest round that has enough votes, or else on all votes."""
+    rounds, corpus = _rounds(source) if rounds is None else rounds, source.corpus
+    if latest := next((each for each in reversed(rounds[1:]) if speaks(each.alpha)), None):
+        return standing(latest.alpha, latest.name, source.target, latest.confusions)
+    confused = details.confusions(corpus.votes, corpus.scale, 1)
+    return standing(fair_alpha(source), None, source.target, confused)
 
 
 def audit_agreement(source: Source, names: Iterable[str]) -> AuditAgreement | None:
@@ -92,22 +117,23 @@ def audit_agreement(source: Source, names: Iterable[str]) -> AuditAgreement | No
     return AuditAgreement(int((sizes > 0).sum()), complete, quote, found)
 
 
-def _reading(measures: Measures, report: Agreement, source: Source) -> Reading:
+def _reading(measures: Measures, report: Agreement) -> Reading:
     advice, coded, found = measures.advice(), measures.coded, report.coefficients
-    best, notes = found[advice.measure], []
+    if report.corrected:
+        advice = Advice(ALPHA, CORRECTED)
+    best, notes = report.corrected or found[advice.measure], []
     if best.value is not None:
         if best.value < 0:
             notes.append(
                 "Below 0, votes on one task differ more than votes picked at random would."
             )
         top = coded.prevalence.max()
-        if top >= DOMINANT_FROM and (ac1 := found["gwet_ac1"]).value is not None:
+        fair = report.audit.coefficients if report.audit and report.audit.quote else found
+        if top >= DOMINANT_FROM and (ac1 := fair["gwet_ac1"]).value is not None:
             notes.append(
                 f"One label has {top:.0%} of the votes, so chance agreement is high and a dissent "
                 f"costs a lot. Gwet's AC1, which allows for that, is {ac1.describe()}."
             )
-        if source.adaptive:
-            notes.append(USE_AUDIT if report.audit and report.audit.quote else ADAPTIVE)
     notes += order_hint(coded.scale)
     return Reading(advice.measure, advice.why, in_words(best), notes)
 
@@ -122,13 +148,14 @@ def _to_discuss(corpus: Corpus, votes: Votes) -> list[DividedTask]:
     return found
 
 
-def _groups(corpus: Corpus, names: list[str], group_of_vote: Ints) -> list[Group]:
-    parts = (corpus.votes.where(group_of_vote == place) for place in range(len(names)))
-    return [
-        Group(name, measures_of(corpus, part).one(ALPHA))
-        for name, part in zip(names, parts, strict=True)
-        if len(part)
-    ]
+def alpha_of_tasks(source: Source, tasks: Bools) -> Coefficient:
+    """Return `fair_alpha` on some of the tasks."""
+    return fair_alpha(source, lambda votes: tasks[votes.task])
+
+
+def _groups(source: Source, names: list[str], group_of_task: Ints) -> list[Group]:
+    voted = np.unique(group_of_task[source.corpus.votes.task])
+    return [Group(names[i], alpha_of_tasks(source, group_of_task == i)) for i in voted[voted >= 0]]
 
 
 def _by_column(source: Source, name: str) -> list[Group]:
@@ -140,7 +167,7 @@ def _by_column(source: Source, name: str) -> list[Group]:
         )
     place = {value: i for i, value in enumerate(names)}
     group = np.array([place[value] for value in values], dtype=np.int64)
-    return _groups(source.corpus, names, group[source.corpus.votes.task])
+    return _groups(source, names, group)
 
 
 def _times(votes: Votes) -> Floats:
@@ -149,10 +176,11 @@ def _times(votes: Votes) -> Floats:
     return votes.cast_at
 
 
-def _by_time(corpus: Corpus) -> list[Group]:
+def _by_time(source: Source) -> list[Group]:
     """Group tasks by the period of their last vote, in UTC, in the finest unit that stays few."""
-    last = np.full(corpus.votes.n_tasks, np.nan)
-    np.fmax.at(last, corpus.votes.task, _times(corpus.votes))
+    votes = source.corpus.votes
+    last = np.full(votes.n_tasks, np.nan)
+    np.fmax.at(last, votes.task, _times(votes))
     dated = ~np.isnan(last)
     moments = last[dated].astype("datetime64[s]")
     days = moments.astype("datetime64[D]")
@@ -171,19 +199,23 @@ def _by_time(corpus: Corpus) -> list[Group]:
             break
     group = np.full(len(last), -1)
     group[dated] = period
-    return _groups(corpus, names, group[corpus.votes.task])
+    return _groups(source, names, group)
 
 
 def _rounds(source: Source) -> list[RoundAgreement]:
     if not source.rounds:
         return []
     corpus, marks = source.corpus, sorted(source.rounds.items(), key=lambda mark: mark[1])
-    times = _times(corpus.votes)
-    place = np.where(np.isnan(times), -1, np.searchsorted([t for _, t in marks], times, "right"))
+
+    def in_round(number: int, votes: Votes) -> Bools:
+        times = _times(votes)
+        inside: Bools = np.searchsorted([t for _, t in marks], times, "right") == number
+        return inside & ~np.isnan(times)
+
     found: list[RoundAgreement] = []
     for number, (name, start) in enumerate([(FIRST_ROUND, None), *marks]):
-        votes = corpus.votes.where(place == number)
-        alpha = measures_of(corpus, votes).one(ALPHA)
+        votes = corpus.votes.where(in_round(number, corpus.votes))
+        alpha = fair_alpha(source, partial(in_round, number))
         change = difference(alpha, found[-1].alpha) if found else None
         confused = details.confusions(votes, corpus.scale, SHOWN)
         verdict = direction(change) if change else None

@@ -9,7 +9,8 @@ from dissent.coefficients.coefficient import Coefficient
 from dissent.coefficients.details import Confusion, LabelAgreement, PairAgreement
 from dissent.coefficients.measures import ALPHA, NOT_SETS, TITLES, UNORDERED, in_words
 from dissent.domain import Estimate
-from dissent.text import count, grid, when
+from dissent.reports.standing import Standing
+from dissent.text import ADAPTIVE, count, grid, when
 
 PAIRS_SHOWN = 45
 _COLUMNS = ["value", "95% interval", "tasks", ""]
@@ -67,7 +68,7 @@ class AuditAgreement:
     Attributes:
         started: Its tasks that have a vote.
         complete: Whether enough of those have a second for the figures to be unbiased.
-        quote: Whether to quote these figures, and not those on all votes.
+        quote: Whether these figures are fairer than the uncorrected ones on all votes.
     """
 
     started: int
@@ -78,7 +79,12 @@ class AuditAgreement:
 
 @dataclass(frozen=True)
 class Agreement:
-    """Agreement among annotators. A breakdown that was not asked for is empty."""
+    """Agreement among annotators. A breakdown that was not asked for is empty.
+
+    Attributes:
+        coefficients: On all votes, as they are.
+        corrected: The alpha to quote, if Dissent chose which tasks got more votes.
+    """
 
     tasks: int
     annotators: int
@@ -96,6 +102,8 @@ class Agreement:
     rounds: list[RoundAgreement] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     audit: AuditAgreement | None = None
+    corrected: Coefficient | None = None
+    standing: Standing | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Return the report as `dissent agreement --json` prints it."""
@@ -109,39 +117,37 @@ def _cells(found: Coefficient, remark: str | None = None) -> list[str]:
     if found.value is None:
         return ["-", "", f"{found.tasks:,}", f"undefined: {found.reason}"]
     if found.low is None or found.high is None:
-        return [f"{found.value:.3f}", "-", f"{found.tasks:,}", f"no interval: {found.reason}"]
-    interval = f"{found.low:.3f} to {found.high:.3f}"
-    return [f"{found.value:.3f}", interval, f"{found.tasks:,}", remark or found.note or ""]
+        return [f"{found.value:z.3f}", "-", f"{found.tasks:,}", f"no interval: {found.reason}"]
+    interval = f"{found.low:z.3f} to {found.high:z.3f}"
+    return [f"{found.value:z.3f}", interval, f"{found.tasks:,}", remark or found.note or ""]
 
 
 def agreement_lines(report: Agreement) -> Iterator[str]:
     """Return the report for people."""
     kind = "multi-select" if report.multi_select else report.level
-    yield (
-        f"{count(report.votes, f'{kind} vote')} on {count(report.tasks, 'task')} "
-        f"by {count(report.annotators, 'annotator')}"
-    )
+    people = f" by {count(report.annotators, 'annotator')}" * bool(report.annotators)
+    yield f"{count(report.votes, f'{kind} vote')} on {count(report.tasks, 'task')}{people}"
+    if report.standing:
+        yield from ("", report.standing.sentence)
     if advice := report.advice:
-        best = report.coefficients[advice.measure]
+        best = report.corrected or report.coefficients[advice.measure]
         band = f": {advice.band}" if advice.band else ""
-        where = ""
-        if report.audit and report.audit.quote:
-            fair, where = report.audit.coefficients[advice.measure], " on all votes"
-            said = ": ".join(filter(None, (fair.describe(), in_words(fair))))
-            yield from ("", f"{TITLES[advice.measure]} on the audit sample is {said}.")
-            yield f"  Quote this: {count(fair.tasks, 'random task')} with a fixed number of votes."
-        yield from ("", f"{TITLES[advice.measure]}{where} is {best.describe()}{band}.")
+        where = " over all rounds" * bool(report.rounds)
+        yield from ("", f"{TITLES[advice.measure]}{where} is {best.describe('z.3f')}{band}.")
         yield from (f"  {line}" for line in (advice.why, *advice.notes))
     shown = {n: c for n, c in report.coefficients.items() if c.reason not in (UNORDERED, NOT_SETS)}
-    tables = {"": shown}
+    tables = {}
     if report.audit and report.audit.quote:
         audited = {name: report.audit.coefficients[name] for name in shown}
-        tables = {"On the audit sample": audited, "On all votes": shown}
+        tables = {"On the audit sample": audited}
+    tables["On all votes, uncorrected" if report.corrected else ""] = shown
     for title, found in tables.items():
         yield from (
             "",
             *grid([title, *_COLUMNS], [[TITLES[n], *_cells(c)] for n, c in found.items()]),
         )
+    if report.corrected:
+        yield f"  {ADAPTIVE}"
     if any(each.reason == UNORDERED for each in report.coefficients.values()):
         yield "  Weighted kappa, AC2 and the ICCs need ordered labels."
 
@@ -196,7 +202,7 @@ def _round_lines(report: Agreement) -> Iterator[str]:
             when(each.starts_at) if each.starts_at else "",
             *_cells(
                 each.alpha,
-                f"{each.verdict}: {each.change.describe('+.3f')}" if each.change else None,
+                f"{each.verdict}: {each.change.describe('+z.3f')}" if each.change else None,
             ),
         ]
         for each in report.rounds

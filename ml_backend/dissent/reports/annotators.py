@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from dissent.annotators.quality import FEWEST_VOTES, Quality, assess
+from dissent.annotators.carelessness import Careful
+from dissent.annotators.quality import Quality, assess
 from dissent.reports.source import Source
 from dissent.text import brief, grid_of_columns
 
@@ -14,10 +16,16 @@ from dissent.text import brief, grid_of_columns
 def qualities(source: Source) -> list[Quality]:
     """Assess every annotator, those with the most votes first."""
     corpus = source.corpus
-    if not len(corpus.votes):
+    if not len(corpus.votes) or corpus.votes.anonymous:
         return []
     words = np.array([sum(len(text.split()) for text in texts) for texts in corpus.texts])
-    found = assess(corpus.votes, corpus.scale, source.gold, words)
+
+    @cache
+    def careful() -> Careful:
+        chances = source.model.probs_of(corpus).in_place_of(corpus.votes)
+        return Careful(source.model.classes.of(corpus.votes.value), chances)
+
+    found = assess(corpus.votes, corpus.scale, careful, source.gold, words, source.colleagues)
     return sorted(found, key=lambda quality: (-quality.votes, quality.annotator))
 
 
@@ -51,7 +59,7 @@ def annotator_lines(found: list[Quality], price: float | None) -> Iterator[str]:
         "drift": [brief(q.drift, "+z.0%") for q in found],
         "seconds": [f"{q.seconds:.1f}" if q.seconds else "" for q in found],
         "hourly pay": ["" if amount is None else f"{amount:,.2f}" for amount in pay],
-        "warnings": [", ".join(q.warnings) for q in found],
+        "warnings": [", ".join(q.warnings) or "too few votes" * (not q.judged) for q in found],
     }
     meanings = {
         "agreement": "the share of others' votes on the same tasks that match, with a 95% interval",
@@ -72,5 +80,7 @@ def annotator_lines(found: list[Quality], price: float | None) -> Iterator[str]:
     warned = [f"  {q.annotator}, {kind}: {why}." for q in found for kind, why in q.warnings.items()]
     if warned:
         yield from ("Worth a look. These are signs, not proof: read the votes first.", *warned)
-    else:
-        yield f"No warnings. People with fewer than {FEWEST_VOTES} shared votes are not tested."
+    if unjudged := sum(not q.judged for q in found):
+        yield f"{unjudged:,} of {len(found):,} have too few votes to tell care from guessing."
+    if not warned:
+        yield f"No warnings{' so far' if unjudged else ''}."

@@ -8,6 +8,12 @@ from dissent.manage.connect import Connection
 from dissent.names import COLUMNS
 from dissent.text import Row, table
 
+GOALS = {
+    Goal.CONSENSUS: "the answer that your annotators would most often give",
+    Goal.LABEL: "the majority's label",
+    Goal.SHARES: "the label shares",
+}
+
 
 def connection_lines(result: Connection, *, dry_run: bool, serving: bool) -> list[str]:
     """Return what was found, what changed, and what happens next."""
@@ -45,11 +51,8 @@ def connection_rows(result: Connection, names: Mapping[str, str] | None = None) 
 
     least = max(options.min_votes or 0, project.overlap)
     yield "Votes a task", f"{least} to {options.panel(project.overlap)}"
-    sure = f"until it is {options.confidence:.0%} sure"
-    yield (
-        "Goal",
-        f"the majority's label, {sure}" if options.goal is Goal.LABEL else "the label shares",
-    )
+    sure = f", until it is {options.confidence:.0%} sure" * (options.goal is not Goal.SHARES)
+    yield "Goal", GOALS[options.goal] + sure
     if options.min_votes and options.min_votes < project.overlap:
         yield "", f"The project's own overlap is {project.overlap}, and Dissent never lowers it."
     if options.advise_only:
@@ -103,7 +106,7 @@ def _audit(result: Connection, least: int) -> str:
         why = (
             "it is turned off" if not options.audit_share else "the project or budget is too small"
         )
-        return f"none, as {why}; once extra votes are cast, agreement will be understated"
+        return f"none, as {why}; once extra votes are cast, agreement rests more on the model"
     cost = round(audit.share * tasks * max(audit.votes - least, 0))
     cut = ", cut down to half of the budget" if audit.share < options.audit_share else ""
     size = f"about {audit.share:.1%} of tasks get {audit.votes} votes"

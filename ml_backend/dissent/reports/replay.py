@@ -1,8 +1,9 @@
 """The tables and the summary of a replay."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,12 +11,25 @@ from dissent.choices import Goal
 from dissent.domain import Estimate, share_of
 from dissent.files.output import Columns
 from dissent.planning.flags import Flag, Reason
+from dissent.replay.comparison import Match, Point, curve, match
 from dissent.replay.recorded import Outcome
-from dissent.replay.scoring import Quality, matches, quality
+from dissent.replay.scoring import NO_OUTSIDE, Quality, Result
 from dissent.replay.survival import Survival, survival
-from dissent.text import Row, brief, count, grid, table
+from dissent.reports.saving import saving_rows
+from dissent.text import Row, brief, count, grid, grid_of_columns, table
 
-FEW_TASKS = 200
+FEW_TASKS, FEW_OUTSIDE = 200, 15
+RIGHT = "A label is right if it is the most common answer of the votes that were set aside."
+FLATTERS = "The full panel includes the votes that were bought, so it flatters every policy."
+
+
+@dataclass(frozen=True)
+class Settled:
+    """The tasks that ended `settled`: their mean `confidence`, and the share that is `right`."""
+
+    tasks: int
+    confidence: float | None
+    right: Estimate
 
 
 @dataclass(frozen=True)
@@ -23,12 +37,16 @@ class Summary:
     """What a replay spent and reached.
 
     Attributes:
-        fixed: A fixed overlap with as many votes, and a plain majority.
+        fixed: A fixed overlap with as many votes, where a tie goes to the commoner label.
         fixed_votes_needed: What that would have to spend to do as well on the goal.
-        fixed_votes_range: The same for the two ends of the goal's interval.
+        fixed_votes_range: Its 95% interval.
         below_minimum: Tasks that the budget left short of the minimum.
         settled_early: Tasks that were settled before all their votes were bought.
         settled_match: The share of those whose label is the full panel's majority.
+        outside_votes: Those that were set aside. With none, the full panel is the only judge.
+        rules: Each simple rule, by name.
+        best_rule: What the best of them takes to do as well. None if Dissent chose the votes.
+        live_saving: If the votes are a connected project's: what its Overview shows.
     """
 
     goal: Goal
@@ -48,76 +66,109 @@ class Summary:
     settled_early: int
     settled_match: Estimate
     groups: list[Survival]
+    outside_votes: int
+    settled: Settled
+    rules: dict[str, Quality]
+    best_rule: Match | None
+    curve: list[Point]
+    live_saving: dict[str, Any] | None = None
 
 
-def summarise(outcome: Outcome, smallest_group: int) -> Summary:
-    """Score a replay against the votes that it could have bought."""
-    fixed, spent, trained = outcome.fixed, len(outcome.bought), outcome.model.trained
-    reached = quality(outcome.estimate.shares, fixed.panel, spent)
+def summarise(outcome: Outcome, smallest_group: int, others: Sequence[Result] = ()) -> Summary:
+    """Judge a replay. The `others` are Dissent's results at other budgets, for the curve."""
+    ours, judge, goal = outcome.result, outcome.judge, outcome.options.goal
+    rules, spent, trained = outcome.rules.all(), len(outcome.bought), outcome.model.trained
     early = np.array([state.reason is Reason.CLEAR for state in outcome.states])
-    needed, *ends = fixed.needed(reached, outcome.options.goal)
     flags = Counter(state.flag for state in outcome.states)
+    fixed = match(ours, outcome.rules.overlaps(), judge, goal)
     return Summary(
-        goal=outcome.options.goal,
+        goal=goal,
         tasks=len(early),
         recorded_votes=len(outcome.corpus.votes),
         bought_votes=spent,
         tasks_without_votes=flags[None],
         audit_tasks=int(outcome.audited.sum()),
         model=trained.card.verdict() if trained else "none: there were too few votes to train one",
-        dissent=reached,
-        fixed=fixed.at(spent),
-        fixed_votes_needed=needed,
-        fixed_votes_range=ends,
+        dissent=judge.quality(ours),
+        fixed=judge.quality(outcome.rules.evenly(spent)),
+        fixed_votes_needed=fixed.votes,
+        fixed_votes_range=fixed.votes_range,
         below_minimum=sum(state.reason is Reason.MINIMUM for state in outcome.states),
         flags={str(flag): flags[flag] for flag in Flag},
         confidence=outcome.options.confidence,
         settled_early=int(early.sum()),
-        settled_match=share_of(matches(outcome.estimate.shares, fixed.panel)[early]),
+        settled_match=share_of(judge.by_panel().scores(ours)[early]),
         groups=[found for found in survival(outcome) if found.people >= smallest_group],
+        outside_votes=0 if judge.truth is None else int(outcome.outside.sum()),
+        settled=_settled(outcome),
+        rules={name: judge.quality(result) for name, result in rules.items()},
+        best_rule=match(ours, rules, judge, goal),
+        curve=curve(sorted([ours, *others], key=lambda x: x.votes.sum()), rules, judge, goal),
+    )
+
+
+def _settled(outcome: Outcome) -> Settled:
+    judge = outcome.judge
+    tasks = np.array([state.flag is Flag.SETTLED for state in outcome.states]) & judge.judged
+    right = share_of(judge.scores(outcome.result)[tasks])
+    claimed = float(outcome.consensus.confidence[tasks].mean()) if tasks.any() else None
+    return Settled(
+        int(tasks.sum()), claimed, Estimate(reason=NO_OUTSIDE) if judge.truth is None else right
     )
 
 
 def replay_tables(outcome: Outcome) -> dict[str, Columns]:
-    """Return each file that a replay writes, by name."""
-    ids, bought, names = outcome.corpus.task_ids, outcome.bought, outcome.names
-    best = outcome.estimate.shares.argmax(axis=1)
+    """Return each table that a replay writes, by name."""
+    ids, bought, best = outcome.corpus.task_ids, outcome.bought, outcome.consensus
+    names = outcome.model.class_names(outcome.corpus)
+    labels = [outcome.corpus.votes.label(value) for value in bought.value.tolist()]
     return {
         "bought.csv": {
             "task_id": [ids[task] for task in bought.task],
             "annotator": [bought.annotators[person] for person in bought.annotator],
+            **({"label": labels} if bought.anonymous else {}),
         },
         "estimates.csv": {
             "task_id": [task_id for task_id in ids for _ in names],
             "label": names * len(ids),
-            "share": outcome.estimate.shares.round(8).ravel().tolist(),
+            "share": best.shares.round(8).ravel().tolist(),
         },
         "labels.csv": {
             "task_id": ids,
             "votes": bought.per_task().tolist(),
-            "label": [names[place] for place in best],
-            "confidence": outcome.estimate.wins[np.arange(len(ids)), best].round(4).tolist(),
+            "label": best.labels,
+            "confidence": best.confidence.round(4).tolist(),
             "flag": [state.flag for state in outcome.states],
             "reason": [state.reason for state in outcome.states],
         },
     }
 
 
+def policy_columns(found: Summary) -> dict[str, list[str]]:
+    """Return a row for Dissent and for each rule, by column."""
+    policies = {"Dissent": found.dissent, "the same votes, spread evenly": found.fixed}
+    each = (policies | found.rules).values()
+    return {
+        "policy": [*policies, *found.rules],
+        "votes a task": [f"{q.votes_per_task:.2f}" for q in each],
+        "right": [brief(q.right, ".1%") for q in each],
+        "full panel's majority found": [brief(q.majority_found, ".1%") for q in each],
+        "squared error of shares": [f"{q.share_error.value:z.3f}" for q in each],
+    }
+
+
+def policy_notes(found: Summary) -> list[str]:
+    """Return how to read that table."""
+    ties = "In brackets: 95% intervals. The rules give a tie to the commoner label."
+    return [*[RIGHT] * bool(found.outside_votes), FLATTERS, ties]
+
+
 def summary_lines(found: Summary, price: float | None) -> Iterator[str]:
     """Return the summary for people."""
     yield f"Replayed {count(found.tasks, 'task')} for the goal {found.goal}"
-    yield from table(list(_rows(found, price)))
-    rows = [
-        [
-            name,
-            f"{q.votes_per_task:.2f}",
-            brief(q.majority_found, ".1%"),
-            brief(q.share_error, "z.3f"),
-        ]
-        for name, q in (("Dissent", found.dissent), ("Fixed overlap", found.fixed))
-    ]
-    header = ["", "votes a task", "full panel's majority found", "squared error of shares"]
-    yield from ("", *grid(header, rows), "  In brackets: 95% intervals.")
+    yield from (*table(list(summary_rows(found, price))), "")
+    yield from grid_of_columns(policy_columns(found))
+    yield from (f"  {note}" for note in policy_notes(found))
     if found.groups:
         rows = [
             [
@@ -127,42 +178,63 @@ def summary_lines(found: Summary, price: float | None) -> Iterator[str]:
             ]
             for group in found.groups
         ]
-        yield from (
-            "",
-            "Where a group's view differs from the rest, how often it is the final label",
-        )
+        yield ""
+        yield "Where a group's view differs from the rest, how often it is the consensus"
         yield from grid(["group", "tasks", "Dissent", "fixed overlap", "every vote"], rows)
 
 
-def _rows(found: Summary, price: float | None) -> Iterator[Row]:
-    def votes(number: int) -> str:
-        return count(number, "vote") + (
-            "" if price is None else f" (costing {number * price:,.2f})"
-        )
+def _votes(number: int, price: float | None) -> str:
+    return count(number, "vote") + ("" if price is None else f" (costing {number * price:,.2f})")
 
-    spent, needed = found.bought_votes, found.fixed_votes_needed
+
+def summary_rows(found: Summary, price: float | None) -> Iterator[Row]:
+    """Return what was bought, who judged it, what that saved, and how the tasks ended."""
     yield "Model", found.model
-    yield "Bought", f"{votes(spent)} of the {found.recorded_votes:,} recorded"
+    yield "Bought", f"{_votes(found.bought_votes, price)} of the {found.recorded_votes:,} recorded"
     if found.audit_tasks:
         yield "", f"That includes an audit sample of {count(found.audit_tasks, 'task')}."
     if found.tasks_without_votes:
         yield "", f"{count(found.tasks_without_votes, 'task')} got no vote, and only an estimate."
     if found.below_minimum:
         yield "", f"The budget left {count(found.below_minimum, 'task')} below --min-votes."
-    low, high = found.fixed_votes_range
-    rival = (
-        f"a fixed overlap takes {needed:,} to do as well ({low:,} to {high:,}, allowing for luck)"
-    )
-    if low > spent:
-        yield "Saved", f"about {votes(needed - spent)}, or {1 - spent / needed:.0%}: {rival}"
+    yield from _judge_rows(found)
+    if found.live_saving:
+        yield from saving_rows(found.live_saving)
+    if found.best_rule:
+        yield "Saved", _saved(found.best_rule, found.bought_votes, price)
+        if found.tasks < FEW_TASKS:
+            yield "", f"With only {count(found.tasks, 'task')}, another --seed can change much."
     else:
-        yield "Saved", f"nothing for certain: {rival}"
-    if found.tasks < FEW_TASKS:
-        yield "", f"With only {count(found.tasks, 'task')}, another --seed can change much."
+        yield "", "Dissent chose these votes, and left few to save. The replay quotes no saving."
     yield "Flags", ", ".join(f"{flag} {n:,}" for flag, n in found.flags.items())
-    if found.settled_early:
-        settled = f"{count(found.settled_early, 'task')} at {found.confidence:.0%} confidence"
-        yield (
-            "Settled early",
-            f"{settled}; {brief(found.settled_match, '.1%')} match the full panel",
+    if (settled := found.settled).confidence is not None:
+        claim = (
+            f"{count(settled.tasks, 'task')}, with a mean confidence of {settled.confidence:.1%}"
         )
+        right = brief(settled.right, ".1%")
+        yield "Settled", claim + f"; {right} are right" * bool(right)
+
+
+def _judge_rows(found: Summary) -> Iterator[Row]:
+    each = found.outside_votes / found.tasks
+    if not each:
+        yield "Judged by", "the full panel alone. A lower --max-votes sets votes aside to judge by."
+        return
+    yield "Judged by", f"{count(found.outside_votes, 'outside vote')}, or {each:.1f} a task"
+    if each < FEW_OUTSIDE:
+        yield (
+            "",
+            "So few often miss the pool's answer, so every policy is right more often than shown.",
+        )
+
+
+def _saved(best: Match, spent: int, price: float | None) -> str:
+    low, high = best.votes_range
+    rival = f"the best simple rule, {best.rule}, " + (
+        f"takes {best.votes:,} to do as well ({low:,} to {high:,}, allowing for luck)"
+        if best.reached
+        else f"does less well with {best.votes:,} (with luck, {low:,} would do as well)"
+    )
+    if low <= spent:
+        return f"nothing for certain: {rival}"
+    return f"about {_votes(best.votes - spent, price)}, or {1 - spent / best.votes:.0%}: {rival}"

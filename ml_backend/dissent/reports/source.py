@@ -2,20 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from dissent.annotators.profiles import Profiles
-from dissent.domain import Bools, Corpus, Floats, Votes
+from dissent.domain import Bools, Corpus, Floats, Ints, Votes
+from dissent.domain.colleagues import Colleagues
 from dissent.errors import DissentError
 from dissent.files.dataset import DataSet
 from dissent.planning.audit import is_biased
+from dissent.planning.options import DEFAULT_TARGET
 from dissent.reports.warnings import warnings_of
 from dissent.store.home import Home
 from dissent.store.people import emails, name_of
 from dissent.store.profiles import load_profiles
 from dissent.store.rounds import rounds_of
 from dissent.store.tasks import StoredTasks
+from dissent.training import registry
+from dissent.training.profiles import served
+from dissent.vote_model.project_model import ProjectModel, from_votes_alone
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,9 @@ class Source:
         test: Which tasks are test tasks.
         profiles: Returns the annotators' profiles.
         audited: The first votes on the tasks of the audit sample, if there is one.
+        planned: If Dissent bought any votes, how many of each task's were due whatever they said.
+        trained: Returns the project's trained model, if it has one.
+        target: The alpha that the team wants to reach.
     """
 
     corpus: Corpus
@@ -41,6 +50,19 @@ class Source:
     gold: Floats | None = None
     adaptive: bool = False
     audited: Votes | None = None
+    planned: Ints | None = None
+    trained: Callable[[], ProjectModel | None] = lambda: None
+    target: float = DEFAULT_TARGET
+
+    @cached_property
+    def model(self) -> ProjectModel:
+        """The trained model, or else one of the votes alone, of which there must be some."""
+        return self.trained() or from_votes_alone(self.corpus)
+
+    @cached_property
+    def colleagues(self) -> Colleagues | None:
+        """What corrects figures for the votes that Dissent bought, if it bought any."""
+        return None if self.planned is None else self.model.colleagues(self.corpus, self.planned)
 
 
 def from_file(data: DataSet) -> Source:
@@ -73,12 +95,19 @@ def from_project(home: Home, project_id: int, loaded: Corpus | None = None) -> S
             name: stored[user] for user, name in zip(users, names, strict=True) if user in stored
         }
 
+    def trained() -> ProjectModel | None:
+        model = served(home, project, registry.serving(home, project), corpus).project_model
+        return model.renamed(dict(zip(users, names, strict=True))) if model.trained else None
+
     corpus = replace(corpus, votes=replace(corpus.votes, annotators=names))
     audit, notices = stored.audit(), warnings_of(project)
     notices += [f"Project {project_id} has not been synced yet."] * (not project.synced_at)
     notices += [
         "Flags are provisional until the first model is trained."
     ] * project.tally.provisional
+    sampled, bought = audit.among(corpus.task_ids), stored.ledgers.field("bought")
+    extra = np.array([bought.get(int(task_id), 0) for task_id in corpus.task_ids], dtype=np.int64)
+    least = np.maximum(sampled * audit.votes, project.options.min_votes or 1)
     return Source(
         corpus,
         column,
@@ -87,7 +116,10 @@ def from_project(home: Home, project_id: int, loaded: Corpus | None = None) -> S
         notices,
         rounds_of(home, project_id),
         adaptive=is_biased(corpus.votes, project.tally.bought),
-        audited=audit.first_votes(corpus.votes, audit.among(corpus.task_ids))
-        if audit.share
+        audited=audit.first_votes(corpus.votes, sampled) if audit.share else None,
+        planned=np.maximum(corpus.votes.per_task() - extra, least)
+        if extra.any() and len(corpus.votes)
         else None,
+        trained=trained,
+        target=project.options.target,
     )

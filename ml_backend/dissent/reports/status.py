@@ -9,7 +9,7 @@ from dissent.domain import Encoding
 from dissent.errors import explained
 from dissent.names import version_name
 from dissent.planning.flags import Flag
-from dissent.reports.agreement import audit_agreement, measures_of
+from dissent.reports.agreement import audit_agreement, current_standing, measures_of
 from dissent.reports.annotators import qualities
 from dissent.reports.ending import ending
 from dissent.reports.roster import roster_document, routing_status
@@ -56,6 +56,7 @@ def project_status(home: Home, project_id: int) -> dict[str, Any]:
         "not_votes": dict(+ignored),
         ALPHA: asdict(measures_of(source.corpus, votes).one(ALPHA)),
         "alpha_is_biased": source.adaptive,
+        "standing": asdict(current_standing(source)),
         "audit": _audit(home, project, source),
         "annotator_warnings": {q.annotator: q.warnings for q in qualities(source) if q.warnings},
         "goal": options.goal,

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from dissent.coefficients.coefficient import Coefficient
-from dissent.coefficients.measures import ALPHA, in_words
+from dissent.coefficients.measures import ALPHA
 from dissent.domain import Estimate
 from dissent.planning.flags import PROVISIONAL
-from dissent.text import ADAPTIVE, FEW_REPEATED_TASKS, Row, count, few_repeats, table, when
+from dissent.text import FEW_REPEATED_TASKS, Row, count, few_repeats, table, when
 from dissent.training.finetune import MIN_TASKS
 
 _NOT_VOTES = {
@@ -77,25 +76,13 @@ def _vote_rows(status: dict[str, Any]) -> Iterator[Row]:
 
 
 def _agreement_rows(status: dict[str, Any]) -> Iterator[Row]:
-    audit = status["audit"]
-    quoted = audit and audit["quote"]
-    alpha = Coefficient(**(audit if quoted else status)[ALPHA])
-    if alpha.value is None:
-        yield "Agreement", f"Krippendorff's alpha is {alpha.describe()}"
-    else:
-        basis = "of the audit sample" if quoted else "with two votes or more"
-        basis = f"{count(alpha.tasks, 'task')} {basis}"
-        yield "Agreement", f"Krippendorff's alpha {alpha.describe()}, from {basis}"
-        yield "", f"That is {in_words(alpha)}. See `dissent agreement {status['id']}`."
-        if quoted:
-            yield "", f"On all votes it is {Coefficient(**status[ALPHA]).describe()}."
-            yield "", "That tends to be too low, as the extra votes went to doubtful tasks."
-        elif status["alpha_is_biased"]:
-            yield "", ADAPTIVE
+    audit, now = status["audit"], status["standing"]
+    yield "Agreement", now["sentence"]
+    if now["band"]:
+        basis = f"That is Krippendorff's alpha, from {count(now['alpha']['tasks'], 'task')}"
+        yield "", f"{basis}: {now['band']}. See `dissent agreement {status['id']}`."
     if audit:
         done = f"{audit['started']:,} started, {audit[ALPHA]['tasks']:,} with two votes or more"
-        early = status["alpha_is_biased"] and not quoted
-        done += ", which is too few to quote yet" * bool(early)
         yield "Audit sample", f"{count(audit['tasks'], 'random task')}: {done}"
 
 
@@ -136,7 +123,7 @@ def _model_rows(status: dict[str, Any]) -> Iterator[Row]:
     model, retrain = status["model"], status["retrain"]
     yield "Model", ": ".join(filter(None, (model["version"], model["summary"])))
     if model["card"] and (scores := model["card"]["held_out"]["skill"]):
-        skill = Estimate(**scores["skill"]).describe(".2f")
+        skill = Estimate(**scores["skill"]).describe("z.2f")
         yield "", f"Its skill on {count(scores['tasks'], 'held-out audit task')} is {skill}."
     if model["card"] and model["card"]["recipe"] == "finetune":
         yield "", "Its encoder was fine-tuned on this project."

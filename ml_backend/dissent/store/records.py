@@ -33,6 +33,7 @@ class Undo:
         restored: After a restore, the team's own overlaps that were above the project's, by task.
         lower_overlaps: Whether disconnecting lowers those that were raised since that backup.
         left_raised: The tasks on which it did not.
+        connected_at: By Label Studio's clock. Earlier releases did not record it.
     """
 
     backend_url: str | None = None
@@ -46,6 +47,7 @@ class Undo:
     restored: dict[int, int] | None = None
     lower_overlaps: bool = False
     left_raised: list[int] = field(default_factory=list)
+    connected_at: float | None = None
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,12 @@
 """A project's tasks, with their votes and all that is decided about them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic
 
 import numpy as np
 
-from dissent.domain import Corpus, Votes
+from dissent.domain import Corpus, Question, Votes
 from dissent.planning import ledger
 from dissent.planning.audit import Audit
 from dissent.planning.ledger import Ledger
@@ -18,6 +18,7 @@ from dissent.store.tables import Record, Table
 
 Ids = Collection[int] | None
 """Some tasks, or with None all."""
+VOTE_COLUMNS = ("task_id", "annotator", "label", "cast_at", "seconds", "ground_truth")
 
 
 @dataclass(frozen=True)
@@ -84,23 +85,10 @@ class StoredTasks:
 
     def corpus(self, task_ids: Ids = None) -> Corpus:
         """Return the tasks in id order, with their votes."""
-        question, scale = self.project.question, self.project.question.scale
-        columns = ("task_id", "annotator", "label", "cast_at", "seconds", "ground_truth")
         with self.home.database.begin() as db:
             tasks = db.values(tables.TASKS, "task_id", "texts", task_id=task_ids, **self._own)
-            votes = db.values(tables.VOTES, *columns, task_id=task_ids, **self._asked)
-        # While a pull under a new label config is running, some rows still follow the old one.
-        texts = {i: tuple(each) for i, each in tasks if len(each) == len(question.fields)}
-        number = {task_id: place for place, task_id in enumerate(texts)}
-        values = {label: scale.value(label) for label in {vote[2] for vote in votes}}
-        valid = {label: value for label, value in values.items() if value is not None}
-        votes = [vote for vote in votes if vote[0] in number and vote[2] in valid]
-        rows = ((number[task], str(who), valid[label]) for task, who, label, *_ in votes)
-        cast_at, seconds, truth = np.array([vote[3:] for vote in votes], float).reshape(-1, 3).T
-        table = Votes.from_rows(rows, len(texts))
-        table = replace(table, labels=scale.names(valid), cast_at=cast_at, seconds=seconds)
-        table, ids = replace(table, truth=truth > 0), list(map(str, texts))
-        return Corpus(ids, question.fields, list(texts.values()), table, scale, question.kind)
+            votes = db.values(tables.VOTES, *VOTE_COLUMNS, task_id=task_ids, **self._asked)
+        return as_corpus(self.project.question, tasks, votes)
 
     def audit(self) -> Audit:
         """Return the project's audit sample."""
@@ -179,6 +167,24 @@ _WHILE_CONNECTED: tuple[Table[Any], ...] = (
     tables.STATES,
     tables.HOLDS,
 )
+
+
+def as_corpus(
+    question: Question, tasks: Sequence[Sequence[Any]], votes: Sequence[Sequence[Any]]
+) -> Corpus:
+    """Return tasks, each an id and its texts, with votes that have the `VOTE_COLUMNS`."""
+    # While a pull under a new label config is running, some rows still follow the old one.
+    texts = {i: tuple(each) for i, each in tasks if len(each) == len(question.fields)}
+    number, scale = {task_id: place for place, task_id in enumerate(texts)}, question.scale
+    values = {label: scale.value(label) for label in {vote[2] for vote in votes}}
+    valid = {label: value for label, value in values.items() if value is not None}
+    votes = [vote for vote in votes if vote[0] in number and vote[2] in valid]
+    rows = ((number[task], str(who), valid[label]) for task, who, label, *_ in votes)
+    cast_at, seconds, truth = np.array([vote[3:] for vote in votes], float).reshape(-1, 3).T
+    table = Votes.from_rows(rows, len(texts))
+    table = replace(table, labels=scale.names(valid), cast_at=cast_at, seconds=seconds)
+    table, ids = replace(table, truth=truth > 0), list(map(str, texts))
+    return Corpus(ids, question.fields, list(texts.values()), table, scale, question.kind)
 
 
 def is_another(stored: str, now: str) -> bool:

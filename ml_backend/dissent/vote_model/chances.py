@@ -49,6 +49,12 @@ class VoteChances:
         summed: Floats = (1 / self.totals).swapaxes(-1, -2) @ (self.own * weights[:, None])
         return summed * self.hidden
 
+    def averaged(self, weights: Floats) -> Floats:
+        """Return each voter's `of_all`, averaged by their own weight for each task effect."""
+        weights = weights / weights.sum(axis=1, keepdims=True)
+        found: Floats = (weights / self.totals) @ self.hidden * self._attentive + self._guessed
+        return found
+
     def of_chosen(self, chosen: Ints) -> tuple[Floats, Floats]:
         """Return `of_all` at one class for each voter: its part that is no guess, and the whole."""
         cells = np.arange(len(chosen)) * self.own.shape[1] + chosen

@@ -43,7 +43,7 @@ class Consensus:
 def merge(corpus: Corpus, model: ProjectModel, goal: Goal, most_votes: int | Ints) -> Consensus:
     """Return each task's consensus."""
     votes = corpus.votes
-    probs = model.probs(model.read(corpus.texts), votes.annotators)
+    probs = model.probs_of(corpus)
     panels = None if goal is Goal.CONSENSUS else full_panels(probs, votes, most_votes)
     return consensus_of(corpus, model, whole_pools(probs, votes), panels)
 
@@ -75,7 +75,9 @@ def consensus_of(
     task, place = given[0].astype(np.int64), classes.of(given[1])
     part = support / counts[task, place]
     best = np.lexsort((rank[task, place] * part, task))[np.diff(task, append=-1) != 0]
-    found = Consensus(rank.argmax(axis=1), [None] * len(wins), 0.0 * tasks, 0 * tasks, shares, pools)
+    found = Consensus(
+        rank.argmax(axis=1), [None] * len(wins), 0.0 * tasks, 0 * tasks, shares, pools
+    )
     found.chosen[task[best]], found.support[task[best]] = place[best], support[best]
     found.confidence[task[best]] = (wins[task, place] * part)[best]
     for number, value in zip(task[best].tolist(), given[1, best].tolist(), strict=True):

@@ -23,6 +23,9 @@ GUESS_SD = 2.0
 GAIN_SD = 10.0
 LOADING_SD = 5.0
 
+SHAKING = {"base": 0.7 / BASE_SD, "spread": 0.7 / SPREAD_SD, "shape": 1.0}
+"""How much real projects differ before any vote is seen, in units of those deviations."""
+
 VOTE_CORRELATION = 0.4
 """Assumed between two votes on one text, to weigh texts by how much their votes say."""
 HABIT_PRIOR_VOTES = 10
@@ -92,13 +95,14 @@ class _Posterior:
         self.batches = in_batches(votes, classes)
         in_order = np.concatenate([batch.annotator for batch in self.batches])
         self.by_annotator = summing_matrix(in_order, len(votes.annotators))
-        self.activity = votes.per_annotator().astype(float)
+        self.activity = votes.per_annotator() * float(not votes.anonymous)
         used = replace(votes, task=votes.annotator, n_tasks=len(votes.annotators)).counts(classes)
         habits = used + HABIT_PRIOR_VOTES * (used.sum(axis=0) + 1) / (len(votes) + len(classes))
         self.habits = habits / habits.sum(axis=1, keepdims=True)
         self.task_ways, self.annotator_ways = _directions(classes)
         self.points = _normal_points(len(self.task_ways))
         self.own_class = np.eye(features.shape[1], len(classes))
+        self.centre: Floats | float = 0.0
 
     def model(self, p: _Parameters) -> tuple[VoteModel, Floats]:
         """Return the model without its head, and the features' loadings."""
@@ -148,7 +152,7 @@ class _Posterior:
             gain=np.array([GAIN_SD * np.sum(by_loading * self.own_class)]),
             loadings=LOADING_SD * by_loading,
         )
-        flat = p.flat()
+        flat = p.flat() - self.centre
         return float(flat @ flat / 2 - log_likelihood), flat - gradient.flat()
 
     def _step_sizes(self) -> _Parameters:
@@ -186,6 +190,14 @@ class _Posterior:
             gain=np.array([gain / GAIN_SD]),
             loadings=(loadings - gain * own) / LOADING_SD,
         )
+
+    def shake(self, rng: np.random.Generator) -> None:
+        """Move the priors of how tasks differ to a random place that they allow."""
+        sizes = self._step_sizes()
+        moved = sizes.like(np.zeros_like(sizes.flat()))
+        for name, deviation in SHAKING.items():
+            setattr(moved, name, rng.normal(0, deviation, getattr(sizes, name).shape))
+        self.centre = moved.flat()
 
     def maximise(self, start: VoteModel | None = None) -> tuple[VoteModel, Floats]:
         """Return `model` at the most probable parameters. A similar model shortens the search."""
@@ -275,6 +287,23 @@ def fit_with_text(
         loadings=loadings,
     )
     return replace(model, head=head), signals[text]
+
+
+def plausible(
+    model: VoteModel, votes: Votes, signals: Floats, rng: np.random.Generator
+) -> VoteModel:
+    """Return another model that the votes allow, given votes on tasks drawn with replacement.
+
+    The priors are moved at random too, so what the votes do not show stays uncertain.
+    """
+    effects, guess_rates, habits = model.voters(votes.annotators)
+    people = replace(model, effects=effects, guess_rates=guess_rates, habits=habits)
+    features = expand(signals) if model.head else signals[:, :0]
+    posterior = _Posterior(votes, model.classes, features, people)
+    posterior.shake(rng)
+    found, loadings = posterior.maximise(model)
+    head = model.head and replace(model.head, loadings=loadings)
+    return replace(model, base=found.base, task_effects=found.task_effects, head=head)
 
 
 def _weight(n_votes: Floats) -> Floats:

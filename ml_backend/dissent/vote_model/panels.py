@@ -188,6 +188,6 @@ def _draw(posterior: Floats, chances: Floats, luck: Floats, seated: Ints) -> Ite
     reach = np.minimum(np.cumsum(posterior, axis=1, dtype=float), 1) + task
     effect = np.searchsorted(reach.ravel(), luck[0] + task) - task * effects
     row = task * people * effects + np.clip(effect, 0, effects - 1)
-    bounds = np.cumsum(chances.reshape(-1, size).T[:-1], axis=0)
+    bounds = np.tri(size - 1, size, dtype=chances.dtype) @ chances.reshape(-1, size).T
     for seat, person in enumerate(seated, 1):
         yield bounds.take(row + person * effects, axis=1) < luck[seat]

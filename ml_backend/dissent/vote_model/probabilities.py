@@ -9,7 +9,7 @@ import numpy as np
 
 from dissent.annotators.profiles import Profiles, membership
 from dissent.domain import Floats, Ints, Votes
-from dissent.vote_model.chances import Evidence, VoteChances, in_batches
+from dissent.vote_model.chances import VOTES_AT_ONCE, Evidence, VoteChances, in_batches
 from dissent.vote_model.groups import ProfileModel, reliability
 from dissent.vote_model.model import VoteModel
 
@@ -83,6 +83,29 @@ class VoteProbabilities:
         for batch in in_batches(votes, self.model.classes):
             yield Evidence(batch, self.vote(batch.task + batch.tasks.start, batch.annotator))
 
+    def beside(self, votes: Votes) -> Floats:
+        """Return how a stranger would vote on each vote's task, judged by that vote alone."""
+        chosen, found = self.model.classes.of(votes.value), []
+        for rows in _in_parts(len(votes)):
+            task = votes.task[rows]
+            likely = self.vote(task, votes.annotator[rows]).of_chosen(chosen[rows])[1]
+            found.append(self.vote(task, np.full(len(task), STRANGER)).averaged(likely))
+        return np.concatenate(found)
+
+    def in_place_of(self, votes: Votes) -> Floats:
+        """Return how a careful stranger would vote in each vote's place, given the other votes."""
+        chosen, posterior, found = self.model.classes.of(votes.value), self.posterior(votes), []
+        for rows in _in_parts(len(votes)):
+            task, person = votes.task[rows], votes.annotator[rows]
+            without = posterior[task] / self.vote(task, person).of_chosen(chosen[rows])[1]
+            careful = VoteChances(self.text_logits[task], self.model.task_effects)
+            found.append(careful.averaged(without))
+        return np.concatenate(found)
+
     def posterior(self, votes: Votes) -> Floats:
         """Return the probability of each task effect, for each task."""
         return np.concatenate([evidence.posterior for evidence in self.weigh(votes)])
+
+
+def _in_parts(size: int) -> list[Ints]:
+    return np.split(np.arange(size), range(VOTES_AT_ONCE, size, VOTES_AT_ONCE))

@@ -1,13 +1,15 @@
 """All that has been learnt of a project: its vote model, and what profiles add to that."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
 from dissent.annotators.profiles import Group, Profiles
-from dissent.domain import Bools, Classes, Content, ContentEncoder, Corpus, Floats, text_keys
-from dissent.vote_model.fitting import untrained
+from dissent.domain import Bools, Classes, Content, ContentEncoder, Corpus, Floats, Ints, text_keys
+from dissent.domain.colleagues import Colleagues
+from dissent.vote_model.fitting import fit_without_text, untrained
 from dissent.vote_model.group_fitting import Finding, fit_profiles
 from dissent.vote_model.groups import ProfileModel
 from dissent.vote_model.model import VoteModel
@@ -33,7 +35,7 @@ class ProjectModel:
 
     Attributes:
         classes: Those of the priors. A trained model has its own.
-        fitted: Stands in for the priors.
+        fitted: Stands in for the priors, or for the trained model's own parameters.
         observed: The values of all the project's votes, if those name the classes of its scale.
     """
 
@@ -46,9 +48,15 @@ class ProjectModel:
     observed: Floats | None = None
 
     def __post_init__(self) -> None:
-        fitted = self.trained.predictor.model if self.trained else self.fitted
-        self.model = fitted or untrained(self.classes)
+        own = self.trained.predictor.model if self.trained else untrained(self.classes)
+        self.model = self.fitted or own
         self.classes = self.model.classes
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """Return the same model, for votes that call some people by other names."""
+        people = tuple(names.get(name, name) for name in self.model.annotators)
+        profiles = {names.get(name, name): each for name, each in self.profiles.items()}
+        return replace(self, profiles=profiles, fitted=replace(self.model, annotators=people))
 
     def class_names(self, corpus: Corpus) -> list[str]:
         """Return a name for each class, given some or all of the project's tasks."""
@@ -84,10 +92,27 @@ class ProjectModel:
         text_logits = self.model.text_logits(reading.signals)
         return VoteProbabilities.of(self.model, people, text_logits, *known)
 
+    def probs_of(self, corpus: Corpus) -> VoteProbabilities:
+        """Return `probs` for a corpus's texts and people."""
+        return self.probs(self.read(corpus.texts), corpus.votes.annotators)
+
+    def colleagues(self, corpus: Corpus, planned: int | Ints) -> Colleagues:
+        """Return the votes, of which each task's first so many were planned, beside this model."""
+        votes = corpus.votes.in_order_cast()
+        turn, chances = votes.turns(), self.probs_of(corpus).beside(votes)
+        due = np.maximum(np.full(votes.n_tasks, planned), 1)[votes.task]
+        return Colleagues(votes, turn, turn < due, self.classes.of(votes.value), chances)
+
     @property
     def groups(self) -> tuple[Group, ...]:
         """The groups whose profiles help."""
         return self.by_profile.groups if self.by_profile else ()
+
+
+def from_votes_alone(corpus: Corpus) -> ProjectModel:
+    """Return a model of how the tasks and the annotators differ, which reads no text."""
+    classes = corpus.scale.classes(corpus.votes.value)
+    return ProjectModel(classes, fitted=fit_without_text(corpus.votes, classes))
 
 
 def learn_profiles(

@@ -63,7 +63,7 @@ class Skill:
         """Return the scores, each with how to read it."""
 
         def optional(value: float | None, reason: str) -> str:
-            return f"undefined ({reason})" if value is None else f"{value:.3f}"
+            return f"undefined ({reason})" if value is None else f"{value:z.3f}"
 
         rows = [("Skill", f"{self.skill.describe()} on {count(self.tasks, unit)}; 0 is useless")]
         if self.skill.low is not None and self.skill.low <= 0:
@@ -134,10 +134,10 @@ class Card:
             return NOT_READ
         if held.gain.value is None:
             return f"{NO_SIGNAL}: {held.gain.reason}"
-        figure = (
-            f"on {held.texts:,} texts that it never learnt from, reading the text cuts its error "
-            f"on votes (log loss) by {held.gain.describe('.1%')}"
-        )
+        tried = f"on {held.texts:,} texts that it never learnt from, reading the text"
+        if held.gain.value <= 0:
+            return f"{NO_SIGNAL}: {tried} does not cut its error on votes (log loss)"
+        figure = f"{tried} cuts its error on votes (log loss) by {held.gain.describe('z.1%')}"
         return figure if self.signal else f"{NO_SIGNAL}: {figure}, too little to rule out luck"
 
     def describe(self) -> list[Row]:

@@ -6,7 +6,9 @@ from flask import Blueprint, flash, redirect, request
 from flask.typing import ResponseReturnValue
 
 from dissent.errors import DissentError
+from dissent.jobs.dashboard import quote
 from dissent.planning.options import Options
+from dissent.reports.plan import plan_columns, plan_notes, plan_rows
 from dissent.store.home import Home
 from dissent.store.service import own_url
 from dissent.web import forms, site
@@ -32,7 +34,7 @@ def connect() -> ResponseReturnValue:
     from dissent.sync.context import ProjectContext
 
     home, candidates, preview, status = site.current().home, None, None, 200
-    options, overlap = Options(), None
+    options, overlap, quoted = Options(), None, None
     form = {k: v for k, v in request.form.items() if k in forms.Connecting.model_fields}
     try:
         studio, survey = Studio.promptly(home.settings), home.survey()
@@ -59,6 +61,13 @@ def connect() -> ResponseReturnValue:
                 "rows": rows,
                 "key": key,
             }
+            if "quote" in request.form:
+                plan = quote(home, project_id, choices)
+                quoted = {
+                    "rows": plan_rows(plan),
+                    "columns": plan_columns(plan),
+                    "notes": plan_notes(plan),
+                }
     except DissentError as error:
         flash(site.in_page_words(error), "bad")
         status = 503 if candidates is None else 422
@@ -66,7 +75,8 @@ def connect() -> ResponseReturnValue:
         "budget": options.limit,
         "min_votes": options.min_votes or overlap or "The project's own overlap",
         "max_votes": options.panel(overlap or 1),
+        "usual_overlap": options.usual_overlap or overlap or "The project's own overlap",
         "backend_url": own_url(home),
     }
     values = {"candidates": candidates, "preview": preview, "form": form, "defaults": defaults}
-    return site.page("connect", "Connect a project", None, **values), status
+    return site.page("connect", "Connect a project", None, quote=quoted, **values), status

@@ -17,22 +17,29 @@ from dissent.store.listing import Order
 Model = TypeVar("Model", bound=BaseModel)
 Id = Annotated[int, Field(ge=1, le=LARGEST_ID)]
 Short = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
-_CAUSES = {"missing": "It cannot be blank", "int_parsing": "It must be a whole number"}
+_CAUSES = {
+    "missing": "It cannot be blank",
+    "int_parsing": "It must be a whole number",
+    "float_parsing": "It must be a number such as 0.25",
+}
 
 
 class Spending(BaseModel):
     """The `Options` that both forms have. A blank field is None, which stands for the default."""
 
     budget: int | None = Field(None, ge=0, le=LARGEST_ID, title="Budget")
-    goal: Goal = Goal.CONSENSUS
     advise_only: bool = False
     min_votes: int | None = Field(None, ge=1, le=MOST_VOTES, title="Fewest votes for a task")
     max_votes: int | None = Field(None, ge=1, le=MOST_VOTES, title="Most votes for a task")
+    usual_overlap: int | None = Field(None, ge=1, le=MOST_VOTES, title="Your usual overlap")
+    price: float | None = Field(None, ge=0, le=1e9, title="Price of a vote")
 
 
 class Settings(Spending):
     """A connected project's settings."""
 
+    goal: Goal = Goal.CONSENSUS
+    target: float = Field(Options().target, ge=0, le=1, title="Target for agreement")
     routing: bool = True
     retrain_votes: Id | None = Field(None, title="New votes for a retrain")
     retrain_schedule: Short | None = Field(None, title="Schedule")
@@ -44,6 +51,7 @@ class Connecting(Spending):
     """A project to connect."""
 
     project: Id
+    goal: Goal | None = None
     control: Short | None = None
     level: Level | None = None
     backend_url: Short | None = Field(None, title="Backend address")

@@ -3,8 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 from dissent.coefficients.measures import BANDS
+from dissent.replay.comparison import DISSENT
+from dissent.replay.rules import LEAD_OF_TWO, TIE_BREAK
 from dissent.reports.views.figures import Document
 
 WIDTH, HEIGHT = 400, 250
@@ -29,9 +32,17 @@ class Axis:
         return round(self.start + share * (self.end - self.start), 1)
 
 
-def _axis(label: str, values: Sequence[float], *, upright: bool = False, least: float = 0) -> Axis:
-    """Return an axis from 0 or below that holds the values, with round ticks `least` apart."""
-    low, high = min(0, *values), max(1e-3, *values)
+def _axis(
+    label: str,
+    values: Sequence[float],
+    *,
+    upright: bool = False,
+    least: float = 0,
+    from_zero: bool = True,
+) -> Axis:
+    """Return an axis that holds the values, with round ticks `least` apart."""
+    low = min(0, *values) if from_zero else min(min(values), max(values) - 0.01)
+    high = max(low + 1e-3, 1e-3, *values)
     unit = 10 ** math.floor(math.log10((high - low) / 5))
     step = max(least, next(unit * n for n in (1, 2, 5, 10) if (high - low) / (unit * n) <= 5.001))
     marks = [n * step for n in range(math.floor(low / step), math.ceil(high / step - 1e-9) + 1)]
@@ -48,6 +59,7 @@ class Chart:
         bars: The left, top, width and height of each, with its series and tooltip.
         points: The place of each, with its series and tooltip.
         whiskers: The x and the two y of each interval.
+        lines: The series and the points of each.
     """
 
     x: Axis
@@ -56,7 +68,12 @@ class Chart:
     bars: list[tuple[float, float, float, float, int, str]] = field(default_factory=list)
     points: list[tuple[float, float, int, str]] = field(default_factory=list)
     whiskers: list[tuple[float, float, float]] = field(default_factory=list)
-    joined: bool = False
+    lines: list[tuple[int, list[tuple[float, float]]]] = field(default_factory=list)
+
+    def join(self, series: int = 1) -> Self:
+        """Draw a line through the points of a series."""
+        self.lines.append((series, [(x, y) for x, y, each, _ in self.points if each == series]))
+        return self
 
     def add_estimate(self, x: float, estimate: Document, tip: str) -> None:
         """Add a point with its interval, unless it is undefined."""
@@ -78,10 +95,10 @@ def trend(batches: list[Document]) -> Chart:
     x = Axis(label, 0.6, 1.18 * len(batches) + 0.4, places, LEFT, RIGHT)
     y = _axis("Krippendorff's alpha", [1, *_ends(batches)], upright=True)
     guides = [(float(LEFT), y.at(start), float(RIGHT), y.at(start), word) for start, word in BANDS]
-    chart = Chart(x, y, guides, joined=True)
+    chart = Chart(x, y, guides)
     for place, batch in enumerate(batches, 1):
         chart.add_estimate(place, batch, f"{batch['value'] or 0:.2f} on {batch['tasks']:,} tasks")
-    return chart
+    return chart.join()
 
 
 def histogram(found: Document, name: str) -> Chart:
@@ -101,10 +118,27 @@ def calibration(bins: list[Document]) -> Chart:
     """Chart observed against predicted disagreement."""
     values = [*(each["predicted"] for each in bins), *_ends([each["observed"] for each in bins])]
     x, y = _axis("Predicted disagreement", values), _axis("Observed", values, upright=True)
-    chart = Chart(x, y, [(LEFT, BOTTOM, RIGHT, TOP, "perfect")], joined=True)
+    chart = Chart(x, y, [(LEFT, BOTTOM, RIGHT, TOP, "perfect")])
     for each in bins:
         chart.add_estimate(each["predicted"], each["observed"], f"{each['tasks']:,} tasks")
-    return chart
+    return chart.join()
+
+
+def policies(points: list[Document], measure: str) -> Chart:
+    """Chart each policy's quality against its votes. Always giving one label buys none."""
+    qualities = [each["quality"]["value"] for each in points]
+    ours = _ends([each["quality"] for each in points if each["policy"] == DISSENT])
+    x = _axis("Votes a task", [each["votes_per_task"] for each in points], least=1)
+    chart = Chart(x, _axis(measure, [*qualities, *ours], upright=True, from_zero=False))
+    for each, quality in zip(points, qualities, strict=True):
+        name, votes = each["policy"], each["votes_per_task"]
+        tip = f"{name}: {quality:.3f} with {votes:.2f} votes a task"
+        if name == DISSENT:
+            chart.add_estimate(votes, each["quality"], tip)
+        else:
+            series = 2 * (name in (TIE_BREAK, LEAD_OF_TWO))
+            chart.points.append((x.at(votes), chart.y.at(quality), series, tip))
+    return chart.join(0).join(1)
 
 
 def scatter(tasks: list[Document]) -> Chart:

@@ -2,19 +2,21 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from dissent.annotators.quality import FEWEST_VOTES
+from dissent.choices import Goal
 from dissent.coefficients.coefficient import Coefficient
 from dissent.coefficients.measures import NOT_SETS, TITLES, UNORDERED, in_words
 from dissent.domain import Estimate
 from dissent.reports.pages import charts
+from dissent.reports.replay import Summary, policy_columns, policy_notes, summary_rows
 from dissent.reports.views.figures import Document
-from dissent.text import brief, count, when
+from dissent.text import brief, count, two_places, when
 
 STATIC = Path(__file__).with_name("static")
 FLAGS = {
@@ -50,6 +52,7 @@ def _templates() -> Environment:
         "as": lambda value, style: "–" if value is None else format(value, style),  # noqa: RUF001
         "counted": count,
         "when": when,
+        "sure": lambda confidence: f"{two_places(confidence):.2f}",
         "brief": lambda found, style: brief(_estimate(found), style),
         "describe": lambda found, style: _estimate(found).describe(style),
         "band": lambda found: in_words(Coefficient(**found)),
@@ -61,7 +64,6 @@ def _templates() -> Environment:
         FLAGS=FLAGS,
         TITLES=TITLES,
         NOT_APPLICABLE=(UNORDERED, NOT_SETS),
-        FEWEST_VOTES=FEWEST_VOTES,
     )
     return templates
 
@@ -72,6 +74,25 @@ def render(name: str, **values: Any) -> bytes:
     return page.replace("\0", "").encode(errors="replace")
 
 
+def _style() -> str:
+    return (STATIC / "style.css").read_text(encoding="utf-8")
+
+
+def replay_page(title: str, found: Summary, price: float | None) -> bytes:
+    """Return a replay's summary and its chart, as one page like the report."""
+    measure = "Share of labels right" if found.outside_votes else "Full panel's majority found"
+    return render(
+        "replay",
+        title=title,
+        found=asdict(found),
+        measure="Squared error of shares" if found.goal is Goal.SHARES else measure,
+        rows=list(summary_rows(found, price)),
+        columns=policy_columns(found),
+        notes=policy_notes(found),
+        css=_style(),
+    )
+
+
 def report_page(views: Document) -> bytes:
     """Return all views as one page that needs no other file and runs no script."""
 
@@ -79,8 +100,7 @@ def report_page(views: Document) -> bytes:
         section = _SECTIONS.get(page, page)
         return f"#{section}" if section and page != "task" else None
 
-    style = (STATIC / "style.css").read_text(encoding="utf-8")
     project = views["project"]
     return render(
-        "report", views=views, project=project, link=link, live=False, css=style, now=time.time()
+        "report", views=views, project=project, link=link, live=False, css=_style(), now=time.time()
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from dissent.coefficients.measures import ALPHA, band
 from dissent.domain import Estimate
 from dissent.reports.views.figures import Document
 from dissent.text import FEW_REPEATED_TASKS, count, few_repeats
@@ -72,13 +71,8 @@ def _quality(summary: Document) -> Iterator[Document]:
     if summary["labels_used"] == 1:
         why = "Every vote so far is the same label, so nothing here shows that people can differ."
         yield _step("Check the votes", why, "agreement")
-    headline, confused = summary["headline"], summary["agreement"]["confusions"]
-    # The figure on all votes errs low. If even that is not poor, a small sample was unlucky.
-    alphas = headline[ALPHA], headline["on_all_votes"]
-    if confused and all(a["high"] is not None and band(a["value"]) == "poor" for a in alphas):
-        one, other = confused[0]["labels"]
-        why = f"Agreement is poor, and is lost most between {one!r} and {other!r}."
-        yield _step("Check the guidelines", why, "agreement")
+    if (now := summary["headline"]["standing"])["meets"] is False:
+        yield _step("Check the guidelines", now["sentence"], "agreement")
 
 
 def trust(model: Document) -> Document:
@@ -92,7 +86,7 @@ def trust(model: Document) -> Document:
     skill = Estimate(**held["skill"]["skill"]) if held["skill"] else None
     if skill:
         tasks = count(held["skill"]["tasks"], "held-out audit task")
-        notes.append(f"Its skill on {tasks} is {skill.describe('.2f')}: 0 is useless, 1 perfect.")
+        notes.append(f"Its skill on {tasks} is {skill.describe('z.2f')}: 0 is useless, 1 perfect.")
     if not card["signal"]:
         advice = "It cannot tell yet which texts divide people, so it plans from the votes alone."
         return {"level": "none", "verdict": "No signal yet", "advice": advice, "notes": notes}

@@ -169,6 +169,8 @@ class Views:
                 "retrain_schedule": settings.retrain_schedule,
                 "release_after": Options().release_after,
                 "idle_after": Options().idle_after,
+                "usual_overlap": self.project.mirror.overlap,
+                "target": Options().target,
             },
             "extra_votes": extra_votes(self.project),
             "labels": self.project.question.scale.labels,

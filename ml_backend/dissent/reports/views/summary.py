@@ -5,6 +5,7 @@ import json
 import time
 
 from dissent.planning.snapshot import TaskState
+from dissent.reports.saving import live_saving
 from dissent.reports.source import from_project
 from dissent.reports.views import model_figures
 from dissent.reports.views.figures import summarise
@@ -17,7 +18,7 @@ from dissent.training import registry
 from dissent.training.profiles import served
 from dissent.training.running import text_notices
 
-FORMAT = 2
+FORMAT = 3
 """Raise it whenever the figures' keys change. Stored ones of another format are not shown."""
 
 
@@ -26,7 +27,8 @@ def basis_of(home: Home, project: Project) -> str:
     tally, fit = project.tally, profiles.profile_fit(home, project)
     parts = [
         [project.vote_changes, project.serving_version, project.options, project.question],
-        [tally.tasks, tally.votes, sorted(tally.flags.items()), tally.bought, tally.provisional],
+        [tally.tasks, tally.votes, sorted(tally.flags.items()), tally.bought, tally.open],
+        [tally.provisional, project.undo.connected_at],
         [project.sync.unread, project.sync.basis, rounds_of(home, project.id), fit and fit.basis],
         [profiles.digest(profiles.load_profiles(home)), home.settings.smallest_group],
     ]
@@ -46,7 +48,8 @@ def fresh_summary(home: Home, project: Project) -> Summary:
     source = from_project(home, project.id, corpus)
     tasks = [(each, states.get(i) or TaskState()) for i, each in stored.assessments.read().items()]
     model = served(home, project, serving, corpus).project_model
-    figures = summarise(source, tasks, project.most_votes) | {
+    figures = summarise(source, tasks) | {
+        "savings": live_saving(home, project, source),
         "calibration": model_figures.calibration(source, model),
         "simulation": model_figures.simulation(corpus, model, home.settings.smallest_group),
         "notices": text_notices(serving.model.card.encoding, corpus.texts) if serving.model else [],

@@ -39,19 +39,18 @@ def of_file(source: Source, title: str, max_votes: int, smallest_group: int) -> 
         raise DissentError("There are no votes to report on.")
     project = as_it_stands(corpus, max_votes)
     tasks = list(zip(project.assessments(), project.states(), strict=True))
-    figures, flags = summarise(source, tasks, max_votes), Counter(state.flag for _, state in tasks)
+    figures, flags = summarise(source, tasks), Counter(state.flag for _, state in tasks)
     overview = {
         "progress": {
             "tasks": len(source.corpus.task_ids),
             "voted_tasks": len(tasks),
             "open_tasks": None,
             "votes": len(votes),
-            "annotators": len(votes.annotators),
+            "annotators": figures["agreement"]["annotators"],
         },
         "flags": {str(flag): flags[flag] for flag in Flag},
         "headline": figures["headline"],
-        "savings": figures["savings"],
-        **dict.fromkeys(("extra_votes", "model", "jobs")),
+        **dict.fromkeys(("savings", "extra_votes", "model", "jobs")),
         "recruit": [],
         "failures": [],
         "warnings": [],

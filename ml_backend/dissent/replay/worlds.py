@@ -1,0 +1,108 @@
+"""Imagining the votes that were not cast, and putting a range on what follows from them.
+
+Each world has a model of its own that the real votes allow. So the worlds differ much where few
+votes are known, and little where many are.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from dissent.domain import Corpus, Estimate, Floats, Ints, Votes
+from dissent.replay.scoring import Judge, winners
+from dissent.vote_model.fitting import plausible
+from dissent.vote_model.panels import draw_votes
+from dissent.vote_model.pool import whole_pools
+from dissent.vote_model.project_model import ProjectModel
+
+WORLDS, TASKS = 10, 200
+"""Each world has a part of a large project, or a small one several times over."""
+FITTED_TASKS = 1500
+"""A world's model sees no more. The doubt that this leaves also allows for the model's form."""
+
+
+@dataclass(frozen=True)
+class World:
+    """Some of a project's tasks, each with a full panel.
+
+    Attributes:
+        tasks: Their numbers in the project.
+        corpus: Those tasks, with their real votes in the order in which they were cast.
+        drawn: The votes that fill their panels, in the order in which they would come.
+    """
+
+    tasks: Ints
+    corpus: Corpus
+    drawn: Votes
+    model: ProjectModel
+    judge: Judge
+
+
+def imagine(
+    known: Corpus, model: ProjectModel, corpus: Corpus, among: Ints, panel: int, *, is_pool: bool
+) -> Iterator[World]:
+    """Yield the worlds.
+
+    Args:
+        known: The votes to learn from.
+        model: The best model of those.
+        corpus: The tasks to imagine, with the votes that they have.
+        among: The numbers of those that count.
+        panel: How many votes to give each.
+        is_pool: A full panel is everyone whose opinion counts, so its majority is right.
+    """
+    rng, real = np.random.default_rng(0), corpus.votes.in_order_cast()
+    voted = np.flatnonzero(known.votes.per_task()) if len(known.votes) else np.zeros(1, dtype=int)
+    voted = rng.permutation(voted)[: WORLDS * FITTED_TASKS]
+    signals = model.read([known.texts[task] for task in voted]).signals
+    for tasks in np.resize(rng.permutation(among), (WORLDS, TASKS)):
+        lot = rng.integers(len(voted), size=min(len(voted), FITTED_TASKS))
+        resampled = known.votes.copied(voted[lot]), signals[lot]
+        own = replace(model, fitted=plausible(model.model, *resampled, rng))
+        texts, cast = [corpus.texts[task] for task in tasks], real.copied(tasks)
+        reading = own.read(texts)
+        drawn = draw_votes(own.probs(reading, cast.annotators), cast, panel, rng)
+        cast = replace(cast, annotators=drawn.annotators)
+        whole = cast.followed_by(drawn)
+        counts, pools = (
+            whole.counts(own.classes),
+            whole_pools(own.probs(reading, whole.annotators), whole),
+        )
+        judge = (
+            Judge(counts, winners(counts)) if is_pool else Judge(counts, pools.wins, pools.shares)
+        )
+        part = replace(
+            corpus, task_ids=[corpus.task_ids[t] for t in tasks], texts=texts, votes=cast
+        )
+        yield World(tasks, part, drawn, own, judge)
+
+
+def foretell(
+    values: Sequence[Floats] | Sequence[Ints],
+    tasks: int,
+    limits: tuple[float, float],
+    luck: float | None = None,
+) -> Estimate:
+    """Return the mean that a figure will have on a project's tasks, with its 95% range.
+
+    Args:
+        values: For each world, the figure of each of its tasks.
+        tasks: How many the project has.
+        limits: Those of what is possible.
+        luck: The variance of one task's outcome, if the values are only chances of that.
+    """
+    table = np.array(values, dtype=float)
+    mean, within = float(table.mean()), table.var(axis=1, ddof=1).mean()
+    between = table.mean(axis=1).var(ddof=1)
+    doubt = max(between - within / TASKS, 0) + between / WORLDS
+    error = np.sqrt(doubt + (within if luck is None else luck) / tasks)
+    ends = mean + special.stdtrit(WORLDS - 1, 0.975) * error * np.array([0, -1, 1])
+    return Estimate(*np.clip(ends, *limits).tolist())
+
+
+def foretell_share(chances: Sequence[Floats], tasks: int) -> Estimate:
+    """Return `foretell` for the share of tasks on which something happens."""
+    mean = float(np.mean(chances))
+    return foretell(chances, tasks, (0, 1), mean * (1 - mean))

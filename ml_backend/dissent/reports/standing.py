@@ -1,0 +1,57 @@
+"""Where a team's agreement is now, whether that meets its target, and what to do next."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dissent.coefficients.coefficient import Coefficient
+from dissent.coefficients.details import Confusion
+from dissent.coefficients.measures import in_words
+from dissent.text import brief
+
+FEWEST_TASKS = 10
+"""A guideline round speaks for the team once it has so many."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The alpha of the latest guideline `round`, or with None that of the whole project.
+
+    Attributes:
+        meets: Whether it meets the target. None while its interval is on both sides of that.
+    """
+
+    alpha: Coefficient
+    band: str | None
+    round: str | None
+    target: float
+    meets: bool | None
+    sentence: str
+
+
+def speaks(alpha: Coefficient) -> bool:
+    """Say whether a round's alpha rests on enough to stand for the team."""
+    return alpha.low is not None and alpha.tasks >= FEWEST_TASKS
+
+
+def standing(
+    alpha: Coefficient, name: str | None, target: float, confused: Sequence[Confusion]
+) -> Standing:
+    """Judge an alpha, as it is shown: to two places."""
+    goal, meets = f"the target of {target:.2f}", None
+    now = f"Agreement is {brief(alpha, 'z.2f')}" + (f" in the round {name!r}" if name else "")
+    where = " between {!r} and {!r}".format(*confused[0].labels) if confused else ""
+    if alpha.value is None:
+        words = f"Agreement cannot be measured against {goal} yet, as {alpha.reason}."
+    elif alpha.low is None or alpha.high is None:
+        words = f"{now}, which is too little to judge by {goal}: give more tasks a second vote."
+    elif round(alpha.low, 2) >= target:
+        meets, words = True, f"{now}, which meets {goal}: keep the guidelines as they are."
+    elif round(alpha.high, 2) < target:
+        advice = f"clarify the guidelines where people differ{where}, and start a new round"
+        meets, words = False, f"{now}, which is below {goal}: {advice}."
+    elif round(alpha.value, 2) >= target:
+        words = f"{now}, which probably meets {goal}: keep labelling, as more votes will tell."
+    else:
+        advice = f"read the tasks where people differ{where} while more votes come in"
+        words = f"{now}, which is probably below {goal}: {advice}."
+    return Standing(alpha, in_words(alpha), name, target, meets, words)
