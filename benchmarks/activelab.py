@@ -7,56 +7,62 @@ from contextlib import redirect_stdout
 import numpy as np
 import pandas as pd
 from cleanlab.multiannotator import get_active_learning_scores, get_label_quality_multiannotator
-from sklearn.linear_model import LogisticRegressionCV
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+from sklearn.model_selection import KFold
+from sklearn.preprocessing import scale
 
-from dissent.files.dataset import DataSet
-from dissent.replay.scoring import FixedOverlap, Quality, quality
-from dissent.training.datasets import without_texts_of
-from dissent.training.embeddings import Embedder
+from dissent.replay.recorded import Outcome
+from dissent.replay.scoring import Result
 
-ROUNDS = 20
+ROUNDS, COMPONENTS, PENALTIES = 10, 256, (3e-4, 1e-3, 3e-3, 1e-2, 3e-2)
 
 
-class ActiveLab:
-    """Its classifier learns the training tasks' majorities, with its penalty cross-validated."""
+def features_of(embeddings: np.ndarray) -> np.ndarray:
+    """Return the standardised embeddings' main directions, which fit several times faster."""
+    return PCA(min(COMPONENTS, len(embeddings) - 1), random_state=0).fit_transform(
+        scale(embeddings)
+    )
 
-    def __init__(self, data: DataSet, embedder: Embedder) -> None:
-        seen, unseen = without_texts_of(data.corpus, data.test), data.corpus.of_tasks(data.test)
-        self._classes = seen.scale.classes(seen.votes.value)
-        penalties = np.geomspace(1e-4, 1e-1, 7)
-        regression = LogisticRegressionCV(Cs=penalties, cv=3, scoring="neg_log_loss", max_iter=500)
-        with warnings.catch_warnings(action="ignore"):
-            classifier = make_pipeline(StandardScaler(), regression).fit(
-                embedder.embed(seen.texts).astype(float), seen.votes.counts(self._classes).argmax(1)
-            )
-        self._chances = classifier.predict_proba(embedder.embed(unseen.texts).astype(float))
 
-    def run(self, order: FixedOverlap, budget: float) -> Quality:
-        """Buy each task's votes in the same order as the other policies do."""
-        tasks = len(order.panel)
-        votes, sizes = order.bought(int(order.panel.sum())), order.panel.sum(axis=1)
-        votes = votes.where(np.argsort(votes.task, kind="stable"))
-        turn = np.arange(len(votes)) - np.searchsorted(votes.task, votes.task)
-        cast, total = np.ones(tasks, dtype=int), int(budget * tasks)
+def _chances(
+    features: np.ndarray | None, labels: np.ndarray, size: int, penalty: float
+) -> np.ndarray:
+    """Return each task's chances from a classifier that did not see it, or the labels' shares."""
+    found = np.tile(
+        (np.bincount(labels, minlength=size) + 1) / (len(labels) + size), (len(labels), 1)
+    )
+    if features is not None:
+        for seen, unseen in KFold(5, shuffle=True, random_state=0).split(features):
+            fitted = LogisticRegression(C=penalty).fit(features[seen], labels[seen])
+            found[unseen] *= 0.001
+            found[np.ix_(unseen, fitted.classes_)] += 0.999 * fitted.predict_proba(features[unseen])
+    return found
 
-        def table() -> pd.DataFrame:
-            known = votes.where(turn < cast[votes.task])
-            cells = np.full((tasks, len(votes.annotators)), np.nan)
-            cells[known.task, known.annotator] = self._classes.of(known.value)
-            return pd.DataFrame(cells).dropna(axis=1, how="all")
 
-        with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
-            while (left := total - cast.sum()) > 0:
-                scores = get_active_learning_scores(table(), self._chances)[0]
-                ranked = np.argsort(scores, kind="stable")
-                cast[ranked[(cast < sizes)[ranked]][: min(left, -(-tasks // ROUNDS))]] += 1
+def active_lab(outcome: Outcome, features: np.ndarray | None) -> Result:
+    """Buy as many votes as a replay did, of the same ones in the same order, from a cold start."""
+    sizes, classes = outcome.judge.panel.sum(axis=1), outcome.model.classes
+    cast, total, size = np.ones(len(sizes), dtype=int), len(outcome.bought), len(classes)
+    labels = outcome.rules.fixed(1).chosen
+    with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
+        losses = [
+            log_loss(labels, _chances(features, labels, size, c), labels=range(size))
+            for c in PENALTIES
+        ]
+        while True:
+            known = outcome.rules.bought(cast)
+            cells = np.full((len(cast), len(known.annotators)), np.nan)
+            cells[known.task, known.annotator] = classes.of(known.value)
+            table = pd.DataFrame(cells).dropna(axis=1, how="all")
+            chances = _chances(features, labels, size, PENALTIES[np.argmin(losses)])
             found = get_label_quality_multiannotator(
-                table(), self._chances, return_annotator_stats=False, return_detailed_quality=False
+                table, chances, return_annotator_stats=False, return_detailed_quality=False
             )
-        labels = found["label_quality"]["consensus_label"].to_numpy(dtype=int)
-        reached = quality(np.eye(len(self._classes))[labels], order.panel, total)
-        counted = votes.where(turn < cast[votes.task]).counts(self._classes) / cast[:, None]
-        error = quality(counted, order.panel, total).share_error
-        return Quality(reached.votes_per_task, reached.majority_found, error)
+            labels = found["label_quality"]["consensus_label"].to_numpy(dtype=int)
+            if (left := total - cast.sum()) <= 0:
+                return Result(cast, labels, known.counts(classes) / cast[:, None])
+            ranked = np.argsort(get_active_learning_scores(table, chances)[0], kind="stable")
+            batch = -(-(total - len(cast)) // ROUNDS)
+            cast[ranked[(cast < sizes)[ranked]][: min(left, batch)]] += 1

@@ -9,6 +9,7 @@ Usage: python -m benchmarks.aggregation DATASET...   (needs the `bench` extra)
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,8 @@ from crowdkit.aggregation import DawidSkene
 from dissent.domain.corpus import Corpus
 from dissent.files.dataset import read_dataset
 from dissent.files.options import Need, ReadOptions
-from dissent.vote_model.consensus import aggregate
+from dissent.vote_model.pool import whole_pools
+from dissent.vote_model.project_model import from_votes_alone
 
 SEEDS = 3
 
@@ -46,7 +48,8 @@ def one_split(corpus: Corpus, seed: int) -> list[float]:
     posterior = peer.probas_.sort_index().reindex(columns=labels, fill_value=0).to_numpy()
     confusion = posterior.T @ counts
     confusion /= confusion.sum(axis=1, keepdims=True)
-    ours = aggregate(seen, corpus.scale).shares
+    known = replace(corpus.of_tasks(corpus.votes.per_task() > 2), votes=seen)
+    ours = whole_pools(from_votes_alone(known).probs_of(known), seen).shares
     guesses = (counts + rng.random(counts.shape) / 2, posterior, ours)
     return [
         *(np.mean(guess.argmax(axis=1) == truth) for guess in guesses),

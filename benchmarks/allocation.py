@@ -1,95 +1,87 @@
-"""What allocation saves, beside a fixed overlap, allocation without the text, and ActiveLab.
+"""What the goal `consensus` buys, judged by outside votes, beside simple rules and ActiveLab.
 
-Usage: python -m benchmarks.allocation DATASET...
+Usage: python -m benchmarks.allocation DATASET --budget VOTES [options]
 
-Each figure is on the test tasks, and for a small data set the mean of three seeds. One with
-profiles also gets the tables of `benchmarks.viewpoints`.
+Each figure is a mean over draws of which votes can be bought. Every replay is a cold start, so
+nothing is fitted beforehand. A budget of 0 stands for none: buying stops when no task wants more.
 """
 
-import sys
+import argparse
+import json
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks import viewpoints
-from benchmarks.activelab import ActiveLab
 from dissent.choices import Goal
 from dissent.cli.arguments import open_home
-from dissent.files.dataset import DataSet, read_dataset
-from dissent.files.options import ReadOptions
-from dissent.progress import silent
-from dissent.replay.budgets import of_file, plan_budget
+from dissent.files.dataset import read_dataset
+from dissent.files.options import Need, ReadOptions
+from dissent.replay.comparison import DISSENT, cheapest
 from dissent.replay.recorded import Replay, ReplayOptions
-from dissent.replay.scoring import Quality
-from dissent.reports.replay import Summary, summarise
+from dissent.reports.replay import summarise
 from dissent.training.embeddings import Embedder
 
-SEEDS, LARGE = range(3), 1000
+
+def best_mix(rules: np.ndarray, votes: float) -> float:
+    """Return the best quality that any rule, or mix of two, reaches with so many votes a task."""
+    scores = np.linspace(rules[:, 1].min(), rules[:, 1].max(), 2001)
+    return max(score for score in scores if cheapest(*rules.T, score)[0] <= votes + 1e-9)
 
 
-def row(name: str, found: list[Quality]) -> None:
-    """Print the mean of each figure, and the range of the majority found."""
-    majority = [quality.majority_found.value for quality in found]
-    print(
-        f"| {name} | {np.mean([quality.votes_per_task for quality in found]):.2f} | "
-        f"{np.mean(majority):.3f} ({min(majority):.3f} to {max(majority):.3f}) | "
-        f"{np.mean([quality.share_error.value for quality in found]):.4f} |",
-        flush=True,
-    )
-
-
-def runs(stage: Replay, **terms: object) -> list[Summary]:
-    """Return a replay for each seed. A cold start or a large data set gets only the first."""
-    seeds = SEEDS[:1] if terms.get("cold_start") or stage.test.sum() > LARGE else SEEDS
-    return [summarise(stage.run(ReplayOptions(seed=seed, **terms)), 3) for seed in seeds]
-
-
-def spending(data: DataSet, embedder: Embedder) -> None:
-    """Print the table of policies."""
-    stage = Replay(data.corpus, data.test, data.profiles(), embedder)
-    blind = Replay(data.corpus, data.test, {}, embedder, reads_text=False)
-    print("| policy | votes a task | majority found | error of shares |")
-    for goal, budget in ((Goal.LABEL, 2), (Goal.SHARES, 3)):
-        ours = runs(stage, budget=budget, goal=goal)
-        row(f"{goal}: fixed overlap", [found.fixed for found in ours])
-        if goal is Goal.LABEL:
-            peer = ActiveLab(data, embedder)
-            orders = [blind.run(ReplayOptions(0, seed=seed)).fixed for seed in SEEDS[: len(ours)]]
-            row("label: ActiveLab", [peer.run(order, budget) for order in orders])
-        row(f"{goal}: without text", [s.dissent for s in runs(blind, budget=budget, goal=goal)])
-        row(f"{goal}: Dissent", [found.dissent for found in ours])
-    for name, more in (("no routing", {"routing": False}), ("picking who votes", {"picks": True})):
-        row(f"label: {name}", [found.dissent for found in runs(stage, budget=2, **more)])
-    for name, each in (("without text", blind), ("Dissent", stage)):
-        row(
-            f"label, cold start: {name}", [s.dissent for s in runs(each, budget=2, cold_start=True)]
+def measure(given: argparse.Namespace) -> dict:
+    """Return each policy's votes a task and share right, and what Dissent claimed."""
+    data = read_dataset(given.dataset, ReadOptions(), Need.TEXTS if given.text else Need.VOTES)
+    tasks, embedder = data.test | (not given.test_tasks), Embedder(open_home())
+    stage = Replay(data.corpus, tasks, data.profiles(), embedder, reads_text=given.text)
+    points, settled, panel, features = defaultdict(list), [], [], None
+    for seed in range(given.draws):
+        how = ReplayOptions(
+            given.budget or None,
+            Goal.CONSENSUS,
+            seed,
+            cold_start=True,
+            audit_share=given.audit_share,
         )
+        outcome = stage.run(how)
+        found = summarise(outcome, 3)
+        qualities = {DISSENT: found.dissent} | found.rules
+        if given.activelab:
+            from benchmarks.activelab import active_lab, features_of
 
-    for cold_start in (False, True):
-        free = runs(stage, cold_start=cold_start)
-        row(f"no budget{', cold start' * cold_start}: Dissent", [found.dissent for found in free])
-        print(
-            f"  settled early {np.mean([s.settled_early / s.tasks for s in free]):.1%}, of which "
-            f"{np.mean([s.settled_match.value for s in free]):.1%} match; a fixed overlap needs "
-            f"{np.mean([s.fixed_votes_needed / s.tasks for s in free]):.2f} votes a task"
-        )
-    choices = {"budget": int(data.test.sum()), "audit_share": 0}
-    plan = plan_budget(of_file(data, embedder, choices, silent), None)
-    for planned in (each for each in plan.rows if each.budget in (plan.budget, None)):
-        row(f"foretold by `plan`, budget {planned.budget}", [planned.prospect.quality])
-
-
-def main(folders: list[Path]) -> None:
-    """Print each data set's tables."""
-    home = open_home()
-    embedder = Embedder(home)
-    for folder in folders:
-        data = read_dataset(folder, ReadOptions())
-        print(f"\n## {folder.name}")
-        spending(data, embedder)
-        if data.profiles():
-            viewpoints.report(data, embedder, SEEDS)
+            if given.text and features is None:
+                features = features_of(embedder.embed(outcome.corpus.texts).astype(float))
+            qualities["ActiveLab"] = outcome.judge.quality(active_lab(outcome, features))
+        for name, quality in qualities.items():
+            points[name].append([quality.votes_per_task, quality.right.value])
+        sure = found.settled
+        settled.append(np.array([1, sure.confidence or 0, sure.right.value or 0]) * sure.tasks)
+        panel.append(found.dissent.majority_found.value)
+    means = {name: np.mean(values, axis=0) for name, values in points.items()}
+    rules, (count, claimed, right) = np.array([means[n] for n in found.rules]), np.sum(settled, 0)
+    return {
+        "data": given.dataset.name,
+        "text": given.text,
+        "budget": given.budget,
+        "tasks": found.tasks,
+        "policies": {name: mean.round(4).tolist() for name, mean in means.items()},
+        "standard_error": round(np.std(points[DISSENT], axis=0, ddof=1)[1] / given.draws**0.5, 4),
+        "best_rule_at_equal_spend": round(best_mix(rules, means[DISSENT][0]), 4),
+        "best_rule_needs": round(cheapest(*rules.T, means[DISSENT][1])[0], 2),
+        "full_panel_found": round(np.mean(panel), 4),
+        "settled": np.round(
+            [count / given.draws / found.tasks, claimed / count, right / count], 3
+        ).tolist(),
+    }
 
 
 if __name__ == "__main__":
-    main([Path(argument) for argument in sys.argv[1:]])
+    parser = argparse.ArgumentParser()
+    parser.add_argument("dataset", type=Path)
+    parser.add_argument("--budget", type=float, required=True)
+    parser.add_argument("--draws", type=int, default=10)
+    parser.add_argument("--audit-share", type=float)
+    parser.add_argument("--text", action=argparse.BooleanOptionalAction, default=True)
+    parser.add_argument("--test-tasks", action="store_true", help="Replay only the test tasks.")
+    parser.add_argument("--activelab", action="store_true", help="It needs the `bench` extra.")
+    print(json.dumps(measure(parser.parse_args())))

@@ -1,20 +1,27 @@
-"""The part of `benchmarks.allocation` that is about profiles and missing viewpoints."""
+"""What profiles add, and how well missing viewpoints are found.
 
+Usage: python -m benchmarks.viewpoints DATASET...
+"""
+
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from dissent.annotators.profiles import Profiles, membership
 from dissent.choices import Goal
+from dissent.cli.arguments import open_home
 from dissent.domain.content import text_keys
 from dissent.domain.corpus import Corpus
 from dissent.domain.votes import disagreement
-from dissent.files.dataset import DataSet
+from dissent.files.dataset import DataSet, read_dataset
+from dissent.files.options import ReadOptions
 from dissent.planning.assessment import assess
 from dissent.replay.recorded import Replay, ReplayOptions
-from dissent.replay.scoring import matches
+from dissent.replay.scoring import winners
 from dissent.replay.survival import survival
 from dissent.training import fast
 from dissent.training.datasets import without_texts_of
@@ -81,7 +88,7 @@ def ranking(unseen: Corpus, by_profile: ProjectModel, by_history: ProjectModel) 
             known.counts(by_profile.classes),
             votes.where(hidden).counts(by_profile.classes),
         )
-        differs = matches(theirs.astype(float), counts) == 0
+        differs = ~(winners(theirs) * winners(counts)).any(axis=1)
         cells = []
         for project_model in (by_history, by_profile):
             panel = np.full(votes.n_tasks, votes.per_task().max())
@@ -102,7 +109,8 @@ def surviving(data: DataSet, embedder: Embedder, seeds: Sequence[int]) -> None:
     print(f"| terms | group | {' | '.join(names)} |")
     for budget, picks in ((2, False), (2, True), (3, True)):
         found = [
-            survival(stage.run(ReplayOptions(budget, seed=seed, picks=picks))) for seed in seeds
+            survival(stage.run(ReplayOptions(budget, Goal.LABEL, seed=seed, picks=picks)))
+            for seed in seeds
         ]
         for group in zip(*found, strict=True):
             means = (np.mean([getattr(run, name).value for run in group]) for name in names)
@@ -118,3 +126,8 @@ def report(data: DataSet, embedder: Embedder, seeds: Sequence[int]) -> None:
     if by_profile.by_profile.groups:
         ranking(data.corpus.of_tasks(data.test), by_profile, by_history)
         surviving(data, embedder, seeds)
+
+
+if __name__ == "__main__":
+    for folder in sys.argv[1:]:
+        report(read_dataset(Path(folder), ReadOptions()), Embedder(open_home()), range(3))

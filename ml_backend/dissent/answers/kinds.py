@@ -31,7 +31,13 @@ class AnswerKind(Protocol):
         """Return each task's consensus, as `assess` does."""
 
     def assess(
-        self, corpus: Corpus, model: ProjectModel, goal: Goal, most_votes: Ints
+        self,
+        corpus: Corpus,
+        model: ProjectModel,
+        goal: Goal,
+        most_votes: Ints,
+        *,
+        shown: bool = True,
     ) -> list[Assessment]:
         """Return how much each task is in doubt, and what another vote is worth."""
 

@@ -15,7 +15,7 @@ from dissent.vote_model.predictor import recommended_votes
 from dissent.vote_model.project_model import ProjectModel
 
 TIE_BREAK = 1e-3
-"""Among votes that cannot change a label, those that say more about the shares come first."""
+"""Among votes that cannot change a label, those on the least known tasks come first."""
 
 
 @dataclass(frozen=True)
@@ -72,8 +72,13 @@ class Assessment:
         return first < votes and (self.lead <= 1 or 2 * first <= votes)
 
 
-def assess(corpus: Corpus, model: ProjectModel, goal: Goal, most_votes: Ints) -> list[Assessment]:
-    """Assess every task. A text that has not been encoded yet passes for an average one."""
+def assess(
+    corpus: Corpus, model: ProjectModel, goal: Goal, most_votes: Ints, *, shown: bool = True
+) -> list[Assessment]:
+    """Assess every task. A text that has not been encoded yet passes for an average one.
+
+    If the result is not `shown` to anyone, `expected` may be left at what was observed.
+    """
     reading, panel = model.read(corpus.texts), int(most_votes.max(initial=1))
     average = without_votes(model.model, model.model.signals(1), panel).disagreement
     before = np.repeat(average, len(corpus.texts))
@@ -82,11 +87,12 @@ def assess(corpus: Corpus, model: ProjectModel, goal: Goal, most_votes: Ints) ->
         before[reading.read] = predictor.predict(reading.signals[reading.read]).disagreement
 
     votes, probs = corpus.votes, model.probs(reading, corpus.votes.annotators)
-    best, panels = foresee(corpus, model, probs, goal, most_votes)
+    best, panels = foresee(corpus, model, probs, goal, most_votes, shown=shown)
     value = panels.shares_value.round(6)  # So that rounding errors never rank like tasks.
-    if goal is not Goal.SHARES:
-        decisive = panels.label_value if goal is Goal.LABEL else best.pools.value.round(5)
-        value = decisive + TIE_BREAK * value
+    if goal is Goal.LABEL:
+        value = panels.label_value + TIE_BREAK * value
+    elif goal is Goal.CONSENSUS:
+        value = (best.pools.value + TIE_BREAK * (1 - best.confidence)).round(6)
     heard = coverage(probs, viewpoints_of(probs, model.groups), votes, best.chosen)
     figures = np.column_stack(
         [1 - best.confidence, panels.error, value, panels.disagreement, before, best.pools.divided]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dissent.choices import Goal
 from dissent.planning import ledger, routing
 from dissent.planning.budget import VoteRequest, reserve_for, share_out
 from dissent.planning.options import Options
@@ -51,7 +52,9 @@ def make_plan(project: Snapshot, unchanged: Mapping[int, TaskPlan] | None = None
         tightest = min(limits, key=limits.__getitem__)
         if limits[tightest] > 0:
             wish = plan.task.id, limits[tightest], decision.need, plan.asked_before
-            requests.append(VoteRequest(*wish, decision.owed, decision.by_count, plan.in_hand))
+            # A tie leaves the full panel's majority open, but need not say much of the pool.
+            pressing = decision.by_count and plan.rules.goal is not Goal.CONSENSUS
+            requests.append(VoteRequest(*wish, decision.owed, pressing, plan.in_hand))
         else:
             waiting[tightest] += 1
 
@@ -104,10 +107,15 @@ def _reserve(plans: list[TaskPlan], options: Options) -> int:
     later = [p for p in plans if not p.decision.flag and not p.task.places.is_labeled]
     if not later:
         return 0
+    started = [plan for plan in plans if plan.decision.flag]
+    foreseen = sum(plan.likely_extra for plan in started)
+    used = sum(p.decision.wanted + (p.ledger.bought if p.ledger else 0) for p in started)
+    # If the started tasks have wanted more than was foreseen, so will the others.
+    more = max(used - foreseen, 0) / max(len(started), 1)
     return reserve_for(
         options.limit,
-        sum(plan.likely_extra for plan in later),
-        sum(max(p.likely_extra, p.decision.wanted) for p in plans if p.decision.flag),
+        sum(plan.likely_extra + more for plan in later),
+        max(used, foreseen),
         sum(max(plan.rules.min_votes, plan.rules.audit_votes) - plan.own for plan in later),
     )
 

@@ -64,7 +64,8 @@ def cheapest(votes: Floats, scores: Floats, target: float) -> tuple[float, list[
     target = min(target, scores.max())
     above = np.flatnonzero(scores >= target - 1e-12)
     rise = np.maximum(scores[above, None] - scores, 1e-12)
-    weight = np.where(scores < target - 1e-12, (target - scores) / rise, 1.0)
+    mixes = (scores < target - 1e-12) & (votes > 0)  # No team leaves some tasks without a vote.
+    weight = np.where(mixes, (target - scores) / rise, 1.0)
     costs = weight * votes[above, None] + (1 - weight) * votes
     dear, cheap = divmod(int(costs.argmin()), len(votes))
     return float(costs.min()), [cheap] * bool(weight[dear, cheap] < 1 - 1e-9) + [int(above[dear])]

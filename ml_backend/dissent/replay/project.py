@@ -140,7 +140,9 @@ class SimulatedProject:
         stale, model, options = self._stale, self.model, self._snapshot.options
         if stale.any():
             part, most = self.corpus.of_tasks(stale), self.most_votes[stale]
-            found = KINDS[part.kind].assess(part, model, options.goal, most)
+            found = KINDS[part.kind].assess(
+                part, model, options.goal, most, shown=options.advise_only
+            )
             for task, assessment in zip(compress(self._tasks, stale), found, strict=True):
                 task.assessment = assessment
                 self._unchanged.pop(task.id, None)
@@ -174,6 +176,11 @@ class SimulatedProject:
         for task in sorted(with_room, key=lambda task: -task.assessment.value)[:votes]:
             task.override, self._stale[task.id] = Override(task.places.taken + 1), True
         self.sync()
+
+    def change(self, options: Options) -> None:
+        """Plan with other options, for the same goal."""
+        self._snapshot, self._unchanged = replace(self._snapshot, options=options), {}
+        self._plan()
 
     def states(self) -> list[TaskState]:
         """Return each task's flag and reason."""

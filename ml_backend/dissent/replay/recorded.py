@@ -25,6 +25,7 @@ from dissent.vote_model.project_model import ProjectModel
 
 SYNCS_A_ROUND = 50
 """The project is synced this often while each task gets, on average, one more vote."""
+SUREST = 0.999
 MOST_BUYABLE, OUTSIDE_SHARE = 7, 1 / 3
 
 
@@ -157,13 +158,16 @@ class Replay:
         observed = (earlier.votes if earlier else hidden).value
         classes = tasks.scale.classes(observed)
         known = self.profiles, earlier, self.reads_text, self.progress
-        retraining = Retraining(self.embedder, Adaptive(panel, audit, classes), *known)
+        retraining = Retraining(self.embedder, Adaptive(panel, audit, classes, shown=False), *known)
         unvoted = replace(tasks, votes=hidden.where(hidden.task < 0))
+        # A budget is to be spent where it does most, which can be on a task that is fairly sure.
+        spends_all = how.budget is not None and how.goal is Goal.CONSENSUS
+        buying = replace(options, confidence=SUREST) if spends_all else options
         project = SimulatedProject(
-            unvoted, ProjectModel(classes), options, sizes, 1, audit, retraining
+            unvoted, ProjectModel(classes), buying, sizes, 1, audit, retraining
         )
         self._buy(project, recorded_voter(hidden, project if how.picks else None), total, how)
-
+        project.change(options)
         project.model.observed = observed
         return Outcome(
             how,

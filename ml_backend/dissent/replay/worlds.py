@@ -4,6 +4,7 @@ Each world has a model of its own that the real votes allow. So the worlds diffe
 votes are known, and little where many are.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -19,8 +20,8 @@ from dissent.vote_model.project_model import ProjectModel
 
 WORLDS, TASKS = 10, 200
 """Each world has a part of a large project, or a small one several times over."""
-FITTED_TASKS = 1500
-"""A world's model sees no more. The doubt that this leaves also allows for the model's form."""
+FITTED_VOTES = 4000
+"""A world's model sees about so many at most. The doubt that this leaves allows for its form."""
 
 
 @dataclass(frozen=True)
@@ -55,10 +56,11 @@ def imagine(
     """
     rng, real = np.random.default_rng(0), corpus.votes.in_order_cast()
     voted = np.flatnonzero(known.votes.per_task()) if len(known.votes) else np.zeros(1, dtype=int)
-    voted = rng.permutation(voted)[: WORLDS * FITTED_TASKS]
+    fitted = min(len(voted), math.ceil(FITTED_VOTES * len(voted) / max(len(known.votes), 1)))
+    voted = rng.permutation(voted)[: WORLDS * fitted]
     signals = model.read([known.texts[task] for task in voted]).signals
     for tasks in np.resize(rng.permutation(among), (WORLDS, TASKS)):
-        lot = rng.integers(len(voted), size=min(len(voted), FITTED_TASKS))
+        lot = rng.integers(len(voted), size=fitted)
         resampled = known.votes.copied(voted[lot]), signals[lot]
         own = replace(model, fitted=plausible(model.model, *resampled, rng))
         texts, cast = [corpus.texts[task] for task in tasks], real.copied(tasks)

@@ -24,6 +24,7 @@ from dissent.vote_model.predictor import (
     Predictions,
     constant_predictor,
     corrected_predictor,
+    uncorrected_predictor,
     usual_panel,
 )
 from dissent.vote_model.scores import Sample, is_lower, log_losses, measure_skill, relative_gain
@@ -45,12 +46,14 @@ class Adaptive:
         classes: Fixed in advance, so that they do not change as votes arrive.
         proven: The text has beaten the constant beyond luck before. Now it only has to beat it,
             since dropping it would strand the tasks that it let stop after one vote.
+        shown: Someone will see its predictions. If not, a constant one need not be exact.
     """
 
     panel: int
     audit: Audit = field(default_factory=Audit)
     classes: Classes | None = None
     proven: bool = False
+    shown: bool = True
 
 
 def train(
@@ -107,6 +110,8 @@ def train(
         predictor = corrected_predictor(model, signals, votes, size, sample.fresh)
         distinct, first = np.unique(keys, return_index=True)
         left_out = LeftOut(distinct, signals[first])
+    elif adaptive and not adaptive.shown:
+        predictor = uncorrected_predictor(fit_without_text(votes, classes, plain), size)
     else:
         predictor = constant_predictor(fit_without_text(votes, classes, plain), votes, size)
     card = Card(

@@ -49,11 +49,20 @@ def merge(corpus: Corpus, model: ProjectModel, goal: Goal, most_votes: int | Int
 
 
 def foresee(
-    corpus: Corpus, model: ProjectModel, probs: VoteProbabilities, goal: Goal, most_votes: Ints
+    corpus: Corpus,
+    model: ProjectModel,
+    probs: VoteProbabilities,
+    goal: Goal,
+    most_votes: Ints,
+    *,
+    shown: bool = True,
 ) -> tuple[Consensus, Panels]:
-    """Return what `merge` does with the value of more votes, and the voted tasks' full panels."""
+    """Return what `merge` does with the value of more votes, and the voted tasks' full panels.
+
+    The goal `consensus` decides nothing by those, so unless they are `shown` they are not filled.
+    """
     votes, cast, of_pool = corpus.votes, corpus.votes.per_task(), goal is Goal.CONSENSUS
-    panels = full_panels(probs, votes, np.where(cast > 0, most_votes, 0))
+    panels = full_panels(probs, votes, most_votes * (cast > 0) * (shown or not of_pool))
     pools = whole_pools(probs, votes, (most_votes - cast) * (cast > 0) * of_pool)
     return consensus_of(corpus, model, pools, None if of_pool else panels), panels
 

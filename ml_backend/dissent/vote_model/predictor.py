@@ -120,14 +120,13 @@ def fit_logistic(inputs: Floats, target: Floats, prior: Floats, stiffness: Float
     return found
 
 
-def _some_of(tasks: Bools) -> Bools:
-    lot = np.random.default_rng(0).permutation(np.flatnonzero(tasks))[:_CORRECTED_ON]
-    return np.isin(np.arange(len(tasks)), lot)
+def uncorrected_predictor(model: VoteModel, panel: int) -> Predictor:
+    """Return the predictor that gives a model's forecasts as they are."""
+    return Predictor(model, panel, np.array([_UNCORRECTED, _UNCORRECTED]))
 
 
 def constant_predictor(plain: VoteModel, votes: Votes, panel: int) -> Predictor:
     """Return the predictor that gives every text the training mean."""
-    votes = votes.of_tasks(_some_of(np.ones(votes.n_tasks, dtype=bool)))
     means = _outcomes(plain, plain.signals(votes.n_tasks), panel, votes).mean(axis=1)
     return Predictor(plain, panel, np.outer(_logit(means), [1.0, 0.0, 0.0]))
 
@@ -136,7 +135,8 @@ def corrected_predictor(
     model: VoteModel, signals: Floats, votes: Votes, panel: int, fresh: Bools
 ) -> Predictor:
     """Fit the correction to what `fit_with_text` returned, on the `fresh` tasks."""
-    used = _some_of(fresh)
+    lot = np.random.default_rng(0).permutation(np.flatnonzero(fresh))[:_CORRECTED_ON]
+    used = np.isin(np.arange(len(fresh)), lot)
     inputs = _stack_inputs(model, signals[used], panel)
     pairs = zip(inputs, _outcomes(model, signals[used], panel, votes.of_tasks(used)), strict=True)
     stack = [fit_logistic(inputs, target, _UNCORRECTED, _STIFFNESS) for inputs, target in pairs]
