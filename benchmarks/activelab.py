@@ -57,10 +57,11 @@ def active_lab(outcome: Outcome, features: np.ndarray | None) -> Result:
             cells[known.task, known.annotator] = classes.of(known.value)
             table = pd.DataFrame(cells).dropna(axis=1, how="all")
             chances = _chances(features, labels, size, PENALTIES[np.argmin(losses)])
-            found = get_label_quality_multiannotator(
-                table, chances, return_annotator_stats=False, return_detailed_quality=False
-            )
-            labels = found["label_quality"]["consensus_label"].to_numpy(dtype=int)
+            if cast.max() > 1:
+                found = get_label_quality_multiannotator(
+                    table, chances, return_annotator_stats=False, return_detailed_quality=False
+                )
+                labels = found["label_quality"]["consensus_label"].to_numpy(dtype=int)
             if (left := total - cast.sum()) <= 0:
                 return Result(cast, labels, known.counts(classes) / cast[:, None])
             ranked = np.argsort(get_active_learning_scores(table, chances)[0], kind="stable")

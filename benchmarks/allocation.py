@@ -31,7 +31,9 @@ def best_mix(rules: np.ndarray, votes: float) -> float:
 
 def measure(given: argparse.Namespace) -> dict:
     """Return each policy's votes a task and share right, and what Dissent claimed."""
-    data = read_dataset(given.dataset, ReadOptions(), Need.TEXTS if given.text else Need.VOTES)
+    data = read_dataset(
+        given.dataset, ReadOptions(), Need.TEXTS if given.text or given.test_tasks else Need.VOTES
+    )
     tasks, embedder = data.test | (not given.test_tasks), Embedder(open_home())
     stage = Replay(data.corpus, tasks, data.profiles(), embedder, reads_text=given.text)
     points, settled, panel, features = defaultdict(list), [], [], None

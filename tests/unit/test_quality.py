@@ -4,21 +4,26 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dissent.annotators.quality import assess
 from dissent.choices import Level
+from dissent.domain import Corpus
 from dissent.domain.scale import Scale
-from dissent.domain.votes import Votes
 from dissent.files.dataset import read_dataset
 from dissent.files.formats import from_frame
 from dissent.files.options import Need, ReadOptions
-from dissent.vote_model.consensus import aggregate
+from dissent.reports.annotators import annotator_lines, qualities
+from dissent.reports.source import Source
 from tests.support.simulated import crowd, votes_of
 
 FIVE = Scale(Level.ORDINAL, tuple("01234"))
 
 
-def warnings(votes, scale=FIVE, **extra):
-    return {q.annotator: list(q.warnings) for q in assess(votes, scale, **extra) if q.warnings}
+def assess(votes, scale):
+    corpus = Corpus(list(map(str, range(votes.n_tasks))), (), [()] * votes.n_tasks, votes, scale)
+    return sorted(qualities(Source(corpus, None, None, dict)), key=lambda each: each.annotator)
+
+
+def warnings(votes, scale=FIVE):
+    return {q.annotator: list(q.warnings) for q in assess(votes, scale) if q.warnings}
 
 
 @pytest.fixture
@@ -94,36 +99,20 @@ def test_accuracy_counts_others_votes_on_tasks_with_one_ground_truth():
     assert [(q.accuracy.value, q.gold_tasks) for q in found] == [(None, 0), (1, 2), (0.5, 2)]
 
 
-@pytest.mark.parametrize("size", [2, 5, 40])
-def test_the_consensus_beats_the_majority_and_knows_how_sure_it_is(size):
-    rng, tasks = np.random.default_rng(0), 1000
-    truth, care = rng.integers(size, size=tasks), rng.uniform(0.2, 1, 20)
-    task, who = (
-        np.repeat(np.arange(tasks), 4),
-        rng.random((tasks, 20)).argsort(axis=1)[:, :4].ravel(),
-    )
-    value = np.where(
-        rng.random(len(task)) < care[who], truth[task], rng.integers(size, size=len(task))
-    )
-    votes = Votes(task, who, value.astype(float), tuple(map(str, range(20))), tasks)
-    scale = Scale(Level.NOMINAL, tuple(map(str, range(size))))
-    consensus = aggregate(votes, scale)
-    right = np.mean(np.array(consensus.labels, dtype=int) == truth)
-    majority = (votes.counts(scale.classes(votes.value)) + rng.random((tasks, size)) / 2).argmax(
-        axis=1
-    )
-    assert right > np.mean(majority == truth) + 0.02
-    assert consensus.confidence.mean() == pytest.approx(right, abs=0.05)
-    assert consensus.shares.sum(axis=1) == pytest.approx(1, abs=1e-4)
+def test_too_few_votes_are_no_all_clear(votes):
+    rng = np.random.default_rng(0)
+    few = (votes.annotator > 1) | (votes.task < 42)
+    guessed = np.where(votes.annotator == 0, rng.integers(5, size=len(votes)), votes.value)
+    found = {q.annotator: q for q in assess(replace(votes, value=guessed).where(few), FIVE)}
+    assert found["p0"].shared_votes >= 20
+    assert found["p0"].judged == bool(found["p0"].warnings)
+    assert all(found[f"p{person}"].judged for person in range(2, 8))
+    lines = "\n".join(annotator_lines(assess(votes.where(votes.task < 20), FIVE), None))
+    assert "8 of 8 have too few votes" in lines
+    assert "No warnings so far." in lines
 
 
-def test_a_multi_select_majority_is_surer_than_a_tie():
-    scale, sets = (
-        Scale(Level.NOMINAL, tuple("ABCD"), multiple=True),
-        ['["A"]', '["B", "C"]', '["C"]'],
-    )
-    unanimous = [[chosen] * 3 for chosen in sets] * 6
-    found = aggregate(votes_of([[sets[0], sets[0], sets[1]], sets, *unanimous], scale), scale)
-    assert found.labels[0] == sets[0]
-    assert found.confidence[0] > found.confidence[1] + 0.2
-    assert found.shares[3].round().tolist() == [0, 1, 1, 0]
+def test_no_interval_leaves_what_is_possible():
+    scale = Scale(Level.NOMINAL, ("a", "b"))
+    for quality in assess(votes_of([["a", "b"], ["a", "b"], ["b", "a"]], scale), scale):
+        assert -1 <= quality.leniency.low < quality.leniency.high <= 1

@@ -14,15 +14,17 @@ from dissent.errors import DissentError
 from dissent.files.dataset import DataSet
 from dissent.planning.audit import Audit, is_biased, is_complete, plan_audit
 from dissent.progress import silent
-from dissent.replay.budgets import of_file, plan_budget
+from dissent.replay.budgets import Outset, of_file, plan_budget
 from dissent.replay.recorded import Replay, ReplayOptions
 from dissent.reports import agreement
 from dissent.reports.replay import summarise
 from dissent.reports.source import Source
 from dissent.reports.views.advice import next_steps
 from dissent.training import fast
+from dissent.vote_model.project_model import ProjectModel, from_votes_alone
 from tests.support.programs import run_here as run
 from tests.support.simulated import GivenEmbeddings, corpus_of, simulate, two_camps
+from tests.support.teams import Team
 
 
 @pytest.fixture(scope="module")
@@ -39,19 +41,23 @@ def stage(crowd):
 
 @pytest.fixture(scope="module")
 def unaudited(stage):
-    return stage.run(ReplayOptions())
+    return stage.run(ReplayOptions(goal=Goal.LABEL))
 
 
-@pytest.mark.parametrize("goal", Goal)
+@pytest.mark.parametrize("goal", [Goal.LABEL, Goal.SHARES])
 def test_it_beats_a_fixed_overlap_at_equal_spend(stage, goal):
     found = summarise(stage.run(ReplayOptions(2, goal)), 3)
     assert found.bought_votes == 3000
-    assert found.dissent.loss(goal) < 0.6 * found.fixed.loss(goal)
+    ours, fixed = (
+        each.share_error.value if goal is Goal.SHARES else 1 - each.majority_found.value
+        for each in (found.dissent, found.fixed)
+    )
+    assert ours < 0.6 * fixed
     assert found.fixed_votes_needed > 4000
 
 
 def test_settled_tasks_match_the_full_panel_as_often_as_promised(stage, unaudited):
-    for outcome in (unaudited, stage.run(ReplayOptions(confidence=0.8))):
+    for outcome in (unaudited, stage.run(ReplayOptions(goal=Goal.LABEL, confidence=0.8))):
         found = summarise(outcome, 3)
         assert found.settled_early > 750
         assert found.settled_match.value >= found.confidence
@@ -79,7 +85,7 @@ def test_votes_that_were_not_bought_change_nothing(how):
     second = replay(replace(votes, value=np.where(hidden, 1 - votes.value, votes.value)))
     assert np.array_equal(first.bought.task, second.bought.task)
     assert np.array_equal(first.bought.annotator, second.bought.annotator)
-    assert np.array_equal(first.estimate.shares, second.estimate.shares)
+    assert np.array_equal(first.result.shares, second.result.shares)
     assert first.audited.any() == ("cold_start" in how)
     assert (first.bought.per_task()[first.audited] == 3).all()
 
@@ -87,7 +93,7 @@ def test_votes_that_were_not_bought_change_nothing(how):
 def test_picking_who_votes_hears_a_camp_that_differs_more_often():
     votes, embeddings, profiles = two_camps(tasks=1500, panel=6, shift=2.5)
     stage = Replay(corpus_of(votes), np.arange(1500) >= 700, profiles, GivenEmbeddings(embeddings))
-    groups = summarise(stage.run(ReplayOptions(2, picks=True)), 3).groups
+    groups = summarise(stage.run(ReplayOptions(2, Goal.LABEL, picks=True)), 3).groups
     assert [(group.attribute, group.value) for group in groups] == [
         ("camp", "east"),
         ("camp", "west"),
@@ -97,7 +103,7 @@ def test_picking_who_votes_hears_a_camp_that_differs_more_often():
 
 def test_without_the_audit_sample_agreement_and_skill_are_biased(crowd, stage, unaudited):
     _, embedder, _ = crowd
-    outcome, audit = stage.run(ReplayOptions(audit_share=0.3)), Audit("0", 0.3)
+    outcome, audit = stage.run(ReplayOptions(goal=Goal.LABEL, audit_share=0.3)), Audit("0", 0.3)
     full, seen = outcome.corpus, replace(outcome.corpus, votes=outcome.bought)
     truth = Measures(full.votes, full.scale).one(ALPHA).value
     first = audit.first_votes(seen.votes, outcome.audited)
@@ -108,12 +114,14 @@ def test_without_the_audit_sample_agreement_and_skill_are_biased(crowd, stage, u
     fair = report.audit.coefficients[ALPHA]
     assert Measures(unaudited.bought, full.scale).one(ALPHA).high < truth - 0.02
     assert fair.low < truth < fair.high
-    assert f"on the audit sample is {fair.describe()}" in str(report)
 
     def skill(votes, adaptive=None):
         return fast.train(replace(full, votes=votes), embedder, adaptive).card.held_out.skill.skill
 
-    fair, real = skill(seen.votes, fast.Adaptive(5, audit)), skill(outcome.fixed.bought(4500))
+    fair, real = (
+        skill(seen.votes, fast.Adaptive(5, audit)),
+        skill(outcome.rules.bought(np.full(1500, 3))),
+    )
     assert fair.low < real.value < fair.high
     assert skill(unaudited.bought).high < real.low
 
@@ -124,7 +132,7 @@ def test_an_audit_sample_with_missing_votes_is_not_quoted(unaudited):
     first = late.first_votes(outcome.bought, late.among(outcome.corpus.task_ids))
     assert not is_complete(first)
     source = Source(outcome.corpus, None, None, dict, adaptive=True, audited=first)
-    assert "likely understates" in str(agreement.report(source))
+    assert not agreement.report(source).audit.quote
 
 
 def test_a_few_extra_votes_do_not_put_the_small_sample_first():
@@ -137,17 +145,10 @@ def test_a_few_extra_votes_do_not_put_the_small_sample_first():
     assert (is_biased(votes([1] * 999 + [2]), 1), is_biased(votes([1]), 0)) == (True, False)
 
 
-@pytest.mark.parametrize(("on_all_votes", "advised"), [(0.57, False), (0.3, True)])
-def test_a_poor_audit_figure_alone_does_not_blame_the_guidelines(on_all_votes, advised):
-    summary = {
-        "annotators": [],
-        "labels_used": 2,
-        "headline": {
-            ALPHA: {"value": 0.34, "high": 0.58},
-            "on_all_votes": {"value": on_all_votes, "high": 0.65},
-        },
-        "agreement": {"confusions": [{"labels": ["no", "yes"]}]},
-    }
+@pytest.mark.parametrize(("meets", "advised"), [(None, False), (False, True)])
+def test_the_guidelines_are_blamed_only_when_the_target_is_surely_missed(meets, advised):
+    headline = {"standing": {"meets": meets, "sentence": ""}}
+    summary = {"annotators": [], "labels_used": 2, "headline": headline}
     overview = {
         "failures": [],
         "warnings": [],
@@ -172,28 +173,30 @@ def test_the_audit_sample_takes_half_the_budget_at_most_and_none_of_a_tiny_proje
 def test_a_plan_foretells_what_a_replay_then_finds(crowd, stage, unaudited):
     """Its votes come from the model, and the replay's do not. `test_one_planner.py` has the rules."""
     corpus, embedder, test = crowd
-    choices = {"budget": 750, "audit_share": 0}
+    choices = {"budget": 750, "audit_share": 0, "goal": Goal.LABEL}
     plan = plan_budget(of_file(DataSet(corpus, test, []), embedder, choices, silent), price=0.1)
     rows = {row.budget: row for row in plan.rows}
     assert list(rows) == [0, 375, 750, 1500, None]
     assert (rows[0].votes, rows[750].votes, rows[750].cost) == (1500, 2250, 225)
-    for budget, outcome in ((750, stage.run(ReplayOptions(1.5))), (None, unaudited)):
+    for budget, outcome in ((750, stage.run(ReplayOptions(1.5, Goal.LABEL))), (None, unaudited)):
         real, told = summarise(outcome, 3), rows[budget]
-        assert told.votes == pytest.approx(real.bought_votes, rel=0.08)
-        found = told.prospect.quality.majority_found.value
-        assert found == pytest.approx(real.dissent.majority_found.value, abs=0.025)
+        assert told.votes_range[0] <= real.bought_votes <= told.votes_range[1] < 1.2 * told.votes
+        found = told.prospect.quality.majority_found
+        assert found.high - 0.08 < found.low < real.dissent.majority_found.value < found.high
     finished = DataSet(corpus.of_tasks(~test), test[:600], [])
     with pytest.raises(DissentError, match="nothing to plan"):
         plan_budget(of_file(finished, embedder, {"budget": 5}, silent), None)
 
 
-def test_a_plan_for_a_large_team_fills_every_panel(monkeypatch):
+def test_a_plan_for_a_large_team_fills_every_panel():
     """The busiest of such a team stand for several people each."""
-    monkeypatch.setattr("dissent.replay.budgets.SIMULATED_TASKS", 200)
     votes, embeddings, _ = simulate(tasks=200, panel=2, leniency=np.zeros(14))
-    data, choices = DataSet(corpus_of(votes), np.zeros(200, bool), []), {"min_votes": 5}
+    data, choices = (
+        DataSet(corpus_of(votes), np.zeros(200, bool), []),
+        {"min_votes": 5, "budget": 600},
+    )
     plan = plan_budget(of_file(data, GivenEmbeddings(embeddings), choices, silent), None)
-    assert {row.prospect.quality.votes_per_task for row in plan.rows} == {5}
+    assert [row.prospect.quality.votes_per_task for row in plan.rows] == [5] * 5
 
 
 @pytest.mark.parametrize(
@@ -215,13 +218,48 @@ def test_the_command_writes_its_tables_for_any_scale(home, tmp_path, labels):
     (out / "mine.txt").write_text("kept")
     arguments = ("replay", tmp_path / "votes.csv", "--out", out, "--no-text", "--cold-start")
     assert "Bought" in run(*arguments, "--price", 0.5)
-    summary = json.loads(run(*arguments, "--budget", 2.5, "--json"))
+    summary = json.loads(run(*arguments, "--budget", 2.5, "--max-votes", 5, "--json"))
     bought, estimates = (pd.read_csv(out / f"{n}.csv") for n in ("bought", "estimates"))
     assert len(bought.merge(votes).drop_duplicates()) == len(bought) == 150
     assert (summary["bought_votes"], (out / "mine.txt").read_text()) == (150, "kept")
     assert list(estimates) == ["task_id", "label", "share"]
     assert estimates.groupby("task_id").share.sum().tolist() == pytest.approx([1] * 60, abs=1e-6)
+    assert "<svg" in (out / "report.html").read_text()
     assert not estimates.label.astype(str).str.startswith("=").any()
+
+
+def test_a_table_of_counts_is_judged_by_the_votes_that_cannot_be_bought(home, tmp_path):
+    rng, folder, out = np.random.default_rng(0), tmp_path / "data", tmp_path / "out"
+    folder.mkdir()
+    yes = rng.binomial(30, rng.beta(1, 2, 40))
+    rows = [(task, *pair) for task, n in enumerate(yes) for pair in (("no", 30 - n), ("yes", n))]
+    pd.DataFrame(rows, columns=["task_id", "label", "count"]).to_csv(
+        folder / "counts.csv", index=False
+    )
+    found = json.loads(run("replay", folder, "--out", out, "--no-text", "--cold-start", "--json"))
+    labels, bought = (pd.read_csv(out / f"{name}.csv") for name in ("labels", "bought"))
+    assert (found["goal"], found["outside_votes"]) == ("consensus", 40 * 23)
+    assert labels.votes.max() <= 7 and len(bought) == labels.votes.sum()
+    clear = abs(yes - 15) > 4  # No seven votes can change these tasks' outside majority.
+    right = ((labels.label == "yes") == (yes > 15))[clear].sum()
+    assert right <= 40 * found["dissent"]["right"]["value"] + 1e-6 <= right + sum(~clear) + 1e-3
+    assert {"until a lead of two", "always the commonest label"} < set(found["rules"])
+    kappa = json.loads(run("agreement", folder, "--json"))["coefficients"]["cohen_kappa"]
+    assert kappa["reason"] == "the votes do not say who cast them"
+    with pytest.raises(DissentError, match="does not say who cast them"):
+        run("annotators", folder)
+
+
+def test_a_quote_is_wider_the_less_is_known():
+    team = Team(tasks=600)
+    votes, widths = team.corpus.votes, []
+    for known in (0, 300):
+        start = replace(team.corpus, votes=votes.where((votes.task < known) & (votes.turns() < 3)))
+        model = from_votes_alone(start) if known else ProjectModel(team.classes)
+        row = plan_budget(Outset(start, model, team.options(0), np.ones(600, int)), 2).rows[-1]
+        assert row.cost_range == [2 * end for end in row.votes_range]
+        widths.append(row.prospect.quality.right.high - row.prospect.quality.right.low)
+    assert widths[0] > 1.5 * widths[1] > 0
 
 
 def test_bad_replays_say_why_and_write_nothing(home, tmp_path):

@@ -15,6 +15,7 @@ from dissent.annotators.speed import Speed
 from dissent.choices import Level
 from dissent.domain import (
     Bools,
+    Classes,
     Estimate,
     Floats,
     Ints,
@@ -115,9 +116,9 @@ def _is_clear(change: Estimate) -> bool:
 class _Panel:
     """Each vote beside the other votes on its task."""
 
-    def __init__(self, votes: Votes, scale: Scale) -> None:
+    def __init__(self, votes: Votes, scale: Scale, classes: Classes) -> None:
         self.votes, self.ordered = votes, scale.level is not Level.NOMINAL
-        self.classes = scale.classes(votes.value)
+        self.classes = classes
         self.chosen = self.classes.of(votes.value)
         self.counts = votes.counts(self.classes)
         self.others = votes.per_task()[votes.task] - 1
@@ -189,7 +190,10 @@ def assess(
         words: Each task's length, to tell how fast is too fast.
         colleagues: Given if doubtful tasks got more votes.
     """
-    panel, people = _Panel(votes, scale), range(len(votes.annotators))
+    classes, people = scale.classes(votes.value), range(len(votes.annotators))
+    panel = planned = _Panel(votes, scale, classes)
+    if colleagues:
+        planned = _Panel(colleagues.votes.where(colleagues.planned), scale, classes)
     scored: Bools = np.ones(len(votes), dtype=bool)
     if gold is None:
         gold, scored = ground_truth(votes), scored if votes.truth is None else ~votes.truth
@@ -203,7 +207,7 @@ def assess(
     for person in people:
         rows, shared = panel.rows_of[person], panel.shared(person)
         marks = right[rows[scored[rows]]]
-        quality = _describe(panel, person, share_of(marks), len(marks), speed.median(rows))
+        quality = _describe(panel, planned, person, share_of(marks), len(marks), speed.median(rows))
         judged, warnings = False, {}
         if len(shared) >= FEWEST_VOTES:
             # Where a vote decides whether another is bought, the shared ones are no fair sample.
@@ -223,17 +227,26 @@ def assess(
 
 
 def _describe(
-    panel: _Panel, person: int, accuracy: Estimate, gold_tasks: int, seconds: float | None
+    panel: _Panel,
+    planned: _Panel,
+    person: int,
+    accuracy: Estimate,
+    gold_tasks: int,
+    seconds: float | None,
 ) -> Quality:
+    """Drift is measured on the `planned` votes. A turn to extra ones would pass for a change."""
     votes, rows = panel.votes, panel.shared(person)
     own, others = panel.beside(rows)
     gaps, column, favoured = own - others, 0, None
     if not panel.ordered and len(rows):
         column = int(np.argmax(np.where(own.any(axis=0), gaps.mean(axis=0), -np.inf)))
         favoured = _label(votes, rows[panel.chosen[rows] == column])
-    when = np.full(len(rows), np.nan) if votes.cast_at is None else votes.cast_at[rows]
-    crowded = panel.others[rows] > 1
-    relative = panel.match[rows] - panel.others_match[rows]
+    rows_then = planned.shared(person)
+    times = planned.votes.cast_at
+    when = np.full(len(rows_then), np.nan) if times is None else times[rows_then]
+    crowded = planned.others[rows_then] > 1
+    relative = planned.match[rows_then] - planned.others_match[rows_then]
+    leaning = np.subtract(*planned.beside(rows_then))[:, column]
     return Quality(
         annotator=votes.annotators[person],
         votes=len(panel.rows_of[person]),
@@ -244,7 +257,7 @@ def _describe(
         accuracy=accuracy,
         gold_tasks=gold_tasks,
         drift=_change(relative[crowded], when[crowded], 2),
-        leniency_drift=_change(gaps[:, column], when, 2 * panel.reach),
+        leniency_drift=_change(leaning, when, 2 * panel.reach),
         seconds=seconds,
     )
 

@@ -91,6 +91,7 @@ def _fill(
     trust = MODEL_ERROR**2 / np.maximum(MODEL_ERROR**2 * tested + noise, TINY)
     off, left = trust * in_band(measured * error), untested * (1 - trust * tested)
     leverage = (untested * trust)[band] + left.sum() / tested.sum()
-    moves = measured * leverage * (error - off[band] * guess)
+    own_part = np.minimum(2 * guess * trust[band], 0.5)  # Its pair has pulled its band to itself.
+    moves = measured * leverage * (error - off[band] * guess) / (1 - own_part)
     filled = np.where(missing > 0, guess * (1 + off[band]), seen)
     return filled, moves, MODEL_ERROR * float(np.linalg.norm(left))
