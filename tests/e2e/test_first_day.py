@@ -32,6 +32,9 @@ def connect(page, admin, project, **fields):
         page.get_by_label(label).fill(value)
     page.get_by_role("button", name="Preview the changes").click()
     assert "Add the ML backend" in page.locator("#preview").inner_text()
+    if fields:
+        page.get_by_role("button", name="Get a quote").click(timeout=180_000)
+        assert "no limit" in page.locator("#quote").inner_text()
     assert admin.get("/api/ml/", project=project) == []
     browser.fits_every_width(page, "connect")
     page.get_by_role("button", name="Connect", exact=True).click()

@@ -40,7 +40,7 @@ def mirror(home, corpus, users=None):
         for i, (texts, people) in enumerate(zip(corpus.texts, votes.voters(), strict=True))
     }
     rows = zip(votes.task.tolist(), votes.annotator.tolist(), votes.value, strict=True)
-    cast = [Vote(t, a, labels[int(v)] if labels else f"{v:g}") for t, a, v in rows]
+    cast = [Vote(t, a, labels[int(v)] if labels else f"{v:g}", cast_at=t) for t, a, v in rows]
     changes = home.project(1).vote_changes
     tasks_of(home).replace(list(tasks), tasks, cast, watched=False)
     home.update_project(1, vote_changes=changes)
@@ -61,7 +61,7 @@ def replan(home):
     project, stored = home.project(1), tasks_of(home)
     corpus, roster = stored.corpus(), roster_of(home, project, time.time())
     served = profiles.served(home, project, registry.serving(home, project), corpus)
-    known = stored.tasks.read(), snapshot.assessments(stored, corpus, served)
+    known = stored.tasks.read(), snapshot.assessments(stored, corpus, served, roster)
     seen = snapshot.take_snapshot(stored, *known, corpus, served.project_model, roster, {})
     snapshot.remember(stored, plan := make_plan(replace(seen, viewpoints={})))
     tally, state = (

@@ -94,5 +94,5 @@ def surface(home, encoder, folder):
     ):
         run(command, "--out", folder / "table.csv")
         found[command] = columns(folder / "table.csv")
-    found |= {f"replay {path.name}": columns(path) for path in sorted(places["OUT"].iterdir())}
+    found |= {f"replay {path.name}": columns(path) for path in sorted(places["OUT"].glob("*.csv"))}
     return {where: sorted(set(names)) for where, names in found.items()}

@@ -3,6 +3,7 @@
 import csv
 import html
 import io
+import json
 import re
 from dataclasses import replace
 from html.parser import HTMLParser
@@ -261,10 +262,33 @@ def test_the_roster_is_changed_on_the_annotators_page(visit, home):
     assert "must sign up first" in member.post("/roster", person=MARKUP, change="add").text
 
 
-def test_savings_count_only_finished_tasks_and_small_groups_stay_hidden(visit, home):
+def test_the_saving_counts_from_connecting_and_replay_gives_the_same(visit, home, tmp_path):
+    member = visit(corpus_of([*TABLE, *[["no", "no", None, None, None, None]] * 10]))
+    home.update_project(1, undo=replace(home.project(1).undo, connected_at=1.5))
+    assert "Name the one that you would have used" in member.client.get("/projects/1").text
+    member.post("/settings", usual_overlap="5", price="0.25")
+    found = member.json()["savings"]
+    assert (found["tasks"], found["votes"], found["usual_votes"]) == (12, 31, 60)
+    assert (found["saved"], found["money"], found["overlap"]) == (29, 7.25, 5)
+    assert found["quality"]["low"] <= found["quality"]["value"] <= found["quality"]["high"]
+    assert "worth 7.25" in member.client.get("/projects/1").text
+    terms = "--cold-start", "--no-text", "--json", "--out", tmp_path / "out"
+    assert json.loads(run_here("replay", 1, *terms))["live_saving"] == found
+    assert "It must be a number" in member.post("/settings", price="1,5").text
+
+
+def test_the_pages_the_api_and_the_export_have_one_consensus(visit, tmp_path):
     member = visit(corpus_of(TABLE))
-    savings = member.json()["savings"]
-    assert (savings["tasks"], savings["votes"], savings["saved"]) == (3, 14, 1)
+    run_here("export", 1, "--out", tmp_path / "labels.jsonl")
+    for line in (tmp_path / "labels.jsonl").read_text().splitlines():
+        row = json.loads(line)
+        shown = member.json(f"/tasks/{row['task_id']}" if row["task_id"] != "0" else "/tasks?q=0")
+        shown = shown.get("tasks", [shown])[0]
+        assert (shown["consensus"], shown["confidence"]) == (row["consensus"], row["confidence"])
+
+
+def test_small_groups_stay_hidden(visit, home):
+    member = visit(corpus_of(TABLE))
     rows = b"email,faith\np0,common\np1,common\np2,common\np3,rarefaith\n"
     assert "Stored 4 profiles" in member.post("/profiles", file=(io.BytesIO(rows), "p.csv")).text
     [faith] = member.json("/annotators")["pool"]

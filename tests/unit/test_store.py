@@ -9,6 +9,7 @@ from sqlalchemy import create_engine
 
 from dissent.errors import DissentError
 from dissent.planning import ledger
+from dissent.choices import Goal
 from dissent.planning.flags import Override
 from dissent.planning.options import Options
 from dissent.reports.export import project_flags
@@ -53,7 +54,7 @@ def test_a_second_format_database_keeps_its_options_ledger_and_flags(tmp_path):
         ):
             connection.exec_driver_sql(f"INSERT INTO {statement}")
     home = Home(Settings(home=tmp_path))
-    assert home.project(1).options == Options(budget=7)
+    assert home.project(1).options == Options(budget=7, goal=Goal.LABEL)
     assert project_flags(tasks_of(home)) == {"2": ("needs_more", None)}
     assert (tasks_of(home).spent(), tasks_of(home).assessments.get(2).doubt) == (4, 0.3)
     assert emails(home) == {"3": "a@example.com"}

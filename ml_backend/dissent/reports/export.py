@@ -110,10 +110,11 @@ def project_labels(home: Home, project_id: int) -> Columns:
     corpus = stored.corpus()
     model = served(home, project, registry.serving(home, project), corpus).project_model
     voted = corpus.of_tasks(corpus.votes.per_task() > 0)
-    return _label_table(voted, model, goal_of(home, project), project.most_votes, _flags(stored))
+    return _label_table(voted, model, goal_of(home, project), project.most_votes, project_flags(stored))
 
 
-def _flags(stored: StoredTasks) -> Flags:
+def project_flags(stored: StoredTasks) -> Flags:
+    """Return each task's flag and reason: the planner's, or else what Label Studio shows."""
     shown = {i: (each.get(FLAG_COLUMN), None) for i, each in stored.tasks.field("columns").items()}
     decided = {i: _as_text(state) for i, state in stored.states.read().items()}
     return {str(task_id): flag for task_id, flag in (shown | decided).items()}
