@@ -35,6 +35,7 @@ def measure(given: argparse.Namespace) -> dict:
         given.dataset, ReadOptions(), Need.TEXTS if given.text or given.test_tasks else Need.VOTES
     )
     tasks, embedder = data.test | (not given.test_tasks), Embedder(open_home())
+    tasks &= np.cumsum(tasks) <= given.most_tasks
     stage = Replay(data.corpus, tasks, data.profiles(), embedder, reads_text=given.text)
     points, settled, panel, features = defaultdict(list), [], [], None
     for seed in range(given.draws):
@@ -85,5 +86,6 @@ if __name__ == "__main__":
     parser.add_argument("--audit-share", type=float)
     parser.add_argument("--text", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--test-tasks", action="store_true", help="Replay only the test tasks.")
+    parser.add_argument("--most-tasks", type=int, default=10**9, help="Only the first so many.")
     parser.add_argument("--activelab", action="store_true", help="It needs the `bench` extra.")
     print(json.dumps(measure(parser.parse_args())))

@@ -1,7 +1,7 @@
 """The value of a vote, flags, and the sharing of a budget."""
 
 from dataclasses import replace
-from itertools import permutations, product
+from itertools import pairwise, permutations, product
 
 import numpy as np
 import pytest
@@ -117,12 +117,13 @@ def test_flags_and_their_reasons(counts, figures, rules, flag, reason):
     st.sampled_from(Goal),
     st.lists(st.floats(0.55, 1.9), min_size=2, max_size=12),
 )
-def test_retrains_that_wobble_about_a_threshold_never_move_a_flag(counts, goal, wobbles):
+def test_retrains_that_wobble_about_a_threshold_can_only_unsettle_a_task(counts, goal, wobbles):
     flags = [None]
     for wobble in wobbles:
         task = Assessment(counts, 0.1 * wobble, 0.045 * wobble, 0.05 * wobble)
         flags.append(decide_flag(task, Rules(1, 10, goal), flags[-1]).flag)
-    assert len(set(flags[1:])) == 1
+    changes = [(old, new) for old, new in pairwise(flags[1:]) if old != new]
+    assert [old for old, _ in changes] in ([], [Flag.SETTLED] * (goal is not Goal.SHARES))
 
 
 @given(st.integers(1, 6), st.sampled_from([0, 3]), st.none() | st.integers(1, 7))

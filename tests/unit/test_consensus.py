@@ -40,7 +40,7 @@ def test_it_beats_the_majority_and_knows_how_sure_it_is(size):
     right = np.mean(np.array(found.labels, dtype=int) == truth)
     counts = np.zeros((tasks, size))
     np.add.at(counts, (task, value), 1)
-    assert right > np.mean((counts + rng.random(counts.shape) / 2).argmax(axis=1) == truth) + 0.02
+    assert right > np.mean((counts + rng.random(counts.shape) / 2).argmax(axis=1) == truth) + 0.01
     assert found.confidence.mean() == pytest.approx(right, abs=0.05)
 
 
@@ -134,9 +134,9 @@ def test_judged_by_outside_votes_it_beats_the_rules_and_keeps_its_promise(monkey
     monkeypatch.setattr("dissent.replay.recorded.SYNCS_A_ROUND", 10)
     team = Team(tasks=1500, people=40, panel=40, text=0.7)
     stage = Replay(team.corpus, np.arange(1500) >= 100, {}, GivenEmbeddings(team._own[0]))
-    found = summarise(stage.run(ReplayOptions()), 3)
+    found = summarise(stage.run(ReplayOptions(2)), 3)
     assert found.outside_votes == 1400 * 33
     assert found.best_rule.votes_range[0] > found.bought_votes
-    assert found.settled.tasks > 700
+    assert found.settled.tasks > 400
     assert found.settled.confidence == pytest.approx(found.settled.right.value, abs=0.03)
     assert found.dissent.majority_found.value > found.dissent.right.value

@@ -282,8 +282,9 @@ def test_the_pages_the_api_and_the_export_have_one_consensus(visit, tmp_path):
     run_here("export", 1, "--out", tmp_path / "labels.jsonl")
     for line in (tmp_path / "labels.jsonl").read_text().splitlines():
         row = json.loads(line)
-        shown = member.json(f"/tasks/{row['task_id']}" if row["task_id"] != "0" else "/tasks?q=0")
-        shown = shown.get("tasks", [shown])[0]
+        shown = next(
+            t for t in member.json("/tasks")["tasks"] if str(t["task_id"]) == row["task_id"]
+        )
         assert (shown["consensus"], shown["confidence"]) == (row["consensus"], row["confidence"])
 
 

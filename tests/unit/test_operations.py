@@ -62,6 +62,8 @@ def test_a_home_of_the_first_format_opens_whole(first_format):
     before = rows_of(first_format)
     home = Home(Settings(home=first_format))
     after = rows_of(first_format)
+    for row in before["projects"]:  # It keeps the goal that was the default then.
+        row["options"] = json.dumps({"goal": "label"} | json.loads(row["options"]))
     reset = ("basis", "pulled_until")  # So that the next sync fills the newer columns.
     renamed = {"report": "tally"}
     for table, rows in before.items():

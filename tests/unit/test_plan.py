@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from dissent.choices import Goal
 from dissent.planning import ledger
 from dissent.planning.audit import Audit
 from dissent.planning.flags import Flag, Reason
@@ -47,13 +48,13 @@ def test_votes_beyond_the_plan_are_counted_but_not_those_that_were_there_first()
     assert later.bought == 0
 
 
-def test_early_tasks_leave_later_ones_their_share_of_the_budget_but_a_tie_goes_ahead():
+def test_early_tasks_leave_later_ones_most_of_a_tight_budget_but_a_tie_goes_ahead():
     def plan(started, split):
         counts = [split if i < started else [0, 0] for i in range(100)]
         tasks = {i: places(sum(c), sum(split)) for i, c in enumerate(counts)}
-        return plan_of(tasks, counts, Options(budget=40))
+        return plan_of(tasks, counts, Options(budget=40, goal=Goal.LABEL))
 
-    assert (plan(25, [1, 0]).open, plan(25, [1, 0]).waiting) == (10, {"reserve": 15})
+    assert (plan(25, [1, 0]).open, plan(25, [1, 0]).waiting) == (3, {"reserve": 22})
     assert (plan(100, [1, 0]).open, plan(100, [1, 0]).waiting) == (40, {"budget": 60})
     assert plan(25, [1, 1]).open == 25
 
@@ -125,7 +126,9 @@ def test_requests_are_spread_and_pass_on_when_unanswered():
 )
 def test_a_task_that_the_whole_roster_has_seen_is_closed(counts, overlap, flag, reason):
     task = places(sum(counts), overlap, seen_by=[0, 1])
-    [closed] = plan_of({1: task}, [counts], Options(min_votes=3), people={0, 1}).tasks
+    [closed] = plan_of(
+        {1: task}, [counts], Options(min_votes=3, goal=Goal.LABEL), people={0, 1}
+    ).tasks
     assert (closed.decision.flag, closed.decision.reason, closed.is_labeled) == (flag, reason, True)
     [reopened] = plan_of({1: task}, [counts], Options(min_votes=3), people={0, 1, 2}).tasks
     assert not reopened.is_labeled

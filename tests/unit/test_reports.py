@@ -112,7 +112,7 @@ def test_exports_agree_across_formats_and_text_stays_text(command):
     pd.testing.assert_frame_equal(table.assign(text="'@café"), pd.read_csv("out.csv"))
     assert table.filter(like="share_").sum(axis=1).to_numpy() == pytest.approx(1, abs=1e-4)
     assert 0 < table.share_unused.max() < 0.02
-    assert set(table.flag[table.majority.isna()]) == {"needs_more"}
+    assert set(table.flag[table.majority.isna()]) == {"needs_more", "contested"}
     assert "would replace the input" in command.error("export", "votes.csv", "--out", "votes.csv")
 
 

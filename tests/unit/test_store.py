@@ -7,9 +7,9 @@ from alembic.config import Config
 from alembic.migration import MigrationContext
 from sqlalchemy import create_engine
 
+from dissent.choices import Goal
 from dissent.errors import DissentError
 from dissent.planning import ledger
-from dissent.choices import Goal
 from dissent.planning.flags import Override
 from dissent.planning.options import Options
 from dissent.reports.export import project_flags

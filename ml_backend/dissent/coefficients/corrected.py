@@ -17,17 +17,27 @@ from dissent.coefficients.coefficient import TINY, Coefficient, standard_error, 
 from dissent.coefficients.distances import Metric, group_sums
 from dissent.domain import Floats, Ints, Scale
 from dissent.domain.colleagues import Colleagues
+from dissent.domain.estimate import difference
 
 BANDS = 5
 """The model's errors are measured in so many bands of the distance that it expects."""
 MODEL_ERROR = 0.3
 """Before it is measured, the model is taken to be off in a band by about this share."""
-EXAMPLES = 32
+CLEAR_GAP, EXAMPLES = 0.05, 32
 
 
 def corrected_alpha(known: Colleagues, scale: Scale) -> Coefficient:
-    """Return what alpha would be if no task's votes had depended on what they said."""
-    known = known.in_pairs()
+    """Return what alpha would be if no task's votes had depended on what they said.
+
+    Second votes mislead if they were chosen by something that today's model does not know. The
+    planned votes cannot, so where the two clearly differ, those alone count.
+    """
+    found, safe = _estimate(known.in_pairs(), scale), _estimate(known.where(known.planned), scale)
+    change = difference(found, safe)
+    return safe if (change.low or 0) > CLEAR_GAP or (change.high or 0) < -CLEAR_GAP else found
+
+
+def _estimate(known: Colleagues, scale: Scale) -> Coefficient:
     coded, planned = Coded(known.votes, scale), known.planned
     if not coded.counts.tasks or not coded.varies:
         return alpha(coded)

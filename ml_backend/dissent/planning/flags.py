@@ -158,7 +158,7 @@ def decide_flag(
         found = FlagDecision(Flag.NEEDS_MORE, Reason.MINIMUM, rules.min_votes - votes, task.value)
     else:
         found = _by_the_votes(task, rules, before)
-        found = _with_viewpoints(task, found, awaited, askable) if askable else found
+        found = _with_viewpoints(task, found, rules.goal, awaited, askable) if askable else found
     if override is None or found.flag is None:
         return found
     if override.votes is None:
@@ -209,7 +209,11 @@ def _by_the_votes(task: Assessment, rules: Rules, before: Flag | None) -> FlagDe
 
 
 def _with_viewpoints(
-    task: Assessment, found: FlagDecision, awaited: str | None, askable: Mapping[str, bool]
+    task: Assessment,
+    found: FlagDecision,
+    goal: Goal,
+    awaited: str | None,
+    askable: Mapping[str, bool],
 ) -> FlagDecision:
     """Wait for a missing viewpoint. If nobody of it can be asked, anyone's vote is tried first."""
     if awaited is None or awaited not in askable:
@@ -218,5 +222,6 @@ def _with_viewpoints(
             return found
         if found.flag is Flag.CONTESTED or (found.wanted and not askable[awaited]):
             return found
-    need = max(task.value, task.unheard[awaited] / 2)
+    # What a vote tells of the pool already allows for who has voted.
+    need = task.value if goal is Goal.CONSENSUS else max(task.value, task.unheard[awaited] / 2)
     return FlagDecision(Flag.NEEDS_DIFFERENT, Reason.UNHEARD, 1, need, awaited, found.wanted > 0)

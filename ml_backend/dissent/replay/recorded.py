@@ -7,7 +7,7 @@ import numpy as np
 
 from dissent.annotators.profiles import Profiles
 from dissent.choices import Goal
-from dissent.domain import Bools, ContentEncoder, Corpus, Ints, Votes, text_keys
+from dissent.domain import Bools, ContentEncoder, Corpus, Floats, Ints, Votes, text_keys
 from dissent.errors import DissentError
 from dissent.planning.audit import AUDIT_SHARE
 from dissent.planning.options import Options
@@ -16,16 +16,17 @@ from dissent.planning.task_plan import TaskPlan
 from dissent.progress import Progress, silent
 from dissent.replay.project import Retraining, SimulatedProject, Voter
 from dissent.replay.rules import SimpleRules
-from dissent.replay.scoring import Judge, Result
+from dissent.replay.scoring import Judge, Result, winners
 from dissent.training.datasets import scoring_tasks
 from dissent.training.fast import MIN_TASKS, Adaptive
 from dissent.vote_model.consensus import Consensus
+from dissent.vote_model.panels import draw_votes
 from dissent.vote_model.predictor import CONFIDENCE
 from dissent.vote_model.project_model import ProjectModel
 
 SYNCS_A_ROUND = 50
 """The project is synced this often while each task gets, on average, one more vote."""
-SUREST = 0.999
+SUREST, IMAGINED_JUDGES = 0.999, 8
 MOST_BUYABLE, OUTSIDE_SHARE = 7, 1 / 3
 
 
@@ -75,6 +76,18 @@ class Outcome:
     model: ProjectModel
     rules: SimpleRules
     judge: Judge
+
+    def expected_scores(self) -> Floats:
+        """Return the model's chance that each label is the answer of as many outside votes."""
+        bought, rng = self.bought, np.random.default_rng(0)
+        probs = self.model.probs(self.model.read(self.corpus.texts), bought.annotators)
+        sizes, tasks = bought.per_task() + self.outside, np.arange(bought.n_tasks)
+        drawn = (draw_votes(probs, bought, sizes, rng) for _ in range(IMAGINED_JUDGES))
+        right = [
+            winners(each.counts(self.model.classes))[tasks, self.result.chosen] for each in drawn
+        ]
+        found: Floats = np.mean(right, axis=0)
+        return found
 
 
 def buyable(recorded: Ints, how: ReplayOptions) -> Ints:

@@ -134,6 +134,8 @@ def _reading(measures: Measures, report: Agreement) -> Reading:
                 f"One label has {top:.0%} of the votes, so chance agreement is high and a dissent "
                 f"costs a lot. Gwet's AC1, which allows for that, is {ac1.describe()}."
             )
+        if report.corrected:
+            notes.append(f"Uncorrected, on all votes, it is {found[ALPHA].describe()}.")
     notes += order_hint(coded.scale)
     return Reading(advice.measure, advice.why, in_words(best), notes)
 

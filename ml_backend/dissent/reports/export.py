@@ -110,7 +110,9 @@ def project_labels(home: Home, project_id: int) -> Columns:
     corpus = stored.corpus()
     model = served(home, project, registry.serving(home, project), corpus).project_model
     voted = corpus.of_tasks(corpus.votes.per_task() > 0)
-    return _label_table(voted, model, goal_of(home, project), project.most_votes, project_flags(stored))
+    return _label_table(
+        voted, model, goal_of(home, project), project.most_votes, project_flags(stored)
+    )
 
 
 def project_flags(stored: StoredTasks) -> Flags:

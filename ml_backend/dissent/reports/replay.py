@@ -25,11 +25,16 @@ FLATTERS = "The full panel includes the votes that were bought, so it flatters e
 
 @dataclass(frozen=True)
 class Settled:
-    """The tasks that ended `settled`: their mean `confidence`, and the share that is `right`."""
+    """The tasks that ended `settled`: their mean `confidence`, and the share that is `right`.
+
+    Attributes:
+        expected: The share that the model expects so few outside votes to call right.
+    """
 
     tasks: int
     confidence: float | None
     right: Estimate
+    expected: float | None = None
 
 
 @dataclass(frozen=True)
@@ -111,10 +116,14 @@ def _settled(outcome: Outcome) -> Settled:
     judge = outcome.judge
     tasks = np.array([state.flag is Flag.SETTLED for state in outcome.states]) & judge.judged
     right = share_of(judge.scores(outcome.result)[tasks])
-    claimed = float(outcome.consensus.confidence[tasks].mean()) if tasks.any() else None
-    return Settled(
-        int(tasks.sum()), claimed, Estimate(reason=NO_OUTSIDE) if judge.truth is None else right
-    )
+    if not tasks.any():
+        return Settled(0, None, right)
+    claimed = float(outcome.consensus.confidence[tasks].mean())
+    if judge.truth is None:
+        return Settled(int(tasks.sum()), claimed, Estimate(reason=NO_OUTSIDE))
+    few = outcome.outside.mean() < FEW_OUTSIDE
+    expected = float(outcome.expected_scores()[tasks].mean()) if few else None
+    return Settled(int(tasks.sum()), claimed, right, expected)
 
 
 def replay_tables(outcome: Outcome) -> dict[str, Columns]:
@@ -213,6 +222,11 @@ def summary_rows(found: Summary, price: float | None) -> Iterator[Row]:
         )
         right = brief(settled.right, ".1%")
         yield "Settled", claim + f"; {right} are right" * bool(right)
+        if settled.expected is not None:
+            yield (
+                "",
+                f"If that confidence holds, so few judges would agree on {settled.expected:.0%}.",
+            )
 
 
 def _judge_rows(found: Summary) -> Iterator[Row]:

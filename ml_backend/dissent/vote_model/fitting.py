@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
-import scipy
 from scipy import optimize, special
 
 from dissent.domain import Bools, Classes, Floats, Ints, Votes, summing_matrix
 from dissent.vote_model.chances import Evidence, VoteChances, in_batches
+from dissent.vote_model.directions import directions
 from dissent.vote_model.model import USUAL_GUESS_RATE, TextHead, VoteModel, expand
 from dissent.vote_model.probabilities import VoteProbabilities
 from dissent.vote_model.ridge import fit_ridge
@@ -30,33 +30,6 @@ VOTE_CORRELATION = 0.4
 """Assumed between two votes on one text, to weigh texts by how much their votes say."""
 HABIT_PRIOR_VOTES = 10
 MAX_ITERATIONS, TOLERANCE = 150, 1e-5
-
-
-def _directions(classes: Classes) -> tuple[Floats, Floats]:
-    """Return the ways in which tasks, and annotators, are expected to differ: one in each row."""
-    size = len(classes)
-    if size == 2:
-        return np.array([[-1.0, 1.0]]), np.eye(2)
-    if not classes.ordered or size == 1:
-        return 1.5 * np.eye(size), np.eye(size)
-    higher = np.linspace(-1, 1, size)
-    extreme = higher**2 - np.mean(higher**2)
-    return (
-        np.array([2 * higher, 0.7 * extreme]),
-        np.vstack([2.5 * higher, 1.5 * extreme, 0.7 * np.eye(size)]),
-    )
-
-
-def _normal_points(dimensions: int) -> Floats:
-    """Return equally likely points that cover a standard normal distribution evenly."""
-    if dimensions == 1:
-        uniform = ((np.arange(32) + 0.5) / 32)[:, None]
-    else:
-        size = 64 if dimensions == 2 else 128 if dimensions <= 5 else 256
-        uniform = scipy.stats.qmc.Sobol(dimensions, rng=0).random(size)
-    points = special.ndtri(uniform)
-    standard: Floats = (points - points.mean(axis=0)) / points.std(axis=0)
-    return standard
 
 
 @dataclass
@@ -99,14 +72,21 @@ class _Posterior:
         used = replace(votes, task=votes.annotator, n_tasks=len(votes.annotators)).counts(classes)
         habits = used + HABIT_PRIOR_VOTES * (used.sum(axis=0) + 1) / (len(votes) + len(classes))
         self.habits = habits / habits.sum(axis=1, keepdims=True)
-        self.task_ways, self.annotator_ways = _directions(classes)
-        self.points = _normal_points(len(self.task_ways))
+        ways = directions(classes)
+        self.task_ways, self.annotator_ways = ways.tasks, ways.annotators
+        self.points, self.kinds = ways.points, ways.kinds
         self.own_class = np.eye(features.shape[1], len(classes))
         self.centre: Floats | float = 0.0
 
+    def _by_kind(self, values: Floats) -> Floats:
+        found: Floats = self.kinds @ values.sum(axis=1)
+        return found
+
     def model(self, p: _Parameters) -> tuple[VoteModel, Floats]:
         """Return the model without its head, and the features' loadings."""
-        shape = np.exp(SPREAD_SD * p.spread) * self.task_ways + SHAPE_SD * p.shape
+        shape = (np.exp(SPREAD_SD * p.spread) @ self.kinds)[
+            :, None
+        ] * self.task_ways + SHAPE_SD * p.shape
         effects = EFFECT_SD * p.effects @ self.annotator_ways
         model = VoteModel(
             self.classes,
@@ -145,7 +125,9 @@ class _Posterior:
         by_shape, by_loading = self.points.T @ by_task_effect, self.features.T @ by_task
         gradient = _Parameters(
             base=BASE_SD * by_task.sum(axis=0),
-            spread=SPREAD_SD * np.exp(SPREAD_SD * p.spread) * np.sum(by_shape * self.task_ways),
+            spread=SPREAD_SD
+            * np.exp(SPREAD_SD * p.spread)
+            * self._by_kind(by_shape * self.task_ways),
             shape=SHAPE_SD * by_shape,
             effects=EFFECT_SD * self.by_annotator @ np.vstack(by_votes) @ self.annotator_ways.T,
             guess_rates=GUESS_SD * (self.by_annotator @ np.concatenate(by_guesses)),
@@ -164,7 +146,7 @@ class _Posterior:
         power = information * self.votes.per_task() @ np.square(self.features)
         curvature = _Parameters(
             base=np.full(size, total * BASE_SD**2),
-            spread=np.array([total * SPREAD_SD**2 * np.square(self.task_ways).sum() / 4]),
+            spread=total * SPREAD_SD**2 * self._by_kind(np.square(self.task_ways)) / 4,
             shape=np.full(self.task_ways.shape, total * SHAPE_SD**2 / 2),
             effects=information * EFFECT_SD**2 * np.outer(self.activity, ways),
             guess_rates=0.005 * GUESS_SD**2 * self.activity,
@@ -177,14 +159,14 @@ class _Posterior:
         """Return the smallest parameters that give a model."""
         ways, own = self.task_ways, self.own_class
         shape = np.linalg.lstsq(self.points, start.task_effects)[0]
-        stretch = max(float(np.sum(shape * ways) / np.sum(ways * ways)), 0.05)
+        stretch = np.maximum(self._by_kind(shape * ways) / self._by_kind(ways * ways), 0.05)
         effects, guess_rates, _ = start.voters(self.votes.annotators)
         loadings = start.head.loadings if start.head else np.zeros_like(own)
         gain = np.sum(loadings * own) / (own.sum() + (LOADING_SD / GAIN_SD) ** 2)
         return _Parameters(
             base=start.base / BASE_SD,
-            spread=np.log([stretch]) / SPREAD_SD,
-            shape=(shape - stretch * ways) / SHAPE_SD,
+            spread=np.log(stretch) / SPREAD_SD,
+            shape=(shape - (stretch @ self.kinds)[:, None] * ways) / SHAPE_SD,
             effects=effects @ np.linalg.pinv(self.annotator_ways) / EFFECT_SD,
             guess_rates=(special.logit(guess_rates) - special.logit(USUAL_GUESS_RATE)) / GUESS_SD,
             gain=np.array([gain / GAIN_SD]),
@@ -220,9 +202,8 @@ class _Posterior:
 
 def untrained(classes: Classes) -> VoteModel:
     """Return the priors alone: the model to plan with before any has been fitted."""
-    ways, _ = _directions(classes)
-    size = len(classes)
-    task_effects = _normal_points(len(ways)) @ ways
+    ways, size = directions(classes), len(classes)
+    task_effects = ways.points @ ways.tasks
     nobody, none = np.zeros((0, size)), np.zeros(0)
     return VoteModel(classes, np.zeros(size), task_effects, (), nobody, none, none, nobody)
 

@@ -85,7 +85,7 @@ def without_votes(model: VoteModel, signals: Floats, sizes: int | Ints) -> Panel
 
 
 def draw_votes(
-    probs: VoteProbabilities, votes: Votes, size: int, rng: np.random.Generator
+    probs: VoteProbabilities, votes: Votes, size: int | Ints, rng: np.random.Generator
 ) -> Votes:
     """Return votes that fill each panel once, in the order in which they would come."""
     known, drawn = len(probs.people), [np.zeros((3, 0), dtype=np.int64)]
@@ -97,7 +97,7 @@ def draw_votes(
             person[person == STRANGER] = known + seat
             drawn.append(np.array([rows, person, beyond.sum(axis=0)[:, 0]]))
     task, person, chosen = np.hstack(drawn)
-    names = (*probs.people, *(f"\0stranger {seat}" for seat in range(size)))
+    names = (*probs.people, *(f"\0stranger {seat}" for seat in range(np.max(size))))
     return Votes(task, person, probs.model.classes.examples()[chosen], names, votes.n_tasks)
 
 

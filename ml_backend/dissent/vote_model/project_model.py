@@ -48,8 +48,8 @@ class ProjectModel:
     observed: Floats | None = None
 
     def __post_init__(self) -> None:
-        own = self.trained.predictor.model if self.trained else untrained(self.classes)
-        self.model = self.fitted or own
+        fitted = self.fitted or (self.trained.predictor.model if self.trained else None)
+        self.model = fitted or untrained(self.classes)
         self.classes = self.model.classes
 
     def renamed(self, names: Mapping[str, str]) -> Self:
