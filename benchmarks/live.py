@@ -20,6 +20,8 @@ from benchmarks.setting import PATIENCE, Setting, label_studio
 from dissent.domain.corpus import Corpus
 from dissent.files.dataset import read_dataset
 from dissent.files.options import ReadOptions
+from dissent.reports.saving import live_saving
+from dissent.reports.source import from_project
 from dissent.reports.status import project_status
 from dissent.settings import Settings
 from dissent.store.home import Home
@@ -59,9 +61,11 @@ def by_rule(
     return first, votes
 
 
-def found(label: str, deck: list[str]) -> bool:
-    """Say whether a label has the most votes in the full panel."""
-    return deck.count(label) == max(map(deck.count, deck))
+def found(label: str, deck: list[str]) -> float:
+    """Score a label by the votes that could not be bought, or if there are none by the full panel."""
+    judges = Counter(deck[MOST_VOTES:] or deck)
+    winners = [each for each, votes in judges.items() if votes == max(judges.values())]
+    return (label in winners) / len(winners)
 
 
 def run(setting: Setting, kind: str, corpus: Corpus, usual: Counter[str]) -> None:
@@ -79,7 +83,9 @@ def run(setting: Setting, kind: str, corpus: Corpus, usual: Counter[str]) -> Non
     dissent, out = Dissent(setting.folder / kind, owner), setting.folder / "labels.csv"
     store = Home(Settings(home=dissent.home))
     with dissent.serving():
-        dissent.run("connect", project, "--budget", tasks, "--max-votes", MOST_VOTES, *SOONER)
+        terms = "--budget", tasks, "--max-votes", MOST_VOTES, "--price", 0.1
+        print(dissent.run("plan", project, *terms).stdout)
+        dissent.run("connect", project, *terms, "--usual-overlap", 3, *SOONER)
         began = time.monotonic()
         team.finish(store, PATIENCE)
         minutes, status = (time.monotonic() - began) / 60, project_status(store, project)
@@ -95,6 +101,9 @@ def run(setting: Setting, kind: str, corpus: Corpus, usual: Counter[str]) -> Non
     print(f"  Extra votes: {extra} of {tasks}, and {charged} by Dissent's account")
     print(f"  Most votes on a task: {max(sizes)} of {MOST_VOTES}")
     print(f"  Flags: {status['flags']}; model: {status['model']['summary']}")
+    saved = live_saving(store, store.project(project), from_project(store, project))
+    print("", status["standing"]["sentence"], *saved["sentences"].values(), sep="\n  ")
+    print(f"  Warnings: {status['annotator_warnings']}")
 
     with out.open(encoding="utf-8-sig", newline="") as file:
         ours = {int(r["task_id"]): (r["consensus"], int(r["votes"])) for r in csv.DictReader(file)}
@@ -102,7 +111,7 @@ def run(setting: Setting, kind: str, corpus: Corpus, usual: Counter[str]) -> Non
         name: [by_rule(stops, team.decks[task], usual) for task in ids]
         for name, stops in RULES.items()
     } | {"Dissent, live": [ours.get(task, ("", 0)) for task in ids]}
-    print("\n| Policy | Votes a task | Majority found (standard error) |\n|---|---|---|")
+    print("\n| Policy | Votes a task | Right (standard error) |\n|---|---|---|")
     for name, labelled in rows.items():
         right = [found(label, team.decks[i]) for i, (label, _) in zip(ids, labelled, strict=True)]
         votes, error = np.mean([n for _, n in labelled]), np.std(right) / tasks**0.5

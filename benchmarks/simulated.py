@@ -13,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 
 from dissent.coefficients.measures import ALPHA
-from dissent.replay.budgets import Outset, plan_budget
+from dissent.replay.budgets import Outset, prospect
 from dissent.replay.saving import Account, saving
 from dissent.reports import agreement
 from dissent.reports.annotators import qualities
@@ -59,13 +59,13 @@ def quotes(seed: int, found: dict[str, list]) -> None:
     start = replace(team.corpus, votes=votes.where((votes.task < known) & (votes.turns() < 3)))
     model = from_votes_alone(start) if known else ProjectModel(team.classes)
     outset = Outset(start, model, team.options(budget), np.ones(tasks, dtype=int), salt=str(seed))
-    row = next(row for row in plan_budget(outset, None).rows if row.budget == budget)
+    told = prospect(outset, outset.worlds(), budget)
     project, source = team.label(budget, start)
     result = project.conclude()[1]
-    right, spent = team.judge.scores(result).mean(), result.votes.sum() - len(start.votes)
-    found["a quote's range holds the share right"].append(holds(row.prospect.quality.right, right))
+    right, spent = team.judge.scores(result).mean(), project.plan.bought
+    found["a quote's range holds the share right"].append(holds(told.quality.right, right))
     found["a quote's range holds the votes"].append(
-        row.votes_range[0] <= spent <= row.votes_range[1]
+        told.extra_range[0] <= spent <= told.extra_range[1]
     )
     none, earlier = np.zeros(tasks, dtype=int), start.votes.per_task()
     account = Account(
@@ -81,7 +81,7 @@ def quotes(seed: int, found: dict[str, list]) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("--teams", type=int, default=200)
-    parser.add_argument("--plans", type=int, default=40)
+    parser.add_argument("--plans", type=int, default=60)
     parser.add_argument("--first-seed", type=int, default=0)
     given, results = parser.parse_args(), defaultdict(list)
     for step, times in ((figures, given.teams), (quotes, given.plans)):

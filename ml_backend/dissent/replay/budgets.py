@@ -92,6 +92,13 @@ class Outset:
         """Whether the whole team fits in a full panel."""
         return 1 < self.people <= self.panel
 
+    def worlds(self) -> list[World]:
+        """Imagine the votes that are missing."""
+        known, tasks = self.learnt_from or self.corpus, np.arange(len(self.own))
+        return list(
+            imagine(known, self.model, self.corpus, tasks, self.panel, is_pool=self.is_pool)
+        )
+
 
 @dataclass(frozen=True)
 class BudgetRow:
@@ -162,11 +169,14 @@ def plan_budget(now: Outset, price: float | None, progress: Progress = silent) -
     cast, options, trained = now.corpus.votes.per_task(), now.options, now.model.trained
     left, planned = max(options.limit - now.spent, 0), int(np.maximum(now.own - cast, 0).sum())
     budgets, known = [*sorted({0, left // 2, left, 2 * left}), None], now.learnt_from or now.corpus
-    tasks = now.corpus, np.arange(len(cast)), now.panel
-    worlds, rows = list(imagine(known, now.model, *tasks, is_pool=now.is_pool)), []
+    worlds, rows = now.worlds(), list[BudgetRow]()
     for number, more in enumerate(budgets):
         progress("Simulating votes", number, len(budgets))
-        found = _prospect(now, worlds, more)
+        last = rows[-1].prospect if rows else None
+        if last and last.budget and last.extra_range[1] < last.budget:  # More would go unused.
+            found = replace(last, budget=more)
+        else:
+            found = prospect(now, worlds, more)
         votes, *ends = (planned + extra for extra in (found.extra_votes, *found.extra_range))
         cost = None if price is None else price * votes
         costs = None if price is None else [price * end for end in ends]
@@ -191,7 +201,8 @@ def plan_budget(now: Outset, price: float | None, progress: Progress = silent) -
     )
 
 
-def _prospect(now: Outset, worlds: Sequence[World], budget: int | None) -> Prospect:
+def prospect(now: Outset, worlds: Sequence[World], budget: int | None) -> Prospect:
+    """Spend so many more extra votes in each world, as the planner would."""
     tasks, cast = len(now.own), now.corpus.votes.per_task()
     audit = now.options.audit(now.salt, tasks, now.overlap, now.spent)
     audit, paid = audit.unless_tiny(now.corpus.task_ids), np.maximum(now.own, cast)

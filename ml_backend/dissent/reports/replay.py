@@ -244,11 +244,10 @@ def _judge_rows(found: Summary) -> Iterator[Row]:
 
 def _saved(best: Match, spent: int, price: float | None) -> str:
     low, high = best.votes_range
-    rival = f"the best simple rule, {best.rule}, " + (
-        f"takes {best.votes:,} to do as well ({low:,} to {high:,}, allowing for luck)"
-        if best.reached
-        else f"does less well with {best.votes:,} (with luck, {low:,} would do as well)"
-    )
+    rival = f"the best simple rule, {best.rule}, takes {count(best.votes, 'vote')} to do as well"
+    if not best.reached:
+        rival = f"no simple rule does as well, and the closest is {best.rule}, with {count(best.votes, 'vote')}"
+    rival += f" ({low:,} to {high:,}, allowing for luck)" * (low < high)
     if low <= spent:
         return f"nothing for certain: {rival}"
     return f"about {_votes(best.votes - spent, price)}, or {1 - spent / best.votes:.0%}: {rival}"
