@@ -62,7 +62,7 @@ def by_rule(
 
 
 def found(label: str, deck: list[str]) -> float:
-    """Score a label by the votes that could not be bought, or if there are none by the full panel."""
+    """Score a label by the outside votes, or if there are none by the full panel."""
     judges = Counter(deck[MOST_VOTES:] or deck)
     winners = [each for each, votes in judges.items() if votes == max(judges.values())]
     return (label in winners) / len(winners)

@@ -246,7 +246,8 @@ def _saved(best: Match, spent: int, price: float | None) -> str:
     low, high = best.votes_range
     rival = f"the best simple rule, {best.rule}, takes {count(best.votes, 'vote')} to do as well"
     if not best.reached:
-        rival = f"no simple rule does as well, and the closest is {best.rule}, with {count(best.votes, 'vote')}"
+        closest = f"the closest is {best.rule}, with {count(best.votes, 'vote')}"
+        rival = f"no simple rule does as well, and {closest}"
     rival += f" ({low:,} to {high:,}, allowing for luck)" * (low < high)
     if low <= spent:
         return f"nothing for certain: {rival}"
