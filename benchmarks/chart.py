@@ -24,8 +24,10 @@ text { font: 12px sans-serif; fill: #556070 } .title { font-size: 15px; fill: #1
 """
 KEY = (
     (1, "Dissent"),
-    (0, "A fixed overlap; at 0, the commonest label"),
-    (2, "A tie-break, a lead of two, or ActiveLab"),
+    (0, "A fixed overlap"),
+    (2, "Two votes and a tie-break; ActiveLab where named"),
+    (3, "Until a lead of two"),
+    (4, "Always the commonest label"),
 )
 
 
@@ -57,8 +59,8 @@ def main(results: Path) -> None:
         parts.append(f'<text class="title" x="{charts.LEFT}" y="-2">{name}</text>{drawn}')
     parts.append(
         "".join(
-            f'{macros.mark(70, 60 + 24 * row, series)}<text x="82" y="{64 + 24 * row}">{words}</text>'
-            for row, (series, words) in enumerate(KEY)
+            f'{macros.mark(70, y, series)}<text x="82" y="{y + 4}">{words}</text>'
+            for y, (series, words) in zip(range(60, 200, 24), KEY, strict=False)
         )
     )
     size = f"{ACROSS * charts.WIDTH} {-(-len(parts) // ACROSS) * height}"

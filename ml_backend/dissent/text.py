@@ -33,6 +33,11 @@ def order_hint(scale: Scale) -> list[str]:
     return []
 
 
+def bin_hint(scale: Scale) -> list[str]:
+    """Point out that a fine scale's labels are bins."""
+    return ["This scale is fine, so its labels are judged in five equal bins."] * scale.is_fine()
+
+
 def table(rows: list[Row]) -> list[str]:
     """Return (name, text) rows with their texts lined up."""
     width = max(len(name) for name, _ in rows)

@@ -275,3 +275,20 @@ def test_bad_replays_say_why_and_write_nothing(home, tmp_path):
         with pytest.raises(DissentError, match=cause):
             run("replay", source, "--no-text", "--out", out, *extra)
     assert not out.exists()
+
+
+def _replayed(tmp_path, tasks, panel, *options):
+    rng = np.random.default_rng(0)
+    chances = np.repeat(rng.beta(1, 3, tasks), panel)
+    rows = {"task_id": np.repeat(range(tasks), panel), "annotator": np.tile(range(panel), tasks)}
+    votes = pd.DataFrame(rows | {"label": np.where(rng.random(len(chances)) < chances, "y", "n")})
+    votes.to_csv(tmp_path / "votes.csv", index=False)
+    how = "--out", tmp_path / "out", "--no-text", "--cold-start"
+    return run("replay", tmp_path / "votes.csv", *how, *options)
+
+
+def test_a_replay_claims_no_saving_that_it_cannot_show(home, tmp_path):
+    """Rules may leave tasks without a vote too, if Dissent does."""
+    assert "Saved      no" in _replayed(tmp_path, 100, 9, "--budget", 0.5)
+    said = _replayed(tmp_path, 40, 2, "--budget", 80)
+    assert "cannot tell what was saved" in said and "all there was to buy" in said

@@ -76,6 +76,7 @@ def replay(
     from dissent.reports.pages.render import replay_page
     from dissent.reports.replay import replay_tables, summarise, summary_lines
     from dissent.reports.saving import live_saving
+    from dissent.text import bin_hint, order_hint
     from dissent.training.embeddings import Embedder
     from dissent.vote_model.predictor import CONFIDENCE
 
@@ -83,6 +84,7 @@ def replay(
         raise DissentError(f"--max-votes ({max_votes}) is below --min-votes ({min_votes}).")
     check_folder(out)
     source, home = open_source(dataset, reading, Need.TEXTS if text else Need.VOTES), open_home()
+    console.note([*order_hint(source.corpus.scale), *bin_hint(source.corpus.scale)])
     limits = min_votes, max_votes, confidence or CONFIDENCE, audit_share, routing
     options = ReplayOptions(budget, goal, seed, cold_start, pick_annotators, *limits)
     test = replayed_tasks(source.corpus, source.test, cold_start=cold_start)
@@ -130,6 +132,7 @@ def plan(
     control: Annotated[
         str | None, typer.Option(help="In a project that is not connected: the vote's control.")
     ] = None,
+    text: Annotated[bool, typer.Option(help="Read a file's texts, or plan without.")] = True,
     price: Price = None,
     as_json: AsJson = False,
 ) -> None:
@@ -154,10 +157,10 @@ def plan(
             studio = Studio.promptly(home.settings)
             outset = unconnected(ProjectContext(home, studio, project_id, progress), choices)
         else:
-            data = read_dataset(source, reading)
+            data = read_dataset(source, reading, Need.TEXTS if text else Need.VOTES)
             console.note(data.notices)
             embedder = Embedder(home)
-            outset = budgets.of_file(data, embedder, choices, progress)
+            outset = budgets.of_file(data, embedder, choices, progress, reads_text=text)
         found = budgets.plan_budget(outset, outset.options.price, progress)
     if as_json:
         console.say_json(asdict(found))

@@ -13,10 +13,10 @@ from dissent.limits import MOST_COUNTED_VOTES
 def read_counts(table: Table, each_row: Layout, column: str) -> Layout:
     """Return a cell for every vote that the rows count. A blank count is none."""
     cells = table.column(column)
-    numbers = [as_number(cell) if cell.strip() else 0 for cell in cells.values]
+    numbers = [as_number(cell.removesuffix(",0")) if cell.strip() else 0 for cell in cells.values]
     for cell, number in zip(cells.values, numbers, strict=True):
         if number is None or number < 0 or number % 1:
-            cause = f"its {column!r} is {cell[:80]!r}, which is not a whole number of votes."
+            cause = f"its {column!r} is {cell[:80]!r}, but a count is a whole number, 0 or more."
             raise table.fault(cells.index(cell), cause)
     counts = cells.spread(numbers, float)
     if counts.sum() > MOST_COUNTED_VOTES:

@@ -44,8 +44,8 @@ class Reason(StrEnum):
     UNSURE = "Its answer is still in doubt after all the votes that it can get. Review it."
     CLEAR = "More votes are unlikely to change the majority."
     KNOWN = "How opinion is divided is known well enough."
-    FULL = "It has all the votes that it can get, and they are not split."
-    NOBODY_LEFT = "Nobody else on the roster can vote on it, and its votes are not split."
+    FULL = "It has all the votes that it can get, and one answer is clearly ahead."
+    NOBODY_LEFT = "Nobody else on the roster can vote on it, and one answer is clearly ahead."
     SKIPPED = "Everyone on the roster has seen it, and nobody gave a vote. Look at it."
     UNREADABLE = "Some of its votes have a label that the label config lacks."
     ASKED = "A manager asked for another vote."
@@ -134,7 +134,7 @@ def decide_flag(
 
     >>> decide_flag(Assessment([1, 1], doubt=0.02), Rules(1, 5)).reason.value
     'The votes are tied.'
-    >>> decide_flag(Assessment([3, 2]), Rules(1, 5)).flag.value
+    >>> decide_flag(Assessment([3, 2], doubt=0.3), Rules(1, 5)).flag.value
     'contested'
     """
     votes = sum(task.counts)
@@ -169,11 +169,13 @@ def decide_flag(
 
 
 def _at_the_limit(task: Assessment, rules: Rules) -> FlagDecision:
-    if task.is_split:
-        return FlagDecision(Flag.CONTESTED, Reason.SPLIT)
-    if rules.goal is Goal.CONSENSUS and (task.outvoted or task.doubt > 1 - rules.confidence):
-        return FlagDecision(Flag.CONTESTED, Reason.UNSURE)
-    return FlagDecision(Flag.SETTLED, Reason.FULL)
+    if rules.goal is Goal.CONSENSUS:
+        is_clear = task.lead > 0 and not task.outvoted and task.doubt <= 1 - rules.confidence
+    else:
+        is_clear = not task.is_split
+    if is_clear:
+        return FlagDecision(Flag.SETTLED, Reason.FULL)
+    return FlagDecision(Flag.CONTESTED, Reason.SPLIT if task.is_split else Reason.UNSURE)
 
 
 def _by_the_votes(task: Assessment, rules: Rules, before: Flag | None) -> FlagDecision:

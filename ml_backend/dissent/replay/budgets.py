@@ -114,7 +114,7 @@ class BudgetRow:
 
 @dataclass(frozen=True)
 class BudgetPlan:
-    """What several budgets are expected to bring. A team of `people` may limit the full panel."""
+    """What several budgets are expected to bring. A team of `people`, if known, limits the panel."""
 
     goal: Goal
     tasks: int
@@ -143,7 +143,12 @@ def of_project(home: Home, project_id: int, choices: dict[str, Any]) -> Outset:
 
 
 def of_file(
-    data: DataSet, embedder: ContentEncoder, choices: dict[str, Any], show: Progress
+    data: DataSet,
+    embedder: ContentEncoder,
+    choices: dict[str, Any],
+    show: Progress,
+    *,
+    reads_text: bool = True,
 ) -> Outset:
     """Return a data set's tasks, or its test tasks without their votes if it names any."""
     corpus, options = data.corpus, replace(Options(), **choices)
@@ -158,7 +163,8 @@ def of_file(
     found = Outset(corpus, priors, replace(options, max_votes=panel), own, learnt_from=seen)
     if (seen.votes.per_task() > 0).sum() < fast.MIN_TASKS:
         return found
-    trained = fast.train(seen, embedder, fast.Adaptive(panel), show, reads_text=bool(seen.fields))
+    reads_text &= bool(seen.fields)
+    trained = fast.train(seen, embedder, fast.Adaptive(panel), show, reads_text=reads_text)
     if trained.card.signal:
         embedder.fill(corpus.texts, show)
     return replace(found, model=ProjectModel(priors.classes, trained, embedder))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -55,8 +56,12 @@ def curve(
     return [point(policy, result, judge, goal) for policy, result in named]
 
 
-def cheapest(votes: Floats, scores: Floats, target: float) -> tuple[float, list[int]]:
+def cheapest(
+    votes: Floats, scores: Floats, target: float, *, unvoted: bool = False
+) -> tuple[float, list[int]]:
     """Return the fewest votes at which a mix of two rules reaches a score, and those rules.
+
+    A mix may leave some tasks `unvoted` only if Dissent did too.
 
     >>> cheapest(np.array([1.0, 2.0, 3.0]), np.array([0.5, 0.5, 1.0]), 0.75)
     (2.0, [0, 2])
@@ -64,7 +69,7 @@ def cheapest(votes: Floats, scores: Floats, target: float) -> tuple[float, list[
     target = min(target, scores.max())
     above = np.flatnonzero(scores >= target - 1e-12)
     rise = np.maximum(scores[above, None] - scores, 1e-12)
-    mixes = (scores < target - 1e-12) & (votes > 0)  # No team leaves some tasks without a vote.
+    mixes = (scores < target - 1e-12) & ((votes > 0) | unvoted)
     weight = np.where(mixes, (target - scores) / rise, 1.0)
     costs = weight * votes[above, None] + (1 - weight) * votes
     dear, cheap = divmod(int(costs.argmin()), len(votes))
@@ -78,8 +83,9 @@ def match(ours: Result, rules: Mapping[str, Result], judge: Judge, goal: Goal) -
     votes = np.array([result.votes.sum() for result in rules.values()], dtype=float)
     means, spread = scores.mean(axis=1), np.cov(scores, ddof=0) / judged.sum()
     drawn = np.random.default_rng(0).multivariate_normal(means, spread, DRAWS, method="eigh")
-    needed, best = cheapest(votes, means[1:], means[0])
-    low, high = np.quantile([cheapest(votes, x[1:], x[0])[0] for x in drawn], [0.025, 0.975])
+    reach = partial(cheapest, votes, unvoted=not ours.votes.all())
+    needed, best = reach(means[1:], means[0])
+    low, high = np.quantile([reach(x[1:], x[0])[0] for x in drawn], [0.025, 0.975])
     ends = [round(min(low, needed)), round(max(high, needed))]
     name = " mixed with ".join(list(rules)[place] for place in reversed(best))
     return Match(name, round(needed), ends, bool(means[0] <= means[1:].max() + 1e-12))

@@ -63,6 +63,7 @@ class Outcome:
         outside: How many votes were set aside from each.
         audited: Which of them are in the audit sample.
         model: The last one that it planned with.
+        tasks_in_all: How many of the data set's tasks have a vote.
     """
 
     options: ReplayOptions
@@ -76,6 +77,7 @@ class Outcome:
     model: ProjectModel
     rules: SimpleRules
     judge: Judge
+    tasks_in_all: int
 
     def expected_scores(self) -> Floats:
         """Return the model's chance that each label is the answer of as many outside votes."""
@@ -193,6 +195,7 @@ class Replay:
             project.model,
             SimpleRules(hidden, classes),
             Judge.by_votes(hidden.counts(classes), outside.counts(classes)),
+            int(np.count_nonzero(self.corpus.votes.per_task())),
         )
 
     def _buy(self, project: SimulatedProject, voter: Voter, total: int, how: ReplayOptions) -> None:

@@ -8,6 +8,7 @@ from dissent.text import Row, brief, count, grid_of_columns, table
 
 HOW = (
     "In brackets: 95% ranges. The votes are simulated from what the real ones show so far. "
+    "All votes to come are the extra votes and those in your own plan. "
     "A fixed overlap spreads as many votes evenly."
 )
 
@@ -17,7 +18,7 @@ def plan_rows(plan: BudgetPlan) -> list[Row]:
     team = f", as the team has {plan.people} people" * (plan.people == plan.full_panel)
     return [
         ("Votes", f"{plan.votes_cast:,} cast, and {plan.planned_votes:,} more in your own plan"),
-        ("Budget", f"{count(plan.budget, 'extra vote')}, and {plan.spent:,} are cast already"),
+        ("Budget", count(plan.budget, "extra vote") + f", {plan.spent:,} spent" * bool(plan.spent)),
         ("Full panel", count(plan.full_panel, "vote") + team),
         ("Model", plan.model),
     ]
@@ -39,13 +40,13 @@ def plan_columns(plan: BudgetPlan) -> dict[str, list[str]]:
             "no limit" if r.budget is None else f"{r.budget:,}{' *' * (r.budget == plan.budget)}"
             for r in rows
         ],
-        "more extra votes": [f"{p.extra_votes:,}" for p in prospects],
-        "votes to come": [_ranged(r.votes, r.votes_range, ",") for r in rows],
+        "extra votes used": [f"{p.extra_votes:,}" for p in prospects],
+        "all votes to come": [_ranged(r.votes, r.votes_range, ",") for r in rows],
         "cost": [_ranged(r.cost, r.cost_range, ",.2f") for r in rows],
         "error of shares" if plan.goal is Goal.SHARES else "labels right": [
             brief(getattr(p.quality, name), style) for p in prospects
         ],
-        "with a fixed overlap": [f"{getattr(p.fixed, name).value:{style}}" for p in prospects],
+        "with a fixed overlap": [brief(getattr(p.fixed, name), style) for p in prospects],
     }
 
 

@@ -51,6 +51,8 @@ class Summary:
         outside_votes: Those that were set aside. With none, the full panel is the only judge.
         rules: Each simple rule, by name.
         best_rule: What the best of them takes to do as well. None if Dissent chose the votes.
+        tasks_in_all: With those that were not replayed.
+        budget_is_capped: The budget was more than the votes that could be bought.
         live_saving: If the votes are a connected project's: what its Overview shows.
     """
 
@@ -76,6 +78,8 @@ class Summary:
     rules: dict[str, Quality]
     best_rule: Match | None
     curve: list[Point]
+    tasks_in_all: int
+    budget_is_capped: bool
     live_saving: dict[str, Any] | None = None
 
 
@@ -109,6 +113,8 @@ def summarise(outcome: Outcome, smallest_group: int, others: Sequence[Result] = 
         rules={name: judge.quality(result) for name, result in rules.items()},
         best_rule=match(ours, rules, judge, goal),
         curve=curve(sorted([ours, *others], key=lambda x: x.votes.sum()), rules, judge, goal),
+        tasks_in_all=outcome.tasks_in_all,
+        budget_is_capped=(outcome.options.budget or 0) * len(early) >= spent + 1,
     )
 
 
@@ -162,7 +168,9 @@ def policy_columns(found: Summary) -> dict[str, list[str]]:
         "votes a task": [f"{q.votes_per_task:.2f}" for q in each],
         "right": [brief(q.right, ".1%") for q in each],
         "full panel's majority found": [brief(q.majority_found, ".1%") for q in each],
-        "squared error of shares": [f"{q.share_error.value:z.3f}" for q in each],
+        "squared error of its shares": [
+            "" if found.goal is Goal.CONSENSUS else f"{q.share_error.value:z.3f}" for q in each
+        ],
     }
 
 
@@ -200,6 +208,11 @@ def summary_rows(found: Summary, price: float | None) -> Iterator[Row]:
     """Return what was bought, who judged it, what that saved, and how the tasks ended."""
     yield "Model", found.model
     yield "Bought", f"{_votes(found.bought_votes, price)} of the {found.recorded_votes:,} recorded"
+    if found.budget_is_capped:
+        yield "", "That is all there was to buy. --budget is in votes a task, not in all."
+    if found.tasks < found.tasks_in_all:
+        others = count(found.tasks_in_all - found.tasks, "other task")
+        yield "", f"The {others} were not replayed. See --cold-start."
     if found.audit_tasks:
         yield "", f"That includes an audit sample of {count(found.audit_tasks, 'task')}."
     if found.tasks_without_votes:
@@ -209,7 +222,9 @@ def summary_rows(found: Summary, price: float | None) -> Iterator[Row]:
     yield from _judge_rows(found)
     if found.live_saving:
         yield from saving_rows(found.live_saving)
-    if found.best_rule:
+    if found.goal is Goal.CONSENSUS and not found.outside_votes:
+        yield "", "Without outside votes, the replay cannot tell what was saved."
+    elif found.best_rule:
         yield "Saved", _saved(found.best_rule, found.bought_votes, price)
         if found.tasks < FEW_TASKS:
             yield "", f"With only {count(found.tasks, 'task')}, another --seed can change much."
@@ -222,11 +237,10 @@ def summary_rows(found: Summary, price: float | None) -> Iterator[Row]:
         )
         right = brief(settled.right, ".1%")
         yield "Settled", claim + f"; {right} are right" * bool(right)
-        if settled.expected is not None:
-            yield (
-                "",
-                f"If that confidence holds, so few judges would agree on {settled.expected:.0%}.",
-            )
+        if (expected := settled.expected) is not None:
+            yield "", f"Allowing for the judges' own errors, {expected:.0%} should be right."
+        if settled.right.high is not None and settled.right.high < (expected or settled.confidence):
+            yield "", "So the confidence is too high on this data. Raise --confidence."
 
 
 def _judge_rows(found: Summary) -> Iterator[Row]:
@@ -234,12 +248,15 @@ def _judge_rows(found: Summary) -> Iterator[Row]:
     if not each:
         yield "Judged by", "the full panel alone. A lower --max-votes sets votes aside to judge by."
         return
-    yield "Judged by", f"{count(found.outside_votes, 'outside vote')}, or {each:.1f} a task"
+    yield (
+        "Judged by",
+        (
+            f"{count(found.outside_votes, 'outside vote')}, or {each:.1f} a task, which were set aside "
+            "and could not be bought"
+        ),
+    )
     if each < FEW_OUTSIDE:
-        yield (
-            "",
-            "So few often miss the pool's answer, so every policy is right more often than shown.",
-        )
+        yield "", "Such small panels often err themselves, so every policy is better than shown."
 
 
 def _saved(best: Match, spent: int, price: float | None) -> str:
@@ -249,6 +266,8 @@ def _saved(best: Match, spent: int, price: float | None) -> str:
         closest = f"the closest is {best.rule}, with {count(best.votes, 'vote')}"
         rival = f"no simple rule does as well, and {closest}"
     rival += f" ({low:,} to {high:,}, allowing for luck)" * (low < high)
+    if best.reached and high < spent:
+        return f"nothing, and Dissent spent {_votes(spent - best.votes, price)} more: {rival}"
     if low <= spent:
-        return f"nothing for certain: {rival}"
+        return f"no votes beyond luck: {rival}" if best.reached else f"no votes, but {rival}"
     return f"about {_votes(best.votes - spent, price)}, or {1 - spent / best.votes:.0%}: {rival}"

@@ -7,7 +7,7 @@ from typing import Self
 
 from dissent.coefficients.measures import BANDS
 from dissent.replay.comparison import DISSENT
-from dissent.replay.rules import LEAD_OF_TWO, TIE_BREAK
+from dissent.replay.rules import COMMONEST, LEAD_OF_TWO, TIE_BREAK
 from dissent.reports.views.figures import Document
 
 WIDTH, HEIGHT = 400, 250
@@ -136,7 +136,7 @@ def policies(points: list[Document], measure: str) -> Chart:
         if name == DISSENT:
             chart.add_estimate(votes, each["quality"], tip)
         else:
-            series = 2 * (name in (TIE_BREAK, LEAD_OF_TWO))
+            series = {TIE_BREAK: 2, LEAD_OF_TWO: 3, COMMONEST: 4}.get(name, 0)
             chart.points.append((x.at(votes), chart.y.at(quality), series, tip))
     return chart.join(0).join(1)
 
