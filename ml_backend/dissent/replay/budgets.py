@@ -114,7 +114,7 @@ class BudgetRow:
 
 @dataclass(frozen=True)
 class BudgetPlan:
-    """What several budgets are expected to bring. A team of `people`, if known, limits the panel."""
+    """What several budgets should bring. A team of `people`, if known, limits the panel."""
 
     goal: Goal
     tasks: int

@@ -256,7 +256,7 @@ def _judge_rows(found: Summary) -> Iterator[Row]:
         ),
     )
     if each < FEW_OUTSIDE:
-        yield "", "Such small panels often err themselves, so every policy is better than shown."
+        yield "", "So few judges often err, so every policy is better than it looks here."
 
 
 def _saved(best: Match, spent: int, price: float | None) -> str:
