@@ -1,5 +1,6 @@
 <View>
   <Style>
+    .contradiction form, .contradiction input { display: none; }
     .dissent-badge { display: flex; flex-wrap: wrap; gap: 0 0.5em; align-items: baseline; margin-top: 1.5em; pointer-events: none; }
     .dissent-badge input { width: 5em; padding: 0; border: none; background: none; color: inherit; font-weight: 600; }
     .dissent-badge sup, .dissent-badge:not(:has(input:disabled:not([value=""]))) { display: none; }
@@ -15,6 +16,12 @@
     <Choice value="Surprise"/>
     <Choice value="None of these"/>
   </Choices>
+  <View className="contradiction" visibleWhen="choice-selected" whenTagName="emotions" whenChoiceValue="None of these">
+    <View visibleWhen="choice-selected" whenTagName="emotions" whenChoiceValue="Joy,Sadness,Anger,Fear,Surprise">
+      <Header value="Choose either None of these or some emotions, and not both." style="font-size: 14px; color: #a34400"/>
+      <TextArea name="contradiction" toName="text" required="true" requiredMessage="Choose either None of these or some emotions, and not both."/>
+    </View>
+  </View>
   <View className="dissent-badge">
     <Header value="Predicted share of annotators who will differ from the majority:" style="font-size: 14px; font-weight: normal"/>
     <Number name="dissent_disagreement" toName="text" min="0" max="1" step="0.01" hotkey="f19"/>

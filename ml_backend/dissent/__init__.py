@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from dissent.errors import DissentError
 
 if TYPE_CHECKING:
-    from dissent.api import Model, agreement, predict, train
+    from dissent.api import Model, Project, agreement, predict, train
     from dissent.reports.agreement_report import Agreement
 
-__all__ = ["Agreement", "DissentError", "Model", "agreement", "predict", "train"]
+__all__ = ["Agreement", "DissentError", "Model", "Project", "agreement", "predict", "train"]
 
 
 def __getattr__(name: str) -> object:

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
-from dissent.choices import Level, Method, Recipe
+from dissent.choices import GroundTruth, Level, Method, Recipe
+from dissent.connected import Project as Project
 from dissent.errors import DissentError
 from dissent.files.dataset import read_dataset, read_tasks
 from dissent.files.formats import from_frame
@@ -45,6 +46,9 @@ class Reading(TypedDict, total=False):
     sheet: str
     decimal: Literal[".", ","]
     day_first: bool
+    exclude: Sequence[str]
+    ground_truth: Literal["reviewed", "final", "vote"]
+    answer_key: str
 
 
 class Model:
@@ -79,11 +83,12 @@ def _options(reading: Reading, data: object = None) -> ReadOptions:
     given: dict[str, Any] = {name: value for name, value in reading.items() if value is not None}
     if unknown := given.keys() - Reading.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    if "level" in given:
-        if given["level"] not in tuple(Level):
-            raise DissentError(f"The level must be one of {', '.join(Level)}: {given['level']!r}.")
-        given["level"] = Level(given["level"])
-    for name in given.keys() & {"labels", "text_columns", "annotator_columns"}:
+    for name, kind in (("level", Level), ("ground_truth", GroundTruth)):
+        if name in given:
+            if given[name] not in tuple(kind):
+                raise DissentError(f"The {name} must be one of {', '.join(kind)}: {given[name]!r}.")
+            given[name] = kind(given[name])
+    for name in given.keys() & {"labels", "text_columns", "annotator_columns", "exclude"}:
         given[name] = _many(given[name])
     ordered = [kind for kind in getattr(data, "dtypes", []) if getattr(kind, "ordered", False)]
     if ordered and all(kind == ordered[0] for kind in ordered) and given.get("level") == "ordinal":
@@ -100,7 +105,7 @@ def _table(data: pd.DataFrame | PathLike) -> Path | Table:
 
 
 def agreement(
-    data: pd.DataFrame | PathLike,
+    data: pd.DataFrame | PathLike | Project,
     *,
     by: Sequence[Literal["label", "pair", "time"]] = (),
     by_column: Sequence[str] = (),
@@ -110,7 +115,7 @@ def agreement(
     """Measure agreement, as `dissent agreement` does.
 
     Args:
-        data: Votes, long or wide, or the path of a file or a data set folder.
+        data: Votes, long or wide; the path of a file or a data set folder; or a project.
         by: Breakdowns to add.
         by_column: Columns to group tasks by.
         only: Work out just these coefficients, and no advice.
@@ -120,7 +125,12 @@ def agreement(
         DissentError: If the data cannot be read. The message names the row and the cause.
     """
     need = Need.DETAILS if "time" in _many(by) else Need.VOTES
-    source = from_file(read_dataset(_table(data), _options(reading, data), need))
+    if not isinstance(data, Project):
+        source = from_file(read_dataset(_table(data), _options(reading, data), need))
+    elif reading:
+        raise DissentError("The options for reading a file do not apply to a project.")
+    else:
+        source = data._source()
     return report(source, _many(by), _many(by_column), None if only is None else _many(only))
 
 

@@ -21,6 +21,22 @@ class Goal(StrEnum):
     SHARES = "shares"
 
 
+class GroundTruth(StrEnum):
+    """Which ground-truth annotations are final labels: those made in Label Studio, all, or none."""
+
+    REVIEWED = "reviewed"
+    FINAL = "final"
+    VOTE = "vote"
+
+
+class Ruling(StrEnum):
+    """What a reviewer makes of a task: it gets a label, keeps its split, or leaves the data set."""
+
+    LABEL = "label"
+    AMBIGUOUS = "ambiguous"
+    DROPPED = "dropped"
+
+
 class Recipe(StrEnum):
     """Frozen embeddings; an encoder that is trained too; or Wan, Kim and Kang's regression."""
 

@@ -35,6 +35,10 @@ class UnknownError(DissentError):
     """The store has no such project or task."""
 
 
+class ConflictError(DissentError):
+    """Someone else has changed what was about to be changed."""
+
+
 class DamagedError(DissentError):
     """A stored record cannot be read."""
 

@@ -13,6 +13,7 @@ DEEPEST = 100
 """Levels of a JSON body, a task's data or a label config."""
 FORM_BYTES = 2**16
 BODY_BYTES = {"predict": 2**28, "webhook": 2**21, "setup": 2**21, "profiles": 2**24}
+BODY_BYTES |= {"known-answers": 2**24, "decisions": 2**22}
 """By a route's last word. Any other route takes `FORM_BYTES`."""
 MOST_BRACKETS = 2_000_000
 """Lists and objects in a JSON body. Read, an empty one takes some 25 times its size."""

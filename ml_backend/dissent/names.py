@@ -1,6 +1,7 @@
 """The names under which Dissent appears in Label Studio."""
 
 import re
+from collections.abc import Iterable
 
 DISAGREEMENT_COLUMN = "dissent_disagreement"
 FLAG_COLUMN = "dissent_flag"
@@ -9,6 +10,7 @@ VOTES_COLUMN = "dissent_recommended_votes"
 FOR_COLUMN = "dissent_for"
 CONSENSUS_COLUMN = "dissent_consensus"
 CONFIDENCE_COLUMN = "dissent_confidence"
+FINAL_COLUMN = "dissent_final"
 COLUMNS = (
     DISAGREEMENT_COLUMN,
     FLAG_COLUMN,
@@ -17,6 +19,7 @@ COLUMNS = (
     FOR_COLUMN,
     CONSENSUS_COLUMN,
     CONFIDENCE_COLUMN,
+    FINAL_COLUMN,
 )
 BADGE_CONTROL = "dissent_disagreement"
 """The read-only control that shows the prediction. It is never a vote."""
@@ -32,9 +35,23 @@ def version_name(version: int | None) -> str:
     return f"dissent-v{version or 0}"
 
 
-def addressee(user_id: int | None) -> str:
-    """Return what `FOR_COLUMN` holds on a task that waits for a user, or for nobody."""
-    return "" if user_id is None else f"user {user_id}"
+def addressees(user_ids: Iterable[int]) -> str:
+    """Return what `FOR_COLUMN` holds on a task that is meant for some users."""
+    return ", ".join(f"user {user}" for user in sorted(user_ids))
+
+
+def addressed_to(user_id: int) -> str:
+    """Return the pattern that finds a user among `addressees`.
+
+    >>> [bool(re.search(addressed_to(user), addressees([3, 12]))) for user in (1, 2, 3, 12)]
+    [False, False, True, True]
+    """
+    return f"user {user_id}(,|$)"
+
+
+def personal_tab(email: str) -> str:
+    """Return the title of the tab that holds the tasks which are meant for someone."""
+    return f"For you: {email}"
 
 
 def is_ours(model_version: object) -> bool:

@@ -40,6 +40,7 @@ class Settings(BaseSettings):
     smallest_group: int = Field(default=3, ge=1)
     label_studio_bin: Path | None = None
     label_studio_link: str | None = Field(default=None, pattern=r"^https?://")
+    dashboard_link: str | None = Field(default=None, pattern=r"^https?://")
     backend_url: str | None = Field(default=None, pattern=r"^https?://")
     password: SecretStr | None = Field(default=None, min_length=8)
     secret: SecretStr | None = Field(default=None, min_length=16)

@@ -8,7 +8,16 @@ from dissent.studio.client import Studio
 from tests.support import browser
 from tests.support.programs import Dissent
 
-TABS = ("Overview", "Tasks", "Agreement", "Annotators", "Model", "Settings")
+TABS = (
+    "Overview",
+    "Tasks",
+    "Review",
+    "Agreement",
+    "Annotators",
+    "Qualification",
+    "Model",
+    "Settings",
+)
 
 
 def go(page, tab):
@@ -123,11 +132,13 @@ def test_a_managers_first_day(admin, people, sample, exported_encoder, tmp_path)
         page.get_by_text("A manager asked for another vote. It is open").wait_for()
         assert admin.task(project, task)["overlap"] == 3
         page.get_by_role("button", name="Undo").click()
-        page.get_by_role("button", name="Accept as it is").click()
-        page.get_by_text("A manager accepted it as it is. It is closed").wait_for()
+        page.get_by_label("Your name").fill("The manager")
+        page.get_by_role("button", name="Accept the consensus").click()
+        page.get_by_text("A reviewer gave it its final label. It is closed").wait_for()
 
         # Export.
         go(page, "Settings")
+        page.get_by_label("What").select_option("labels")
         with page.expect_download() as download:
             page.get_by_role("button", name="Download").click()
         with download.value.path().open(encoding="utf-8-sig", newline="") as file:

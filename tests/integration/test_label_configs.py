@@ -17,7 +17,7 @@ CONFIGS = {
     "social_norm": ("ordinal", "4", "4", {"choices": ["1"]}),
     "dilemma": ("nominal", "2", "B", {"choices": ["A"]}),
     "sentiment": ("nominal", "3", "Mixed", {"choices": ["Positive"]}),
-    "politeness": ("interval", "23", "23", {"number": 2}),
+    "politeness": ("ordinal", "d", "23", {"choices": ["2"]}),
     "multi_select": ("nominal", "15", '["Joy", "Surprise"]', {"choices": ["None of these"]}),
 }
 
@@ -57,14 +57,15 @@ def test_a_ready_config_runs_through_the_loop(admin, people, manager, page, name
     assert browser.start_labelling(page, project)["id"] == first
     number = page.locator("input[name=dissent_disagreement]")
     number.wait_for()
-    page.keyboard.type("7890" if name == "multi_select" else "67890")  # No choice has these keys.
-    if name == "politeness":
-        page.keyboard.type("12")
-        assert page.input_value("input[name=politeness]") == ""
-        page.click("input[name=politeness]")
-    else:
-        assert browser.ticked(page) == 0
+    page.keyboard.type({"multi_select": "7890", "politeness": "zxcv"}.get(name, "67890"))
+    assert browser.ticked(page) == 0  # No choice has those keys.
     page.keyboard.type(keys)
+    if name == "multi_select":
+        page.keyboard.type("6")
+        page.get_by_role("button", name="Submit").first.click()
+        page.get_by_role("button", name="OK").click()
+        assert admin.task(project, first)["annotations"] == []
+        page.get_by_text("None of these", exact=False).first.click()
     page.click("input[name=dissent_why]")
     page.keyboard.type("1 or 3")
     assert (number.input_value(), number.is_disabled()) == ("0.31", True)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from dissent.choices import Goal
 from dissent.planning.flags import Reason
 from dissent.replay.project import Retraining, SimulatedProject
 from dissent.training.embeddings import Embedder
@@ -18,7 +19,7 @@ def test_given_the_same_arrivals_they_ask_for_the_same_votes(admin, people, mana
     recorded = sample.corpus.of_tasks(~sample.test)
     recorded = recorded.of_tasks(np.arange(len(recorded.texts)) < TASKS)
     project, ids = admin.new_project([text for (text,) in recorded.texts])
-    manager.connect(project, budget=BUDGET, max_votes=MOST, audit_share=0.3)
+    manager.connect(project, goal=Goal.LABEL, budget=BUDGET, max_votes=MOST, audit_share=0.3)
     manager.sync(project)
     stored, embedder = tasks_of(manager.home, project), Embedder(manager.home)
     embedder.fill(recorded.texts)

@@ -25,7 +25,9 @@ def collected(manager):
     return {int(user): profile for user, profile in load_profiles(manager.home).items()}
 
 
-def test_answers_move_into_the_store_and_nobody_is_asked_twice(admin, people, manager, monkeypatch):
+def test_answers_move_into_the_store_and_can_be_changed_by_the_same_link(
+    admin, people, manager, monkeypatch
+):
     a, b, c, d = people
     project, task = set_up(manager, admin)
     assert set_up(manager, admin) == (project, task)
@@ -34,19 +36,22 @@ def test_answers_move_into_the_store_and_nobody_is_asked_twice(admin, people, ma
         manager.connect(project)
 
     assert [person.next_task(project) for person in people] == [task] * 4
-    own = a.vote(task, answer(gender="Non-binary", age="Prefer not to say"))
+    a.vote(task, answer(gender="Non-binary", age="Prefer not to say"))
     b.vote(task, answer("no", race="Hispanic"))
     c.call("POST", f"/api/tasks/{task}/drafts", {"result": answer(politics="Moderate")})
     assert all(word in d.everything(project) for word in ("Non-binary", "Hispanic", "Moderate"))
     monkeypatch.setattr(survey, "DRAFT_SECONDS", -2)
     assert collected(manager) == collected(manager) == {a.id: {"gender": "non-binary"}}
     assert not any(word in d.everything(project) for word in ("Non-binary", "Hispanic", "Moderate"))
-    assert [person.next_task(project) for person in people] == [None, None, task, task]
+    assert [person.next_task(project) for person in people] == [task] * 4
+    a.vote(task, answer(gender="Woman"))
+    assert collected(manager) == {a.id: {"gender": "woman"}}
+    own = a.vote(task, answer(gender="Non-binary"))
 
     # Clicking the task's row opens a colleague's annotation, and "Update" saves into it.
     d.call("PATCH", f"/api/annotations/{own}/", {"result": answer(age="60+")})
-    assert collected(manager) == {a.id: {"gender": "non-binary"}, d.id: {"age": "60+"}}
-    a.call("PATCH", f"/api/annotations/{own}/", {"result": answer("no")})
+    assert collected(manager) == {a.id: {"gender": "woman"}, d.id: {"age": "60+"}}
+    a.vote(task, answer("no"))
     assert collected(manager) == {d.id: {"age": "60+"}}
 
     admin.call("DELETE", f"/api/projects/{project}/")

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import time
 
 import httpx
 
@@ -96,6 +97,21 @@ class Account:
     def next_task(self, project):
         """Return the id of the task that "Label All Tasks" would serve, if any."""
         response = self._http.get(f"/api/projects/{project}/next/")
+        return None if response.status_code == 404 else response.raise_for_status().json()["id"]
+
+    def follow(self, link):
+        """Return the tab that a personal link leads to, or else the page that it shows."""
+        while (reply := httpx.get(link)).headers.get("Refresh"):
+            time.sleep(0.5)
+            link = reply.url.join(reply.headers["Refresh"].partition("url=")[2])
+        tab = httpx.URL(reply.headers.get("Location", "")).params.get("tab")
+        return self.get(f"/api/dm/views/{tab}/") if tab else reply.text
+
+    def next_in(self, tab):
+        """Return the id of the task that a tab's stream would serve, if any."""
+        body = {key: tab["data"][key] for key in ("ordering", "filters")}
+        asked = {"id": "next_task", "project": tab["project"]}
+        response = self._http.post("/api/dm/actions", json=body, params=asked)
         return None if response.status_code == 404 else response.raise_for_status().json()["id"]
 
     def tab_tasks(self, project, title):

@@ -25,9 +25,9 @@ def opened(url, *others):
         browser.close()
 
 
-def another_window(page, url):
+def another_window(page, url, *others):
     """Return a page that shares no login with the first."""
-    return _window(page.context.browser, url)
+    return _window(page.context.browser, url, *others)
 
 
 def _window(browser, url, *others):

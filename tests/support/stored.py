@@ -12,11 +12,12 @@ from dissent.files.label_configs import ready_config
 from dissent.planning.options import Options
 from dissent.planning.planner import make_plan
 from dissent.planning.tally import tally_of
-from dissent.store.people import note_work, roster_of, save_users
+from dissent.store.people import note_work, save_users
 from dissent.store.records import Project, State, SyncState, Task, User, Vote
 from dissent.store.tasks import StoredTasks
 from dissent.studio.label_config import read_question
 from dissent.sync import snapshot
+from dissent.sync.team import Team
 from dissent.training import profiles, registry
 
 
@@ -59,10 +60,13 @@ def as_if_synced(home, corpus, title="Simulated"):
 def replan(home):
     """Do the part of a pass that needs no Label Studio, and return the plan."""
     project, stored = home.project(1), tasks_of(home)
-    corpus, roster = stored.corpus(), roster_of(home, project, time.time())
+    team = Team.of(stored, time.time())
+    corpus, roster = stored.corpus(), team.roster
     served = profiles.served(home, project, registry.serving(home, project), corpus)
     known = stored.tasks.read(), snapshot.assessments(stored, corpus, served, roster)
-    seen = snapshot.take_snapshot(stored, *known, corpus, served.project_model, roster, {})
+    seen = snapshot.take_snapshot(
+        stored, *known, corpus, served.project_model, roster, {}, None, team.reviews
+    )
     snapshot.remember(stored, plan := make_plan(replace(seen, viewpoints={})))
     tally, state = (
         tally_of(plan, seen, corpus.votes, Counter()),

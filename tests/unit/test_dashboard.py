@@ -67,7 +67,7 @@ def visit(home):
 
 def every_route(app):
     for rule in app.url_map.iter_rules():
-        if not rule.endpoint.startswith(("protocol.", "static", "login.login")):
+        if not rule.endpoint.startswith(("protocol.", "personal.", "static", "login.login")):
             for method in rule.methods - {"HEAD"}:
                 yield method, re.sub(r"<[^>]+>", "1", rule.rule)
 
@@ -81,7 +81,8 @@ def test_no_route_answers_without_the_login_and_no_change_without_its_token(visi
         assert reply.status_code == 401 or reply.location.startswith("/login"), path
         assert "secret title" not in reply.text
         for form in ({}, {"csrf_token": stranger.token()}) if method == "POST" else ():
-            assert "CSRF token" in member.client.post(path, data=form).text, path
+            cause = "Bearer TOKEN" if path.startswith("/api") else "CSRF token"
+            assert cause in member.client.post(path, data=form).text, path
 
 
 def test_the_password_is_private_and_a_reset_or_logout_ends_sessions(visit, home):
@@ -125,7 +126,7 @@ class Tags(HTMLParser):
     def is_inert(self):
         scripts = [a.get("src") for tag, a in self.found if tag in ("script", "img")]
         handlers = [name for _, a in self.found for name in a if name.startswith("on")]
-        return set(scripts) <= {"/static/live.js"} and not handlers
+        return set(scripts) <= {"/static/live.js", "/static/keys.js"} and not handlers
 
 
 def test_markup_in_texts_labels_names_and_reasons_stays_text(visit, home, tmp_path):
@@ -140,6 +141,7 @@ def test_markup_in_texts_labels_names_and_reasons_stays_text(visit, home, tmp_pa
     csv.writer(people).writerows([["id", MARKUP], *([n, MARKUP] for n in range(6))])
     pages = [
         member.post("/rounds", name=MARKUP).text,
+        member.post("/tasks/0/decision", label=MARKUP, note=MARKUP, reviewer=MARKUP).text,
         member.post("/profiles", file=(io.BytesIO(people.getvalue().encode()), "p.csv")).text,
         member.post("/settings", budget=MARKUP).text,
         member.client.get("/projects/1/tasks", query_string={"q": MARKUP}).text,
@@ -167,6 +169,8 @@ def test_tasks_are_ranked_searched_and_filtered(visit):
     )
     assert (found(q="cafe\u0301"), found(q="#3"), found(q="' OR 1=1 --")) == ([4], [3], [])
     assert (found(flag="contested"), found(flag="none"), found(page=2)) == ([2], [3], [])
+    assert (found(q="CAFE"), found(q="rasse"), found(q='"1000 strasse"')) == ([4], [], [1])
+    assert (found(q='"strasse 1000"'), found()[-1]) == ([], 3)
     assert "'none'" in member.json("/tasks", flag="purple")["error"]
     assert member.client.get("/api/projects/1/tasks/99").status_code == 404
     assert member.client.get("/projects/9999999999").status_code == 404
@@ -184,12 +188,12 @@ def test_a_manager_asks_for_a_vote_or_accepts_within_the_limits(visit, home):
         return plan.decision.reason, plan.overlap, plan.is_labeled
 
     assert (planned(0), planned(1)) == ((Reason.TIED, 3, False), (Reason.CLEAR, 1, True))
-    member.post("/tasks/0", ruling="accept")
+    member.post("/tasks/0/decision", ruling="accept", consensus="no", reviewer="Ada")
     for _ in range(2):
         member.post("/tasks/1", ruling="more")
-    assert (planned(0), planned(1)) == ((Reason.ACCEPTED, 1, True), (Reason.ASKED, 4, False))
-    for task in (0, 1):
-        member.post(f"/tasks/{task}", ruling="undo")
+    assert (planned(0), planned(1)) == ((Reason.DECIDED, 1, True), (Reason.ASKED, 4, False))
+    member.post("/decisions/undo", task="0:1")
+    member.post("/tasks/1", ruling="undo")
     assert (planned(0)[0], planned(1)[0]) == (Reason.TIED, Reason.CLEAR)
 
     for task, cause in (
@@ -378,5 +382,8 @@ def test_a_report_on_a_file_is_one_page_that_needs_nothing(tmp_path):
 def test_every_api_route_and_its_keys_are_in_the_manual(visit):
     member, manual = visit(corpus_of(TABLE)), (ROOT / "docs/api.md").read_text()
     for page in PAGES:
-        assert f"`/api/projects/ID{page.replace('/0', '/TASK')}`" in manual
+        assert (
+            f"`/api/projects/ID{page.replace('tasks/0', 'tasks/TASK').replace('/0', '/USER')}`"
+            in manual
+        )
         assert [key for key in member.json(page) if f"`{key}`" not in manual] == []

@@ -38,8 +38,12 @@ def check_it_is_whole(home, tmp_path):
     ours, released = (pd.read_csv(folder / "labels.csv") for folder in (tmp_path, RELEASE))
     # The release took these from a model of its own, and not from the one behind the flags.
     modelled = ["consensus", "confidence", *(name for name in ours if name.startswith("share_"))]
-    pd.testing.assert_frame_equal(*(table.drop(columns=modelled) for table in (ours, released)))
-    assert (list(ours), now["goal"]) == (list(released), "label")
+    assert (list(ours)[: released.shape[1]], now["goal"]) == (list(released), "label")
+    kept = (
+        table[list(released)].drop(columns=[*modelled, "flag_reason"]) for table in (ours, released)
+    )
+    pd.testing.assert_frame_equal(*kept)
+    assert ours.label.equals(ours.consensus)
     assert (ours.consensus == released.consensus).mean() > 0.9
     stored = StoredTasks(home, home.project(1))
     assert sorted(each.votes is None for each in stored.overrides.read().values()) == [False, True]

@@ -11,10 +11,10 @@ import numpy as np
 from scipy import special
 
 from dissent.annotators.carelessness import Careful, Signs, signs
+from dissent.annotators.known import Marks
 from dissent.annotators.speed import Speed
 from dissent.choices import Level
 from dissent.domain import (
-    Bools,
     Classes,
     Estimate,
     Floats,
@@ -43,12 +43,13 @@ class Quality:
         agreement: The share of the others' votes on their tasks that match theirs.
         leniency: On an ordered scale, how much higher they vote than the others, in its units.
             On a nominal one, how much more often they choose `favoured`.
-        accuracy: The share right on `gold_tasks` tasks that have a ground truth.
+        accuracy: The share right on `gold_tasks` tasks that have a known answer.
         drift: Their later half's agreement less their earlier half's, each taken relative to
             how well the others agreed on those tasks.
         leniency_drift: The same for leniency.
         seconds: The median time for a task.
-        warnings: For each of `random`, `constant`, `fast` and `drift` that applies, the evidence.
+        warnings: For each of `random`, `constant`, `fast`, `drift` and `wrong` that applies, the
+            evidence.
         judged: Their votes are enough to tell care from guessing.
     """
 
@@ -69,19 +70,6 @@ class Quality:
     def hourly_pay(self, price: float) -> float | None:
         """Return what a price for each task comes to in an hour, at the median pace."""
         return None if self.seconds is None else price * 3600 / self.seconds
-
-
-def ground_truth(votes: Votes) -> Floats:
-    """Return each task's ground truth, or NaN. A task must have exactly one such vote.
-
-    Label Studio marks every imported annotation as ground truth unless told otherwise.
-    """
-    gold = np.full(votes.n_tasks, np.nan)
-    if votes.truth is not None:
-        marked = votes.where(votes.truth)
-        sole = marked.where(marked.per_task()[marked.task] == 1)
-        gold[sole.task] = sole.value
-    return gold
 
 
 def _association(own: Floats, other: Floats) -> float:
@@ -176,7 +164,7 @@ def assess(
     votes: Votes,
     scale: Scale,
     careful: Callable[[], Careful],
-    gold: Floats | None = None,
+    marks: Marks,
     words: Ints | None = None,
     colleagues: Colleagues | None = None,
 ) -> list[Quality]:
@@ -186,7 +174,7 @@ def assess(
         votes: One vote or more.
         scale: Their scale.
         careful: Returns what a careful person would have answered. It is called often.
-        gold: Each task's right answer, or NaN. By default, the votes marked as ground truth.
+        marks: How each did on known answers.
         words: Each task's length, to tell how fast is too fast.
         colleagues: Given if doubtful tasks got more votes.
     """
@@ -194,20 +182,12 @@ def assess(
     panel = planned = _Panel(votes, scale, classes)
     if colleagues:
         planned = _Panel(colleagues.votes.where(colleagues.planned), scale, classes)
-    scored: Bools = np.ones(len(votes), dtype=bool)
-    if gold is None:
-        gold, scored = ground_truth(votes), scored if votes.truth is None else ~votes.truth
-    scored &= ~np.isnan(gold[votes.task])
-    right = votes.value == gold[votes.task]
-    if panel.ordered:
-        right = panel.chosen == panel.classes.of(gold[votes.task])
-
     speed, fair = Speed(votes, words), _fair_agreement(colleagues) if colleagues else None
     found = []
     for person in people:
         rows, shared = panel.rows_of[person], panel.shared(person)
-        marks = right[rows[scored[rows]]]
-        quality = _describe(panel, planned, person, share_of(marks), len(marks), speed.median(rows))
+        right = marks.get(votes.annotators[person], np.zeros(0, dtype=bool))
+        quality = _describe(panel, planned, person, share_of(right), len(right), speed.median(rows))
         judged, warnings = False, {}
         if len(shared) >= FEWEST_VOTES:
             # Where a vote decides whether another is bought, the shared ones are no fair sample.

@@ -17,6 +17,14 @@ class Membership(StrEnum):
     PAUSED = "paused"
     IDLE = "idle"
     REMOVED = "removed"
+    QUALIFYING = "qualifying"
+    FAILED = "failed"
+    EXCLUDED = "excluded"
+
+
+SET_ASIDE = (Membership.FAILED, Membership.EXCLUDED)
+"""Their answers are not votes."""
+_NEVER_ON_IT = (Membership.QUALIFYING, Membership.FAILED)
 
 
 @dataclass(frozen=True)
@@ -24,10 +32,12 @@ class Person:
     """What is known of someone's part in a project. Times are Unix times.
 
     Attributes:
-        choice: `ADDED` or `PAUSED`, if the manager said so.
+        choice: What the manager or their qualification made of them, if either did.
         worked_at: Their last vote or skip.
         imported_only: All of those were imported.
         awaited_since: Since when the project's last tasks have been open to them.
+        score: How their qualification went, in words.
+        set_aside_at: When their answers last stopped or began to count as votes.
         removed: They are no longer a member of the organization.
     """
 
@@ -36,6 +46,8 @@ class Person:
     worked_at: float | None = None
     imported_only: bool = True
     awaited_since: float | None = None
+    score: str | None = None
+    set_aside_at: float | None = None
     removed: bool = False
 
 
@@ -65,7 +77,7 @@ class Roster:
     """Who can vote.
 
     Attributes:
-        newcomers: How many more people are expected, while the team is still forming.
+        newcomers: How many more people are expected, while the team forms or qualifies.
         known: How many have ever been on it. By default, more than any panel.
     """
 
@@ -84,10 +96,12 @@ class Roster:
         """
         found = memberships(people, now, patience).items()
         able = frozenset(i for i, m in found if m in (Membership.WORKING, Membership.ADDED))
-        known, newcomers = sum(bool(p.choice or p.worked_at) for p in people), 0
-        if not any(person.choice for person in people):
-            nobody = all(person.imported_only for person in people)
-            newcomers = MOST_VOTES if nobody else int(known < 2 and unstarted)
+        newcomers = sum(status is Membership.QUALIFYING for _, status in found)
+        team = [person for person in people if person.choice not in _NEVER_ON_IT]
+        known = sum(bool(person.choice or person.worked_at) for person in team)
+        if not any(person.choice in (Membership.ADDED, Membership.PAUSED) for person in team):
+            nobody = all(person.imported_only for person in team)
+            newcomers += MOST_VOTES if nobody else int(known < 2 and unstarted)
         return cls(able, newcomers, known)
 
     def able(self, seen_by: Collection[int], own_overlap: int, own_places: int) -> int:

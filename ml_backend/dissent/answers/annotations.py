@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from dissent.answers.authors import is_imported, overwriter
 from dissent.answers.kinds import KINDS
+from dissent.choices import GroundTruth
 from dissent.domain import Question
 from dissent.domain.content import as_text
 from dissent.domain.scale import members
@@ -59,12 +61,15 @@ def unknown_labels(annotations: Sequence[Mapping[str, Any]], question: Question)
 def read_answers(
     annotations: Sequence[Mapping[str, Any]], question: Question
 ) -> tuple[list[Answer], dict[str, int]]:
-    """Return each annotator's latest vote, and a count by cause of what was not a vote."""
+    """Return each annotator's latest vote, and a count by cause of what was not a vote.
+
+    An annotation that a colleague saved over holds that colleague's vote.
+    """
     latest: dict[int, Answer] = {}
     ignored: Counter[str] = Counter()
     for annotation in sorted(annotations, key=lambda a: (_time(a), a["id"])):
         label = read_label(annotation.get("result"), question)
-        author = annotation.get("completed_by")
+        author = overwriter(annotation) or annotation.get("completed_by")
         if annotation.get("was_cancelled"):
             ignored["skipped"] += 1
         elif author is None:
@@ -82,6 +87,30 @@ def read_answers(
             cast = _time(annotation), seconds, is_truth
             latest[author] = Answer(author, label, *cast, raw, why[:LONGEST_REASON])
     return list(latest.values()), dict(ignored)
+
+
+def reviewers_annotation(
+    annotations: Sequence[Mapping[str, Any]], question: Question, task_created_at: str
+) -> Mapping[str, Any] | None:
+    """Return the annotation that gives a task its final label, and is no vote, if it has one.
+
+    Marking one as ground truth unmarks the others, so several marks can only come from an import.
+    """
+    marked = [each for each in annotations if each.get("ground_truth")]
+    if question.ground_truth is GroundTruth.VOTE or len(marked) != 1:
+        return None
+    if question.ground_truth is GroundTruth.REVIEWED and is_imported(marked[0], task_created_at):
+        return None
+    return marked[0] if read_answers(marked, question)[0] else None
+
+
+def overwritten(annotations: Sequence[Mapping[str, Any]]) -> list[list[Any]]:
+    """Return the author, the colleague and the time of each annotation that was saved over."""
+    return [
+        [each["completed_by"], editor, _time(each)]
+        for each in annotations
+        if each.get("completed_by") and (editor := overwriter(each))
+    ]
 
 
 def worked_at(annotation: Mapping[str, Any], creator: int | None) -> tuple[float, bool] | None:

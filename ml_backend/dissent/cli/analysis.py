@@ -106,9 +106,9 @@ def annotators(
 def export(
     reading: ReadOptions,
     source: SourcePath,
-    out: Annotated[Path, typer.Option(help="The file to write: .csv, .jsonl or .parquet.")],
+    out: Annotated[Path, typer.Option(help="The file to write: .csv, .jsonl, .parquet or .zip.")],
     table: Annotated[
-        Rows, typer.Option(help="Each task's soft labels, consensus and flag, or each vote.")
+        Rows, typer.Option(help="Each task's label, soft labels and flag, or each vote.")
     ] = Rows.LABELS,
     pseudonyms: Annotated[
         bool, typer.Option("--pseudonyms", help="Replace annotators' names.")
@@ -117,31 +117,37 @@ def export(
         int, typer.Option(min=1, max=MOST_VOTES, help="The full panel, for a file's flags.")
     ] = 5,
 ) -> None:
-    """Write labels or votes to a file."""
+    """Write labels or votes to a file. A .zip has both, and a data statement."""
     from dissent.files.output import check_table_path, write_table
-    from dissent.reports import export as tables
+    from dissent.reports.handover import Handover
+    from dissent.reports.statement import left_out_lines
     from dissent.text import count, order_hint
 
-    check_table_path(out, source)
-    corpus = open_source(
-        source, reading, Need.DETAILS if table is Rows.VOTES else Need.VOTES
-    ).corpus
-    if not len(corpus.votes):
-        raise DissentError("There are no votes to export yet.")
-    if table is Rows.VOTES:
-        columns = tables.vote_table(corpus, open_home().pseudonym_key() if pseudonyms else None)
-    else:
-        console.note(order_hint(corpus.scale))
-        with console.showing_progress() as progress:
-            progress("Working out flags and soft labels", 0, 0)
-            if project_id := project_in(source, reading):
-                columns = tables.project_labels(open_home(), project_id)
-            else:
-                columns = tables.file_labels(corpus, max_votes)
-        if unvoted := len(corpus.texts) - len(columns["task_id"]):
-            console.note([f"Left out, as they have no vote yet: {count(unvoted, 'task')}."])
-    write_table(out, columns)
-    console.say(f"Wrote {count(len(columns['task_id']), 'row')} of {table} to {out}")
+    check_table_path(out, source, ".zip")
+    is_whole, project_id = out.suffix.lower() == ".zip", project_in(source, reading)
+    found = open_source(
+        source, reading, Need.DETAILS if is_whole or table is Rows.VOTES else Need.VOTES
+    )
+    data = Handover(open_home, found, project_id, pseudonyms, source.resolve().name, max_votes)
+    if project_id:  # A file's reader has said so.
+        console.note(f"Not votes, {line}." for line in left_out_lines(found))
+    if table is Rows.VOTES and not is_whole:
+        write_table(out, data.votes())
+        return console.say(f"Wrote {count(len(found.corpus.votes), 'row')} of votes to {out}")
+    console.note(order_hint(found.corpus.scale))
+    with console.showing_progress() as progress:
+        progress("Working out flags and soft labels", 0, 0)
+        rows = len(data.labels["task_id"])
+    if unvoted := len(found.corpus.texts) - rows:
+        console.note([f"Left out, as they have no vote yet: {count(unvoted, 'task')}."])
+    if is_whole:
+        data.write(out)
+        return console.say(
+            f"Wrote {count(rows, 'row')} of labels, the votes and a statement to {out}"
+        )
+    write_table(out, data.labels)
+    console.note(["To get a data statement with them, give --out a name that ends in .zip."])
+    return console.say(f"Wrote {count(rows, 'row')} of labels to {out}")
 
 
 @reads_files()
@@ -152,23 +158,27 @@ def report(
     max_votes: Annotated[
         int, typer.Option(min=1, max=MOST_VOTES, help="The full panel, for a file's flags.")
     ] = 5,
+    names: Annotated[bool, typer.Option(help="Show annotators' names, or number them.")] = True,
+    texts: Annotated[bool, typer.Option(help="Show the tasks' texts, or only their ids.")] = True,
 ) -> None:
     """Write the dashboard's views as one HTML file. It needs no model."""
     from dissent.files.output import check_not_input, replacing
     from dissent.reports.pages.render import report_page
     from dissent.reports.views import whole
+    from dissent.reports.views.omitting import without_names, without_texts
     from dissent.settings import load_settings
 
     if out.suffix.lower() not in (".html", ".htm") or out.is_dir():
         raise DissentError(f"--out must name a file that ends in .html: {out}.")
     check_not_input(out, source)
     if project_id := project_in(source, reading):
-        views = whole.of_project(open_home(), project_id)
+        views = whole.of_project(open_home(), project_id, names=names)
     else:
         found, smallest = open_source(source, reading, Need.DETAILS), load_settings().smallest_group
+        found = found if names else without_names(found)
         views = whole.of_file(found, source.resolve().name, max_votes, smallest)
     with replacing(out) as draft:
-        draft.write_bytes(report_page(views))
+        draft.write_bytes(report_page(views if texts else without_texts(views)))
     console.say(f"Wrote the report to {out}")
 
 

@@ -29,6 +29,10 @@ GOAL_HELP = (
     "What to aim at: the pool's most common answer (consensus), the full panel's majority "
     "(label), or how opinion is divided (shares)."
 )
+GROUND_TRUTH_HELP = (
+    "Which ground-truth annotations are final labels: those made in Label Studio (reviewed), "
+    "imported ones too (final), or none (vote)."
+)
 ProjectId = Annotated[
     int, typer.Argument(min=1, max=LARGEST_ID, help="The number after /projects/ in its address.")
 ]
@@ -81,7 +85,7 @@ def project_in(source: Path, reading: ReadOptions) -> int | None:
     if reading != ReadOptions():
         raise DissentError(
             "The options for reading a file do not apply to a project. Set its control and "
-            "level with `dissent connect`."
+            "level with `dissent connect`, and exclude people with `dissent roster`."
         )
     return int(name)
 

@@ -15,9 +15,11 @@ from dissent.cli import (
     operations,
     profiles,
     projects,
+    review,
     scoring,
     service,
     spending,
+    team,
 )
 from dissent.errors import DissentError, explained
 
@@ -39,7 +41,10 @@ for command in (
     service.password,
     projects.connect,
     projects.disconnect,
-    projects.roster,
+    team.roster,
+    team.link,
+    team.token,
+    review.decide,
     projects.sync,
     projects.status,
     projects.rollback,
@@ -61,6 +66,7 @@ for command in (
     scoring.explain,
 ):
     app.command()(command)
+app.command("known")(review.known_answers)
 app.command("round")(analysis.guideline_round)
 app.add_typer(profiles.app, name="profiles")
 _ONLY_WRITE_THE_HOME = ("serve", "worker", "demo", "connect", "sync", "restore", "prune")

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dissent.choices import Goal, Level
+from dissent.choices import Goal, GroundTruth, Level
 from dissent.cli import console
 from dissent.cli.arguments import (
     GOAL_HELP,
+    GROUND_TRUTH_HELP,
     AsJson,
     AuditShare,
     BackendUrl,
@@ -21,6 +21,7 @@ from dissent.cli.arguments import (
     ProjectId,
     Target,
     chosen,
+    finite,
     open_home,
 )
 from dissent.errors import DissentError, UnreachableError
@@ -93,6 +94,24 @@ def connect(
     finetune_minutes: Annotated[
         int | None, typer.Option(min=1, max=10**6, help="For each such run. Default: 30.")
     ] = None,
+    ground_truth: Annotated[GroundTruth | None, typer.Option(help=GROUND_TRUTH_HELP)] = None,
+    answer_key: Annotated[
+        str | None, typer.Option(help="The data key of known answers. Default: gold.")
+    ] = None,
+    qualify_tasks: Annotated[
+        int | None,
+        typer.Option(min=0, max=MOST_VOTES, help="Test newcomers on so many known answers."),
+    ] = None,
+    pass_mark: Annotated[
+        float | None,
+        typer.Option(min=0, max=1, callback=finite, help="The share to get right. Default: 0.8."),
+    ] = None,
+    check_share: Annotated[
+        float | None,
+        typer.Option(
+            min=0, max=0.5, callback=finite, help="The share of later work that is checks."
+        ),
+    ] = None,
 ) -> None:
     """Set a project up, or change its options. Options left out keep their values."""
     from dissent.manage import connect as setup
@@ -146,44 +165,6 @@ def disconnect(
     if raised := left_raised(ever_connected(home, project_id)):
         done += [raised, f"To lower them, run: dissent disconnect {project_id} --lower-overlaps"]
     console.say(*done, f"Project {project_id} is disconnected.")
-
-
-def roster(
-    project_id: ProjectId,
-    add: Annotated[
-        list[str] | None, typer.Option(metavar="EMAIL", help="Count on them until they are paused.")
-    ] = None,
-    pause: Annotated[
-        list[str] | None,
-        typer.Option(metavar="EMAIL", help="Ask them for nothing. Their votes stay."),
-    ] = None,
-    restore: Annotated[
-        list[str] | None, typer.Option(metavar="EMAIL", help="Undo either, and go by their work.")
-    ] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Show who works on a project, or change that."""
-    from dissent.annotators.roster import Membership
-    from dissent.manage.actions import change_roster
-    from dissent.reports.roster import roster_document, roster_lines
-    from dissent.studio.client import Studio
-    from dissent.sync.pull import refresh_users
-
-    home = open_home()
-    named = ((add, Membership.ADDED), (pause, Membership.PAUSED), (restore, None))
-    pairs = {(name.strip().casefold(), choice) for names, choice in named for name in names or ()}
-    if len(choices := dict(pairs)) < len(pairs):
-        raise DissentError("Name each person in only one of --add, --pause and --restore.")
-    if choices:
-        with suppress(DissentError):  # The users of the last sync will do.
-            refresh_users(home, Studio.promptly(home.settings))
-        change_roster(home, project_id, choices)
-    project = home.project(project_id)
-    document = roster_document(home, project)
-    if as_json:
-        console.say_json(document)
-    else:
-        console.say(*roster_lines(project, document))
 
 
 def sync(project_id: ProjectId) -> None:

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from dissent.choices import Level
+from dissent.choices import GroundTruth, Level
+from dissent.cli.arguments import GROUND_TRUTH_HELP
 from dissent.files.options import ReadOptions, split_names
 
 Name = str | None
@@ -31,6 +32,13 @@ def _read_options(
     day_first: Annotated[
         bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2026.")
     ] = None,
+    exclude: Annotated[
+        list[str] | None, typer.Option(help="An annotator to leave out; repeatable.")
+    ] = None,
+    ground_truth: Annotated[
+        GroundTruth, typer.Option(help=GROUND_TRUTH_HELP)
+    ] = GroundTruth.REVIEWED,
+    answer_key: Annotated[Name, typer.Option(help="The column of known answers.")] = None,
 ) -> ReadOptions:
     return ReadOptions(
         level=level,
@@ -44,6 +52,9 @@ def _read_options(
         sheet=sheet,
         decimal=decimal,
         day_first=day_first,
+        exclude=tuple(exclude or ()),
+        ground_truth=ground_truth,
+        answer_key=answer_key,
     )
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
@@ -16,6 +17,9 @@ from dissent.progress import Progress, silent
 Content = tuple[str, ...]
 """The values that a task shows, one for each field. Today each is a text."""
 
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_WORDS = re.compile(r"[^\W\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff]+|\S")
+"""Scripts that have no spaces between words are searched letter by letter."""
 HELD_OUT_ONE_IN = 5
 """Stored models are compared on the held-out texts, so this share and the hash never change."""
 
@@ -92,8 +96,25 @@ def storable(text: str) -> str:
 
 
 def searchable(texts: Sequence[str]) -> str:
-    """Return texts as they are searched."""
-    return storable(plain(" ".join(texts)))
+    """Return texts as they are searched: without case or accents, and with each word spaced.
+
+    >>> searchable(["Café, 100%", "寿司"])
+    ' cafe , 100 % 寿 司 '
+    """
+    text = plain(" ".join(texts))
+    bare = text if text.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFD", text))
+    return storable(f" {' '.join(_WORDS.findall(bare))} ")
+
+
+def search_terms(query: str) -> list[str]:
+    """Return what a `searchable` text must hold: each word's beginning, and each quoted phrase.
+
+    >>> search_terms('rice "too hot"')
+    [' rice', ' too hot ']
+    """
+    parts = re.findall(r'["“„]([^"“”]+)["“”]|(\S+)', query)
+    terms = (searchable([phrase]) if phrase else searchable([word])[:-1] for phrase, word in parts)
+    return [term for term in terms if term.strip()]
 
 
 def text_key(texts: Content) -> int:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from dissent.choices import GroundTruth
 from dissent.domain.scale import Scale
 
 
@@ -15,7 +16,8 @@ class Question:
         aliases: The label that stands for each choice's displayed text, where they differ.
         badge_for: The object that the read-only disagreement control points at, if there is one.
         other_controls: Further controls that could be chosen.
-        renamed: See `Options.label_map`.
+        renamed: See `Options.label_map`. The next two are `Options` too.
+        prompt: The heading above the control.
     """
 
     control: str
@@ -26,3 +28,6 @@ class Question:
     badge_for: str | None = None
     other_controls: tuple[str, ...] = ()
     renamed: dict[str, str] = field(default_factory=dict)
+    ground_truth: GroundTruth = GroundTruth.REVIEWED
+    answer_key: str | None = None
+    prompt: str = field(default="", compare=False)

@@ -15,6 +15,7 @@ class Layout:
         annotators: None if the table does not say who voted.
         rows: For each cell, its row of the table.
         long: Whether each row is one vote, so that its other columns describe that vote.
+        used: The columns that hold the tasks, annotators and labels.
     """
 
     row_tasks: Column | None
@@ -24,3 +25,4 @@ class Layout:
     rows: Ints
     long: bool = False
     notices: list[str] = field(default_factory=list)
+    used: tuple[str | None, ...] = ()

@@ -33,7 +33,7 @@ CONTEXT = ("context",)
 SPLIT = ("split",)
 TIME = _names("updatedat timestamp createdat submittedat submittime datetime date time")
 SECONDS = _names("leadtime worktimeinseconds seconds duration timespent")
-TRUTH = ("groundtruth", "isgroundtruth")
+TRUTH = ("isgroundtruth", "groundtruth")
 GOLD = _names("gold goldlabel truelabel truth")
 EXPORT = ("annotationid",)
 """Marks a table as one of Label Studio's exports."""

@@ -26,7 +26,8 @@ def read_counts(table: Table, each_row: Layout, column: str) -> Layout:
         )
     rows = np.repeat(each_row.rows, counts.astype(np.int64))
     tasks, labels = (Column(c.codes[rows], c.values) for c in (each_row.tasks, each_row.labels))
-    return replace(each_row, tasks=tasks, annotators=None, labels=labels, rows=rows, long=False)
+    found = replace(each_row, tasks=tasks, annotators=None, labels=labels, rows=rows, long=False)
+    return replace(found, used=(*found.used, column))
 
 
 def anonymous_votes(task: Ints, value: Floats, n_tasks: int) -> tuple[Votes, Ints]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +16,13 @@ from dissent.domain import Bools, Content, Corpus, Floats, Scale, as_number
 from dissent.errors import DissentError
 from dissent.files import columns, studio_export
 from dissent.files.formats import as_text, decode, read_bytes, read_table
+from dissent.files.known import known_column, read_known
 from dissent.files.layout import find_votes, is_export, named
 from dissent.files.options import Need, ReadOptions
 from dissent.files.profiles import read_profiles
 from dissent.files.table import Column, Table
-from dissent.files.votes import read_votes
+from dissent.files.truth import marks_column
+from dissent.files.votes import numbered, read_votes
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".json", ".parquet")
 _WORDS_IN_A_TEXT = 2
@@ -34,6 +36,8 @@ class DataSet:
         gold: Each task's right answer or NaN, if a column gives them.
         tables: The tables that hold further columns about the tasks.
         folder: Where it was read from, if that is a folder.
+        gold_labels: The label of each value in `gold`.
+        used: See `Layout`. For the last two, see `VotesRead`.
     """
 
     corpus: Corpus
@@ -42,6 +46,24 @@ class DataSet:
     gold: Floats | None = None
     tables: tuple[Tasks, ...] = ()
     folder: Path | None = None
+    gold_labels: dict[float, str] = field(default_factory=dict)
+    used: tuple[str | None, ...] = ()
+    finals: dict[int, tuple[float, str]] = field(default_factory=dict)
+    left_out: dict[str, int] = field(default_factory=dict)
+
+    def own_columns(self) -> dict[str, list[str]]:
+        """Return the other columns that say one thing of each task."""
+        found: dict[str, list[str]] = {}
+        for each in self.tables:
+            table = each.table
+            names = studio_export.data_columns(table) if is_export(table) else table.header
+            of_votes = [table.find(columns.TIME), table.find(columns.SECONDS), marks_column(table)]
+            skipped = {"", *self.used, *self.corpus.fields, *of_votes * (each is self.tables[-1])}
+            for name in (name for name in names if name not in skipped and name not in found):
+                with suppress(DissentError):  # It differs between a task's votes.
+                    if (values := each.values(name)) != self.corpus.task_ids:
+                        found[name] = values
+        return found
 
     def profiles(self, *, banded: bool = True) -> dict[str, Profile]:
         """Return the profiles in the folder's `annotators.csv`, if it has one."""
@@ -123,7 +145,7 @@ def read_tasks(
     """Return the ids and texts of tasks, for a model that was trained on `fields`."""
     if isinstance(source, Path):
         source = read_table(member(source, "tasks") if source.is_dir() else source, options.sheet)
-    present = all(source.find([columns.column_key(field)]) for field in fields)
+    present = all(source.find([columns.column_key(name)]) for name in fields)
     if options.text_columns or (len(fields) == 1 and not present):
         given = text_fields(source, options)[: None if options.text_columns else 1]
         if len(given) != len(fields):
@@ -187,4 +209,20 @@ def read_dataset(source: Path | Table, options: ReadOptions, need: Need = Need.T
         notices.append(f"Read the text from {', '.join(corpus.fields)}. Choose with --text-column.")
     if texts and (split := tasks.table.find(columns.SPLIT)):
         test = np.array([cell.strip().casefold() == "test" for cell in tasks.values(split)])
-    return DataSet(corpus, test, notices, read.gold, tables, folder)
+    gold, labels = None, dict[float, str]()
+    with suppress(*() if need is Need.DETAILS or options.answer_key else (DissentError,)):
+        gold, labels = _known(tables, read.scale, options)
+    rest = labels, layout.used, read.finals, read.left_out
+    return DataSet(corpus, test, notices, gold, tables, folder, *rest)
+
+
+def _known(
+    tables: Sequence[Tasks], scale: Scale, options: ReadOptions
+) -> tuple[Floats | None, dict[float, str]]:
+    for each in reversed(tables):
+        if name := known_column(each.table, options):
+            row_task = numbered(each.rows, each.ids)
+            return read_known(each.table, name, row_task, len(each.ids), scale, options)
+    if options.answer_key:
+        raise DissentError(f"There is no column {options.answer_key!r} of known answers.")
+    return None, {}

@@ -95,4 +95,4 @@ def _long(
     if is_export(table):
         labels = Column(labels.codes, [studio_export.unwrap(cell) for cell in labels.values])
     rows, annotators = np.arange(len(tasks)), table.column(annotator) if annotator else None
-    return Layout(tasks, tasks, annotators, labels, rows, True, notices)
+    return Layout(tasks, tasks, annotators, labels, rows, True, notices, (task, annotator, label))

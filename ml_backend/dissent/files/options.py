@@ -4,7 +4,7 @@ import csv
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from dissent.choices import Level
+from dissent.choices import GroundTruth, Level
 
 
 class Need(Enum):
@@ -12,7 +12,7 @@ class Need(Enum):
 
     VOTES = auto()
     DETAILS = auto()
-    """Also each vote's time, duration and ground truth, where the file has them."""
+    """Also each vote's time and duration, and known answers, where the file has them."""
     TEXTS = auto()
     """Also each task's text. Here alone, undeclared numbers are taken as ordered."""
 
@@ -27,6 +27,8 @@ class ReadOptions:
         label_separator: What joins the labels of a multi-select vote.
         decimal: The decimal mark, for numbers such as 1,250.
         day_first: How to read a date such as 01/02/2026.
+        exclude: Annotators whose votes are left out.
+        answer_key: The column of known answers.
     """
 
     level: Level | None = None
@@ -40,6 +42,9 @@ class ReadOptions:
     sheet: str | None = None
     decimal: str | None = None
     day_first: bool | None = None
+    exclude: tuple[str, ...] = ()
+    ground_truth: GroundTruth = GroundTruth.REVIEWED
+    answer_key: str | None = None
 
 
 def split_names(text: str | None) -> tuple[str, ...]:

@@ -3,7 +3,9 @@
 import csv
 import json
 import shutil
+import tempfile
 import uuid
+import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -50,10 +52,10 @@ def as_cell(value: object) -> object:
     return f"'{value}" if risky else value
 
 
-def check_table_path(path: Path, source: Path) -> None:
+def check_table_path(path: Path, source: Path, *others: str) -> None:
     """Refuse a name that tells no format, or that would replace the input."""
-    if path.suffix.lower() not in _WRITERS or path.is_dir():
-        raise DissentError(f"--out must name a file that ends in {', '.join(_WRITERS)}: {path}.")
+    if path.suffix.lower() not in (endings := (*_WRITERS, *others)) or path.is_dir():
+        raise DissentError(f"--out must name a file that ends in {', '.join(endings)}: {path}.")
     check_not_input(path, source)
 
 
@@ -98,6 +100,21 @@ def write_table(path: Path, columns: Columns) -> None:
     """Write a table in the format that the file's name ends in, or else as CSV."""
     with replacing(path) as draft:
         _WRITERS.get(path.suffix.lower(), _write_csv)(draft, columns)
+
+
+def write_archive(path: Path, members: Mapping[str, Columns | str]) -> None:
+    """Write tables and texts as one ZIP file."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        replacing(path) as draft,
+        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive,
+    ):
+        for name, content in members.items():
+            if isinstance(content, str):
+                archive.writestr(name, valid(content))
+            else:
+                write_table(Path(folder, name), content)
+                archive.write(Path(folder, name), name)
 
 
 def check_folder(folder: Path) -> None:

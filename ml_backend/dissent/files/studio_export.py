@@ -6,13 +6,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from dissent.answers.authors import is_imported, overwriter, user_id
 from dissent.answers.spelling import VALUE_KEYS, spell
 from dissent.errors import DissentError
 from dissent.files.table import Table
 from dissent.names import BADGE_CONTROL, COLUMNS
 
+IMPORTED = "annotation_is_imported"
 OWN_COLUMNS = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
-_NOT_ANSWERS = (*OWN_COLUMNS, *COLUMNS, "ground_truth", "agreement")
+_NOT_ANSWERS = (*OWN_COLUMNS, *COLUMNS, "is_ground_truth", IMPORTED, "agreement")
 MOST_DISTINCT_SHARE = 0.5
 """A column of answers in which more than this share are different is taken for free text."""
 
@@ -33,7 +35,8 @@ def flatten(tasks: Sequence[Mapping[str, Any]], source: str) -> Flattened | None
         return None
     rows, lines = [], []
     controls: Counter[str] = Counter()
-    skipped = drafts = 0
+    skipped = drafts = saved_over = 0
+    emails: dict[str, Any] = {}
     for line, task in enumerate(tasks, 1):
         try:
             annotations = task.get("annotations") or task.get("completions") or []
@@ -45,16 +48,24 @@ def flatten(tasks: Sequence[Mapping[str, Any]], source: str) -> Flattened | None
             for annotation in sent or [{}]:
                 answers = _answers(annotation)
                 controls.update(answers.keys())
-                rows.append((task["data"], answers, _about(task.get("id", line), annotation)))
+                rows.append((task["data"], answers, _about(task, line, annotation)))
+                saved_over += bool(overwriter(annotation))
+                if isinstance(author := annotation.get("completed_by"), dict):
+                    emails[str(author.get("id"))] = author.get("email")
                 lines.append(line)
         except (AttributeError, TypeError):
             raise DissentError(f"{source}, row {line}: its annotations are malformed.") from None
+    for _, _, about in rows:
+        about["annotator"] = emails.get(str(about["annotator"])) or about["annotator"]
     flat = [
         {key: value for key, value in data.items() if key not in controls} | answers | about
         for data, answers, about in rows
     ]
     by_use = tuple(name for name, _ in controls.most_common())
-    return Flattened(flat, lines, by_use, dict(+Counter(skipped=skipped, draft=drafts)))
+    ignored = Counter(
+        {"skipped": skipped, "draft": drafts, "saved over by a colleague": saved_over}
+    )
+    return Flattened(flat, lines, by_use, dict(+ignored))
 
 
 def _answers(annotation: Mapping[str, Any]) -> dict[str, Any]:
@@ -68,17 +79,17 @@ def _answers(annotation: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _about(task_id: Any, annotation: Mapping[str, Any]) -> dict[str, Any]:
+def _about(task: Mapping[str, Any], line: int, annotation: Mapping[str, Any]) -> dict[str, Any]:
     author = annotation.get("completed_by")
+    email = author.get("email") if isinstance(author, dict) else None
     return {
-        "id": task_id,
-        "annotator": author.get("email") or author.get("id")
-        if isinstance(author, dict)
-        else author,
+        "id": task.get("id", line),
+        "annotator": overwriter(annotation) or email or user_id(author),
         "annotation_id": annotation.get("id"),
         "updated_at": annotation.get("updated_at") or annotation.get("created_at"),
         "lead_time": annotation.get("lead_time"),
-        "ground_truth": annotation.get("ground_truth"),
+        "is_ground_truth": annotation.get("ground_truth"),
+        IMPORTED: is_imported(annotation, task.get("created_at")),
     }
 
 

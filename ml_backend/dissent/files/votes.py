@@ -6,28 +6,35 @@ from functools import partial
 
 import numpy as np
 
-from dissent.choices import Level
+from dissent.choices import GroundTruth, Level
 from dissent.domain import Floats, Ints, Scale, Votes, as_number
 from dissent.errors import DissentError
 from dissent.files import columns, sets
 from dissent.files.cells import Layout
 from dissent.files.counts import anonymous_votes
-from dissent.files.labels import Labels, label_key, read_labels
+from dissent.files.labels import Labels, read_labels
 from dissent.files.layout import is_export
 from dissent.files.moments import read_moments
 from dissent.files.options import Need, ReadOptions
 from dissent.files.table import Column, Table
+from dissent.files.truth import is_true, marks_column, reviewers_cells
 
 _LONGEST_DURATION = 20_000
 
 
 @dataclass(frozen=True)
 class VotesRead:
-    """The votes, each task's right answer if a column gives it, and what the reader has to say."""
+    """The votes, and what the reader has to say.
+
+    Attributes:
+        finals: By task number, the value of a reviewer's annotation and that reviewer.
+        left_out: How many annotations are not votes, by cause.
+    """
 
     votes: Votes
     scale: Scale
-    gold: Floats | None
+    finals: dict[int, tuple[float, str]]
+    left_out: dict[str, int]
     notices: list[str]
 
 
@@ -38,7 +45,7 @@ def _cell_fault(
     return table.fault(rows[cells.index(cell)], f"{cell[:80]!r} {cause}")
 
 
-def _numbered(cells: Column, names: list[str]) -> Ints:
+def numbered(cells: Column, names: list[str]) -> Ints:
     """Return each cell's place among the names, ignoring the spaces around it, or else -1."""
     if cells.values == names:
         return cells.codes
@@ -47,7 +54,7 @@ def _numbered(cells: Column, names: list[str]) -> Ints:
     return numbers
 
 
-def _labels(
+def read_column(
     table: Table, cells: Column, rows: Ints | range, declared: Scale | None, options: ReadOptions
 ) -> tuple[Labels, Floats]:
     """Return a column's labels, and each cell's value or NaN."""
@@ -73,10 +80,10 @@ def read_votes(
     need: Need,
 ) -> VotesRead:
     """Read the votes on the listed tasks. Of repeated votes, the latest counts."""
-    labels, value = _labels(table, layout.labels, layout.rows, declared, options)
-    task, people = _numbered(layout.tasks, task_ids), layout.annotators
+    labels, value = read_column(table, layout.labels, layout.rows, declared, options)
+    task, people = numbered(layout.tasks, task_ids), layout.annotators
     names = [] if people is None else sorted(people.names())
-    annotator = np.zeros_like(task) if people is None else _numbered(people, names)
+    annotator = np.zeros_like(task) if people is None else numbered(people, names)
 
     given, ignored = ~np.isnan(value), Counter(table.ignored)
     if is_export(table):
@@ -89,6 +96,13 @@ def read_votes(
         task_id = layout.tasks[cell].strip()
         cause = f"the task {task_id!r} is not among the tasks." if task_id else "it names no task."
         raise table.fault(layout.rows[cell], cause if task[cell] < 0 else "it names no annotator.")
+    reviewed = reviewers_cells(table, layout, task, given, options.ground_truth)
+    finals = {
+        int(task[c]): (float(value[c]), names[annotator[c]]) for c in np.flatnonzero(reviewed)
+    }
+    excluded = given & ~reviewed & np.isin(annotator, _excluded(table, names, options))
+    ignored.update({"final label": len(finals), "excluded": int(excluded.sum())})
+    given &= ~(reviewed | excluded)
     if not given.any():
         raise DissentError(f"{table.source} holds no votes.")
 
@@ -106,12 +120,12 @@ def read_votes(
         pairs = task[cells] * len(names) + annotator[cells]
         kept, repeats = _latest(table, layout, cells, pairs, options)
         votes = Votes(task[kept], annotator[kept], value[kept], tuple(names), len(task_ids))
-    votes, gold = replace(votes, labels=labels.scale.names(filter(None, labels.of.values()))), None
+    votes = replace(votes, labels=labels.scale.names(filter(None, labels.of.values())))
+    left_out = dict(+(ignored + Counter(superseded=len(cells) - len(kept))))
     if need is Need.DETAILS and layout.row_tasks is not None:
         votes = _with_details(votes, table, layout.rows[kept], options, long=layout.long)
-        gold = _gold(votes, table, layout.rows[kept], labels.scale, options)
     everyone = np.ones(len(task_ids), dtype=bool)
-    return VotesRead(votes.of_tasks(everyone), labels.scale, gold, notices + repeats)
+    return VotesRead(votes.of_tasks(everyone), labels.scale, finals, left_out, notices + repeats)
 
 
 def _clock(table: Table) -> str | None:
@@ -141,38 +155,24 @@ def _with_details(
     if long and (name := table.find(columns.SECONDS)):
         numbers = replace(options, level=Level.INTERVAL, label_separator=None)
         cells, scale = table.column(name), Scale(Level.INTERVAL)
-        _, seconds = _labels(table, cells, range(len(cells)), scale, numbers)
+        _, seconds = read_column(table, cells, range(len(cells)), scale, numbers)
         votes = replace(votes, seconds=seconds[rows])
-    if long and (name := _truth_marks(table)):
-        marks = table.column(name)
-        truth = marks.spread([label_key(v) == "true" for v in marks.values], bool)
-        votes = replace(votes, truth=truth[rows])
+    if long and options.ground_truth is not GroundTruth.VOTE and (name := marks_column(table)):
+        votes = replace(votes, truth=is_true(table, name)[rows])
     return votes
 
 
-def _truth_marks(table: Table) -> str | None:
-    """Return the column that marks votes as ground truth, and not one that holds the truth."""
-    name = table.find(columns.TRUTH)
-    keys = {label_key(value) for value in table.column(name).values} if name else set()
-    return name if keys <= {"true", "false", ""} else None
-
-
-def _gold(
-    votes: Votes, table: Table, rows: Ints, scale: Scale, options: ReadOptions
-) -> Floats | None:
-    name = table.find(columns.GOLD) or (None if _truth_marks(table) else table.find(columns.TRUTH))
-    if name is None:
-        return None
-    cells = table.column(name)
-    if scale.labels and not options.labels:  # The right answer may be one that nobody gave.
-        known = {label_key(label) for label in scale.labels} | columns.MISSING | {""}
-        unused = {label_key(v): v.strip() for v in cells.values if label_key(v) not in known}
-        if not scale.multiple:
-            scale = replace(scale, labels=(*scale.labels, *unused.values()))
-    given = _labels(table, cells, range(len(cells)), scale, options)[1][rows]
-    gold = np.full(votes.n_tasks, np.nan)
-    gold[votes.task[~np.isnan(given)]] = given[~np.isnan(given)]
-    return gold
+def _excluded(table: Table, names: list[str], options: ReadOptions) -> list[int]:
+    found = []
+    for name in map(str.strip, options.exclude):
+        alike = [i for i, each in enumerate(names) if each.casefold() == name.casefold()]
+        if not alike:
+            some = ", ".join(names[:10]) + ", ..." * (len(names) > 10) or "no names"
+            raise DissentError(
+                f"{table.source} has no annotator {name!r} to exclude. It has {some}."
+            )
+        found += [names.index(name)] if name in names else alike
+    return found
 
 
 def _latest(

@@ -118,6 +118,7 @@ def read_wide(table: Table, task: str | None, names: list[str]) -> Layout:
         labels=Column.of(labels),
         rows=rows,
         notices=[f"{notice} Choose with --annotator-columns."],
+        used=(task, *names),
     )
 
 
@@ -154,7 +155,8 @@ def read_slots(table: Table, task: str | None, slots: list[tuple[str, str]]) -> 
     assert cells.annotators is not None
     places = zip(cells.annotators.codes.tolist(), cells.rows.tolist(), strict=True)
     notice = f"Read the votes from {', '.join(f'{a} with {b}' for a, b in slots)}."
-    return replace(cells, annotators=Column.of([people[s][r] for s, r in places]), notices=[notice])
+    annotators, used = Column.of([people[s][r] for s, r in places]), (*cells.used, *dict(slots))
+    return replace(cells, annotators=annotators, notices=[notice], used=used)
 
 
 def _are_counts(table: Table, names: list[str]) -> bool:

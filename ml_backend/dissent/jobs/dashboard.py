@@ -5,24 +5,26 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures.process import BrokenProcessPool
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from dissent.errors import DissentError
-from dissent.files.output import replacing, write_table
+from dissent.files.output import write_table
 from dissent.jobs import processes
 from dissent.replay.budgets import BudgetPlan, plan_budget
-from dissent.reports import export
+from dissent.reports.handover import Handover
 from dissent.reports.pages.render import report_page
 from dissent.reports.source import from_project
 from dissent.reports.views import summary, whole
+from dissent.reports.views.omitting import without_texts
 from dissent.settings import Settings
 from dissent.store.home import Home
 from dissent.store.profiles import load_profiles, save_derived
 from dissent.store.records import Project, State, Summary
 
 log = logging.getLogger(__name__)
-Export = Literal["labels", "votes", "pseudonyms", "report"]
+Export = Literal["dataset", "labels", "votes", "pseudonyms", "statement", "report"]
 SMALL = 2000
 """With at most this many tasks and votes, figures are worked out while the page waits."""
 REST = 3
@@ -100,25 +102,51 @@ class Summaries:
                 self.current(project)
 
 
-def _export(settings: Settings, project_id: int, what: Export, path: Path) -> None:
+class Download(NamedTuple):
+    """What to export. Without `names`, people get pseudonyms. Only the report can lack `texts`."""
+
+    what: Export
+    format: str = "csv"
+    names: bool = True
+    texts: bool = True
+
+    @property
+    def suffix(self) -> str:
+        """The end of its file's name."""
+        return {"dataset": "zip", "statement": "txt", "report": "html"}.get(self.what, self.format)
+
+
+def _export(settings: Settings, project_id: int, asked: Download, path: Path) -> None:
     home = Home(settings)
-    if what == "report":
-        with replacing(path) as draft:
-            draft.write_bytes(report_page(whole.of_project(home, project_id)))
+    if asked.what == "report":
+        views = whole.of_project(home, project_id, names=asked.names)
+        path.write_bytes(report_page(views if asked.texts else without_texts(views)))
         return
-    corpus = from_project(home, project_id).corpus
-    if not len(corpus.votes):
-        raise DissentError("There are no votes to export yet.")
-    if what == "labels":
-        write_table(path, export.project_labels(home, project_id))
+    pseudonyms = asked.what == "pseudonyms" or not asked.names
+    data = Handover(lambda: home, from_project(home, project_id), project_id, pseudonyms)
+    if asked.what == "dataset":
+        data.write(path, asked.format)
+    elif asked.what == "statement":
+        path.write_text(data.statement(), encoding="utf-8", errors="replace")
     else:
-        key = home.pseudonym_key() if what == "pseudonyms" else None
-        write_table(path, export.vote_table(corpus, key))
+        write_table(path, data.labels if asked.what == "labels" else data.votes())
 
 
-def write_export(home: Home, project_id: int, what: Export, path: Path) -> None:
-    """Write a table, in the format that the path ends in, or the report."""
-    _apart(_export, home.settings, project_id, what, path)
+def write_export(home: Home, project_id: int, asked: Download, path: Path) -> None:
+    """Write a download. A table gets the format that the path ends in."""
+    _apart(_export, home.settings, project_id, asked, path)
+
+
+def _exclusion(settings: Settings, project_id: int, user_id: int) -> dict[str, Any]:
+    from dissent.manage.exclusion import cost_of_excluding
+
+    cost = cost_of_excluding(Home(settings), project_id, user_id)
+    return asdict(cost) | {"sentences": cost.sentences()}
+
+
+def exclusion_cost(home: Home, project_id: int, user_id: int) -> dict[str, Any]:
+    """Return what excluding someone would cost."""
+    return _apart(_exclusion, home.settings, project_id, user_id)
 
 
 def _quote(settings: Settings, project_id: int, choices: dict[str, Any]) -> BudgetPlan:

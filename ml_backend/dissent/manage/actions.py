@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
-from dissent.annotators.roster import Membership
+from dissent.annotators.roster import SET_ASIDE, Membership
 from dissent.domain import Scale
 from dissent.errors import DissentError, Option, UnknownError
 from dissent.planning import ledger
@@ -15,12 +15,19 @@ from dissent.planning.options import Options
 from dissent.store import jobs
 from dissent.store.home import Home
 from dissent.store.jobs import Kind
-from dissent.store.people import choose, roster_of, user_ids
+from dissent.store.people import choose, people_of, roster_of, user_ids
 from dissent.store.records import Project, State, Task
+from dissent.store.review import final_labels
 from dissent.store.tasks import StoredTasks
 from dissent.training.fast import MIN_TASKS
 
-Action = Literal["more", "accept", "undo"]
+Change = Literal["add", "pause", "exclude", "restore"]
+CHANGES: dict[Change, Membership | None] = {
+    "add": Membership.ADDED,
+    "pause": Membership.PAUSED,
+    "exclude": Membership.EXCLUDED,
+    "restore": None,
+}
 
 
 def refuse_cohort(percentage: int) -> None:
@@ -58,15 +65,26 @@ def change_options(home: Home, project_id: int, choices: dict[str, Any]) -> None
     jobs.request(home, Kind.SYNC, project_id)
 
 
-def change_roster(home: Home, project_id: int, choices: Mapping[str, Membership | None]) -> None:
-    """Add, pause or restore people, each named by email or id. One unknown name stops them all."""
-    home.project(project_id)
-    ids = user_ids(home, removed=False)
-    if unknown := [name for name in choices if name.strip().casefold() not in ids]:
+def member_id(home: Home, name: str, *, removed: bool | None = False) -> int:
+    """Return the id of whoever has an email or id. With `removed` None, they may have left."""
+    if (found := user_ids(home, removed=removed).get(name.strip().casefold())) is None:
         raise DissentError(
-            f"{unknown[0]!r} is not the email of a Label Studio member. They must sign up first."
+            f"{name!r} is not the email of a Label Studio member. They must sign up first."
         )
-    choose(home, project_id, {ids[n.strip().casefold()]: c for n, c in choices.items()})
+    return found
+
+
+def change_roster(home: Home, project_id: int, choices: Mapping[str, Membership | None]) -> None:
+    """Add, pause, exclude or restore people, named by email or id. One fault stops them all."""
+    home.project(project_id)
+    now, changes = {person.id: person.choice for person in people_of(home, project_id)}, {}
+    for name, choice in choices.items():
+        of_votes = choice in (Membership.EXCLUDED, None)
+        user = member_id(home, name, removed=None if of_votes else False)
+        if choice is Membership.PAUSED and now.get(user) in SET_ASIDE:
+            raise DissentError(f"{name} is {now[user]}, and pausing would restore their votes.")
+        changes[user] = choice
+    choose(home, project_id, changes)
     jobs.request(home, Kind.SYNC, project_id)
 
 
@@ -102,17 +120,22 @@ def ask_for_training(home: Home, project_id: int) -> None:
     request_sync(home, project_id, train=True)
 
 
-def obstacles(home: Home, project: Project, task_id: int) -> dict[Action, str | None]:
+def obstacles(home: Home, project: Project, task_id: int) -> dict[str, str | None]:
     """Return why a task cannot get another vote, or be accepted, where that is so."""
     stored = StoredTasks(home, project)
     task, state = stored.tasks.get(task_id), stored.states.get(task_id)
     if task is None:
         raise UnknownError(f"Project {project.id} has no task {task_id}.")
-    if not stored.votes([task_id]):
+    if final_labels(stored, [task_id]):
+        return dict.fromkeys(("more", "accept"), "It has been decided.")
+    if stored.checks.read([task_id], in_use=True):
+        return {"more": "It is used to test people, so it gets no more votes.", "accept": None}
+    if not (votes := stored.votes([task_id])):
         return dict.fromkeys(("more", "accept"), "It has no vote yet.")
     if state and state.reason is Reason.AUDIT:
         why = "It is in the audit sample, which gets a fixed number of votes first."
-        return dict.fromkeys(("more", "accept"), why)
+        return {"more": why, "accept": None}
+    task = replace(task, finishers=task.finishers - len(stored.answers([task_id])) + len(votes))
     return {"more": _no_more(home, project, task, stored.ledgers.get(task_id)), "accept": None}
 
 
@@ -135,15 +158,14 @@ def _no_more(home: Home, project: Project, task: Task, request: Ledger | None) -
     return None
 
 
-def override(home: Home, project_id: int, task_id: int, action: Action) -> None:
-    """Record a manager's word on a task. Asking twice before a vote comes asks for one vote."""
+def ask_again(home: Home, project_id: int, task_id: int, *, undo: bool = False) -> None:
+    """Ask for one more vote on a task, however often that is asked before it comes."""
     project = home.project(project_id)
-    if obstacle := obstacles(home, project, task_id).get(action):
-        raise DissentError(obstacle)
-    stored = StoredTasks(home, project)
-    if action == "undo":
+    stored, obstacle = StoredTasks(home, project), obstacles(home, project, task_id)["more"]
+    if undo:
         stored.overrides.delete([task_id])
+    elif obstacle:
+        raise DissentError(obstacle)
     else:
-        target = len(stored.votes([task_id])) + 1 if action == "more" else None
-        stored.overrides.write({task_id: Override(target)})
+        stored.overrides.write({task_id: Override(len(stored.votes([task_id])) + 1)})
     jobs.request(home, Kind.SYNC, project_id)

@@ -110,7 +110,7 @@ def chosen_for(
     has_cohort = Mirror(None, remote.overlap, remote.cohort_percentage).has_cohort
     if has_cohort and not options.advise_only and (not earlier or "advise_only" in choices):
         refuse_cohort(remote.cohort_percentage)
-    return replace(question, renamed=options.label_map), options
+    return options.applied_to(question), options
 
 
 def checked_url(url: str) -> str:

@@ -15,7 +15,7 @@ from dissent.store.tasks import StoredTasks, is_another
 from dissent.studio.project import StudioProject
 from dissent.sync import rivals, tabs
 from dissent.sync.context import ProjectContext
-from dissent.sync.pull import as_stored
+from dissent.sync.reading import as_stored
 
 TASKS_PER_READ = 10
 """Data can only be written whole, so each task is read just before it is written."""
@@ -112,7 +112,7 @@ def _restore_tasks(
                 fields["data"] = data
         closed = {}
         if task.id in ledgers:
-            places, _ = as_stored(task, remote.skip_queue, project.question)
+            places = as_stored(task, remote.skip_queue, project.question).task
             settled = ledger.settle(ledgers[task.id], places)
             closed[task.id] = replace(settled, overlap=None)
             own = settled.own_overlap, places.finishers >= settled.own_overlap

@@ -9,7 +9,7 @@ from dissent.manage.connect import chosen_for
 from dissent.replay.budgets import Outset
 from dissent.store.tasks import VOTE_COLUMNS, StoredTasks, as_corpus
 from dissent.sync.context import ProjectContext
-from dissent.sync.pull import as_stored
+from dissent.sync.reading import as_stored
 from dissent.vote_model.project_model import ProjectModel, from_votes_alone
 
 
@@ -25,7 +25,7 @@ def unconnected(context: ProjectContext, choices: dict[str, Any]) -> Outset:
     votes: list[tuple[Any, ...]] = []
     for page in context.tasks.pages():
         for task in page:
-            kept, cast = as_stored(task, remote.skip_queue, question)
+            kept, cast, *_ = as_stored(task, remote.skip_queue, question)
             tasks.append((task.id, kept.texts))
             own.append(min(kept.overlap, kept.taken) if kept.is_labeled else kept.overlap)
             votes += map(row, cast)

@@ -21,12 +21,13 @@ _PURPOSE = (
     "People with different backgrounds can judge the same text differently. If you answer, your "
     "answers are used to see whose views are missing from a task, and to offer you such tasks. "
     "They are stored by whoever runs this server's Dissent, and managers' reports show groups, not "
-    "people. Taking part is voluntary. To change or erase your answers, open this task again."
+    "people. Taking part is voluntary. To change or erase your answers, open this survey again."
 )
 _WHO_SEES = {
     False: "Colleagues could read your answers here only until they are collected, which is "
     "normally a few seconds after you submit. The form then looks empty again.",
-    True: "Your answers stay in this project, where every member of it can read them.",
+    True: "Your answers stay in this project, where every member of it can read them. To "
+    "change them, click the task's row, press + for a form of your own, and submit that.",
 }
 
 
@@ -124,7 +125,7 @@ def collect(home: Home, studio: Studio) -> None:
                 changed |= _take(home, reply.author, reply, reply.at - ahead, asked)
             kept = survey.keep_answers and reply.author in profiles.stored_profiles(home)
             if not (kept and _consents(reply)):
-                api.blank(reply)
+                api.remove(reply)
         erased = profiles.forgotten(home)
 
         def is_due(author: int, at: float) -> bool:

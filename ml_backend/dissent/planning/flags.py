@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from dissent.choices import Goal
+from dissent.choices import Goal, Ruling
 from dissent.planning.assessment import Assessment
 from dissent.vote_model.predictor import CONFIDENCE, USUAL_PANEL
 
@@ -38,9 +38,9 @@ class Reason(StrEnum):
     DOUBTFUL = "More votes could well change the majority."
     VAGUE = "How opinion is divided is still uncertain."
     UNHEARD = "People who may see it differently have not voted yet."
-    SPLIT = "It is still split after all the votes that it can get. Discuss it."
-    STUCK = "It stays split, and more votes would change little. Discuss it."
-    DIVIDED = "People are likely to stay divided on it, however many vote. Discuss it."
+    SPLIT = "It is still split after all the votes that it can get. Review it."
+    STUCK = "It stays split, and more votes would change little. Review it."
+    DIVIDED = "People are likely to stay divided on it, however many vote. Review it."
     UNSURE = "Its answer is still in doubt after all the votes that it can get. Review it."
     CLEAR = "More votes are unlikely to change the majority."
     KNOWN = "How opinion is divided is known well enough."
@@ -50,11 +50,28 @@ class Reason(StrEnum):
     UNREADABLE = "Some of its votes have a label that the label config lacks."
     ASKED = "A manager asked for another vote."
     ACCEPTED = "A manager accepted it as it is."
+    DECIDED = "A reviewer gave it its final label."
+    AMBIGUOUS = "A reviewer found it ambiguous, and kept its split."
+    DROPPED = "A reviewer dropped it."
+    ANSWERED = "It needs no more votes."
 
+
+RULED = {
+    Ruling.LABEL: Reason.DECIDED,
+    Ruling.AMBIGUOUS: Reason.AMBIGUOUS,
+    Ruling.DROPPED: Reason.DROPPED,
+}
 
 _SLACK = {None: 1, Flag.NEEDS_DIFFERENT: 1, Flag.NEEDS_MORE: 1 / LEEWAY}
 _OWED = (Reason.AUDIT, Reason.MINIMUM, Reason.ASKED)
-_BY_COUNT = (Reason.TIED, Reason.ACCEPTED, Reason.SPLIT, Reason.SKIPPED, Reason.UNREADABLE)
+_BY_COUNT: tuple[Reason, ...] = (
+    Reason.TIED,
+    Reason.ACCEPTED,
+    Reason.SPLIT,
+    Reason.SKIPPED,
+    Reason.UNREADABLE,
+)
+_BY_COUNT += (Reason.ANSWERED, *RULED.values())
 
 
 class Rules(NamedTuple):
@@ -103,7 +120,10 @@ class FlagDecision(NamedTuple):
 
 @dataclass(frozen=True)
 class Override:
-    """A manager's word on a task: the `votes` that it should reach, or None to accept it as is."""
+    """A manager's word on a task: the `votes` that it should reach.
+
+    Before there were final labels, None accepted it as it was. Such a task stays settled.
+    """
 
     votes: int | None
 
@@ -120,6 +140,7 @@ def decide_flag(
     override: Override | None = None,
     *,
     unreadable: bool = False,
+    emptied: bool = False,
 ) -> FlagDecision:
     """Flag a task.
 
@@ -131,6 +152,7 @@ def decide_flag(
         askable: For each viewpoint that it has not heard, whether someone of it can be asked.
         override: It leaves the audit sample alone, which stopping on its votes would bias.
         unreadable: Some votes have a label that the config lacks. None is bought again for those.
+        emptied: Some of its places hold answers that are not votes, and must be filled again.
 
     >>> decide_flag(Assessment([1, 1], doubt=0.02), Rules(1, 5)).reason.value
     'The votes are tied.'
@@ -140,7 +162,7 @@ def decide_flag(
     votes = sum(task.counts)
     if unreadable:
         found = FlagDecision(Flag.NEEDS_MORE, Reason.UNREADABLE)
-    elif not votes:
+    elif not votes and not (emptied and rules.anyone_left):
         found = UNFLAGGED if rules.anyone_left else FlagDecision(Flag.CONTESTED, Reason.SKIPPED)
     elif not rules.anyone_left:
         found = _by_the_votes(task, rules, before)

@@ -1,8 +1,10 @@
 """A manager's choices for a project."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from dissent.choices import Goal, Level
+from dissent.annotators.known import PASS_MARK
+from dissent.choices import Goal, GroundTruth, Level
+from dissent.domain import Question
 from dissent.errors import DissentError, Option
 from dissent.planning.audit import AUDIT_SHARE, Audit, plan_audit
 from dissent.schedule import next_time, seconds_in
@@ -10,6 +12,7 @@ from dissent.vote_model.predictor import CONFIDENCE, USUAL_PANEL
 
 DEFAULT_BUDGET = 1000
 DEFAULT_TARGET = 0.6
+CHECK_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,11 @@ class Options:
         usual_overlap: What the team would have used without Dissent. By default the project's own.
         price: Of one vote.
         target: The alpha that the team wants to reach.
+        answer_key: The data key that holds known answers. By default one with a name like `gold`.
+        qualify_tasks: How many known answers a newcomer is tested on.
+        pass_mark: The share of those that they must get right.
+        check_share: The share of later work that is checks. By default there are some only if
+            newcomers are tested.
     """
 
     control: str | None = None
@@ -54,6 +62,26 @@ class Options:
     usual_overlap: int | None = None
     price: float | None = None
     target: float = DEFAULT_TARGET
+    ground_truth: GroundTruth = GroundTruth.REVIEWED
+    answer_key: str | None = None
+    qualify_tasks: int | None = None
+    pass_mark: float = PASS_MARK
+    check_share: float | None = None
+
+    def applied_to(self, question: Question) -> Question:
+        """Return a question with the options that say how its answers are read."""
+        return replace(
+            question,
+            renamed=self.label_map,
+            ground_truth=self.ground_truth,
+            answer_key=self.answer_key,
+        )
+
+    @property
+    def checked_share(self) -> float:
+        """The `check_share` in force."""
+        usual = CHECK_SHARE if self.qualify_tasks else 0.0
+        return usual if self.check_share is None else self.check_share
 
     def panel(self, project_overlap: int) -> int:
         """Return the most votes that a task may get."""

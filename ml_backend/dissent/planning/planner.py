@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dissent.choices import Goal
-from dissent.planning import ledger, routing
+from dissent.planning import dealing, ledger, routing
 from dissent.planning.budget import VoteRequest, reserve_for, share_out
 from dissent.planning.options import Options
 from dissent.planning.queue import LAST_PLACE, placeholder, reopened_score, unvoted_score
@@ -72,6 +72,8 @@ def make_plan(project: Snapshot, unchanged: Mapping[int, TaskPlan] | None = None
             _give(plan, granted.get(plan.task.id, 0), marks, project)
     plans.sort(key=lambda plan: (plan.is_labeled, 1 if plan.score is None else plan.score))
     routing.name_people(plans, project)
+    if project.workers:
+        deferred |= dealing.deal(plans, project, project.workers)
     asked = sum(granted.values()) + project.open_elsewhere
     return Plan(plans, bought, asked, dict(waiting), marks, reserve, deferred)
 
@@ -122,12 +124,12 @@ def _reserve(plans: list[TaskPlan], options: Options) -> int:
 
 def _give(plan: TaskPlan, extra: int, marks: list[float], project: Snapshot) -> None:
     """Set a task's places and its score."""
-    task, nobody_left = plan.task, not plan.rules.anyone_left
+    task, hopeless = plan.task, not plan.rules.anyone_left or bool(plan.task.review.closed)
     plan.extra = extra
     plan.overlap, plan.is_labeled = ledger.wanted_state(
-        plan.ledger, task.places, extra, task.locks.abandoned, task.most_votes, hopeless=nobody_left
+        plan.ledger, task.places, extra, task.locks.abandoned, task.most_votes, hopeless=hopeless
     )
-    if extra and plan.fitting:  # It waits in a person's tab, and others should not take it first.
+    if extra and plan.fitting:  # It waits for someone, and others should not take it first.
         plan.score = LAST_PLACE
     elif plan.decision.wanted:
         plan.score = reopened_score(plan.decision.need)

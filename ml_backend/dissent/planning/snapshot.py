@@ -21,6 +21,7 @@ class TaskState:
         basis: The votes and rules behind `flag`.
         viewpoint: The one that it waits for.
         person: Who was asked for that at `asked_at`, after those in `passed` did not answer.
+        dealt: Whose personal queues it is in, besides.
     """
 
     unasked_before: int = 0
@@ -31,6 +32,53 @@ class TaskState:
     person: int | None = None
     asked_at: float = 0.0
     passed: list[int] = field(default_factory=list)
+    dealt: list[int] = field(default_factory=list)
+
+    @property
+    def meant_for(self) -> set[int]:
+        """Everyone whose link serves it."""
+        return {*self.dealt, *([] if self.person is None else [self.person])}
+
+
+@dataclass(frozen=True)
+class Review:
+    """What is known of a task apart from its votes.
+
+    Attributes:
+        closed: Why it gets no more votes, whatever they say.
+        final: What a reviewer made of it, in words.
+        is_known: It has a known answer, which annotators must not be able to read.
+        is_check: It is served to test people, which the budget does not pay for.
+        set_aside: How many of its places hold answers that are not votes.
+    """
+
+    closed: Reason | None = None
+    final: str = ""
+    is_known: bool = False
+    is_check: bool = False
+    set_aside: int = 0
+
+
+NO_REVIEW = Review()
+
+
+@dataclass(frozen=True)
+class Workers:
+    """How people get their tasks.
+
+    Attributes:
+        linked: Those who have ever opened their personal link.
+        by_link: Those on the roster who are at work through it now.
+        by_queue: Those who are at work through Label Studio's own queue.
+        checks: How many checks to serve to each person by their link.
+        queue_check: Whether one is due in Label Studio's own queue.
+    """
+
+    linked: frozenset[int] = frozenset()
+    by_link: frozenset[int] = frozenset()
+    by_queue: frozenset[int] = frozenset()
+    checks: Mapping[int, int] = field(default_factory=dict)
+    queue_check: bool = False
 
 
 @dataclass(slots=True)
@@ -52,6 +100,7 @@ class TaskSnapshot:
     override: Override | None = None
     locks: Locks = NO_LOCKS
     unreadable: bool = False
+    review: Review = NO_REVIEW
 
 
 Worth = Callable[[Mapping[int, list[int]]], Mapping[int, list[float]]]
@@ -71,6 +120,7 @@ class Snapshot:
         has_cohort: See `StudioProject`. Votes that Dissent added would move the team's sample.
         bought_elsewhere: Extra votes on tasks that are left out or deleted; likewise those `open`.
         reserve: The last whole plan's, if tasks are left out.
+        workers: None where whoever is next takes any task, as in a replay.
     """
 
     tasks: Sequence[TaskSnapshot]
@@ -87,3 +137,4 @@ class Snapshot:
     bought_elsewhere: int = 0
     open_elsewhere: int = 0
     reserve: int | None = None
+    workers: Workers | None = None

@@ -24,6 +24,9 @@ class Tally:
         unknown_labels: Votes for each label that the config lacks.
         routed: For each person, those that wait for them.
         recruit: For each viewpoint, those that wait for it in vain.
+        kept: For each person, those that only their link serves.
+        checks: Answers to checks.
+        team_warnings: What the manager should know of the annotators, in sentences.
     """
 
     tasks: int = 0
@@ -46,11 +49,17 @@ class Tally:
     score_marks: list[float] = field(default_factory=list)
     routed: dict[int, int] = field(default_factory=dict)
     recruit: dict[str, int] = field(default_factory=dict)
+    kept: dict[int, int] = field(default_factory=dict)
+    kept_tasks: int = 0
+    checks: int = 0
+    team_warnings: list[str] = field(default_factory=list)
 
 
 def tally_of(plan: Plan, project: Snapshot, votes: Votes, unknown_labels: Counter[str]) -> Tally:
     """Sum up a plan of every task."""
-    opened, people = [p.task for p in plan.tasks if not p.is_labeled], project.roster.people
+    opened = [p.task for p in plan.tasks if not (p.is_labeled or p.is_kept)]
+    people, kept = project.roster.people, [p.state for p in plan.tasks if p.is_kept]
+    theirs = Counter(person for state in kept for person in state.meant_for)
     seen = Counter(person for task in opened for person in task.places.seen_by)
     stranded = [p.task.assessment for p in plan.tasks if p.decision.reason is Reason.NOBODY_LEFT]
     recruit = [each.missed for each in stranded if each.missed in project.viewpoints]
@@ -63,8 +72,8 @@ def tally_of(plan: Plan, project: Snapshot, votes: Votes, unknown_labels: Counte
         voted_tasks=int((votes.per_task() > 0).sum()),
         votes=len(votes),
         annotators=len(votes.annotators),
-        open_tasks=len(opened),
-        open_to={person: len(opened) - seen[person] for person in people},
+        open_tasks=len(opened) + len(kept),
+        open_to={person: len(opened) - seen[person] + theirs[person] for person in people},
         for_newcomers=sum(people.issubset(task.places.seen_by) for task in opened),
         held=sum(bool(task.locks.active) for task in opened),
         nobody_left=len(stranded),
@@ -79,4 +88,6 @@ def tally_of(plan: Plan, project: Snapshot, votes: Votes, unknown_labels: Counte
         score_marks=plan.score_marks,
         routed=dict(Counter(p.state.person for p in plan.tasks if p.state.person is not None)),
         recruit=dict(Counter(filter(None, recruit))),
+        kept=dict(theirs),
+        kept_tasks=len(kept),
     )

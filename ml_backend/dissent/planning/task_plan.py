@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 
 from dissent.planning import ledger
-from dissent.planning.flags import Flag, Rules, decide_flag
+from dissent.planning.flags import Flag, FlagDecision, Rules, decide_flag
 from dissent.planning.ledger import Ledger
 from dissent.planning.snapshot import Snapshot, TaskSnapshot, TaskState
 
@@ -31,16 +31,22 @@ class TaskPlan:
         fitting: Who could be asked for the viewpoint that it waits for.
         extra: The votes to ask for on it now.
         score: Its place in the queue.
+        is_kept: It is open only to those whom it is meant for.
     """
 
     def __init__(self, task: TaskSnapshot, project: Snapshot) -> None:
         places, options, seen = task.places, project.options, task.assessment
         self.task, self.ledger = task, ledger.current(task.ledger, places)
+        review = task.review
+        if review.is_check and self.ledger and task.ledger:
+            self.ledger = replace(self.ledger, bought=task.ledger.bought)
         self.own = ledger.own_overlap(self.ledger, places)
         self.asked_before = ledger.open_votes(self.ledger, places)
-        self.planned = max(0, self.own - places.taken)
-        self.in_hand = max(0, task.locks.active - self.planned) if self.ledger else 0
-        self._not_bought = places.taken - (self.ledger.bought if self.ledger else 0)
+        self.planned = 0 if review.closed else max(0, self.own - places.taken)
+        is_charged = self.ledger and not review.is_check
+        self.in_hand = max(0, task.locks.active - self.planned) if is_charged else 0
+        self._not_bought = places.taken - review.set_aside
+        self._not_bought -= self.ledger.bought if self.ledger else 0
         old = task.state or TaskState(unasked_before=max(0, self._not_bought - self.own))
         self.unasked = max(0, self._not_bought - self.own - old.unasked_before)
         self.able = project.roster.able(places.seen_by, self.own, self.planned)
@@ -54,9 +60,10 @@ class TaskPlan:
         )
 
         basis = f"{seen.counts} {_in_words(self.rules)} {project.has_model}"
-        basis += " overruled" * bool(task.override or task.unreadable)
+        basis += " overruled" * bool(task.override or task.unreadable or review.closed)
         before, people = old.flag if old.basis == basis else None, project.viewpoints
-        if old.flag is Flag.SETTLED and not self.rules.anyone_left:  # Leaving unsettles nothing.
+        by_votes = old.flag is Flag.SETTLED and not old.basis.endswith("overruled")
+        if by_votes and not self.rules.anyone_left:  # Leaving unsettles nothing.
             before = old.flag if old.basis.startswith(f"{seen.counts} ") else None
         askable = {k: not people[k].issubset(places.seen_by) for k in seen.unheard if k in people}
         self.decision = decide_flag(
@@ -67,7 +74,10 @@ class TaskPlan:
             askable,
             task.override,
             unreadable=task.unreadable,
+            emptied=review.set_aside > 0,
         )
+        if review.closed:
+            self.decision = FlagDecision(Flag.SETTLED, review.closed)
         flag, reason, *_, viewpoint, _ = self.decision
         if viewpoint != old.viewpoint:
             old = replace(old, viewpoint=viewpoint, person=None, passed=[])
@@ -77,14 +87,16 @@ class TaskPlan:
         self.fitting = sorted(people[viewpoint].difference(places.seen_by)) if viewpoint else []
         self.extra, self.overlap, self.is_labeled = 0, places.overlap, places.is_labeled
         self.score: float | None = None
+        self.is_kept = False
 
     def limits(self, project: Snapshot) -> dict[str, int]:
         """Return the most extra votes that each consideration allows."""
         task, extra = self.task, self.decision.wanted - self.planned
+        voters = task.places.finishers - task.review.set_aside
         return {
             "advise_only": 0 if project.options.advise_only else extra,
             "cohort": 0 if project.has_cohort else extra,
-            "max_votes": max(task.most_votes, self.own) - task.places.finishers - self.planned,
+            "max_votes": max(task.most_votes, self.own) - voters - self.planned,
             "voice": extra if self.fitting or self.decision.or_anyone else 0,
             "annotators": self.able - self.planned,
             "first_model": self.asked_before if self.provisional else extra,

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from dissent.annotators.known import under_the_mark
 from dissent.answers.kinds import KINDS
 from dissent.coefficients import details
 from dissent.coefficients.coefficient import Coefficient
@@ -82,7 +83,7 @@ def report(
         by_pair=details.by_pair(votes, scale) if "pair" in by and named else [],
         by_time=_by_time(source) if "time" in by and len(votes) else [],
         by_column={name: _by_column(source, name) for name in columns},
-        rounds=_rounds(source),
+        rounds=rounds(source),
         notices=source.notices,
         audit=audit_agreement(source, TITLES if only is None else only),
     )
@@ -93,18 +94,19 @@ def report(
         found,
         advice=_reading(measures, found),
         confusions=details.confusions(votes, scale, SHOWN),
-        to_discuss=_to_discuss(corpus, votes),
+        to_discuss=_to_discuss(source, votes),
         standing=current_standing(source, found.rounds),
     )
 
 
-def current_standing(source: Source, rounds: list[RoundAgreement] | None = None) -> Standing:
+def current_standing(source: Source, known: list[RoundAgreement] | None = None) -> Standing:
     """Return the standing in the latest round that has enough votes, or else on all votes."""
-    rounds, corpus = _rounds(source) if rounds is None else rounds, source.corpus
-    if latest := next((each for each in reversed(rounds[1:]) if speaks(each.alpha)), None):
-        return standing(latest.alpha, latest.name, source.target, latest.confusions)
+    known, corpus = rounds(source) if known is None else known, source.corpus
+    weak = len(under_the_mark(source.scored, source.pass_mark))
+    if latest := next((each for each in reversed(known[1:]) if speaks(each.alpha)), None):
+        return standing(latest.alpha, latest.name, source.target, latest.confusions, weak)
     confused = details.confusions(corpus.votes, corpus.scale, 1)
-    return standing(fair_alpha(source), None, source.target, confused)
+    return standing(fair_alpha(source), None, source.target, confused, weak)
 
 
 def audit_agreement(source: Source, names: Iterable[str]) -> AuditAgreement | None:
@@ -140,8 +142,9 @@ def _reading(measures: Measures, report: Agreement) -> Reading:
     return Reading(advice.measure, advice.why, in_words(best), notes)
 
 
-def _to_discuss(corpus: Corpus, votes: Votes) -> list[DividedTask]:
-    found = []
+def _to_discuss(source: Source, votes: Votes) -> list[DividedTask]:
+    corpus, found = source.corpus, []
+    votes = votes if source.settled is None else votes.where(~source.settled[votes.task])
     for task in details.most_divided(votes, corpus.scale, SHOWN):
         split = Counter(votes.label(v) for v in np.sort(votes.value[votes.task == task]).tolist())
         found.append(
@@ -204,7 +207,8 @@ def _by_time(source: Source) -> list[Group]:
     return _groups(source, names, group)
 
 
-def _rounds(source: Source) -> list[RoundAgreement]:
+def rounds(source: Source) -> list[RoundAgreement]:
+    """Return agreement in each guideline round."""
     if not source.rounds:
         return []
     corpus, marks = source.corpus, sorted(source.rounds.items(), key=lambda mark: mark[1])
@@ -223,7 +227,7 @@ def _rounds(source: Source) -> list[RoundAgreement]:
         verdict = direction(change) if change else None
         found.append(
             RoundAgreement(
-                name, start, alpha, change, verdict, confused, _to_discuss(corpus, votes)
+                name, start, alpha, change, verdict, confused, _to_discuss(source, votes)
             )
         )
     return found

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from dissent.annotators.carelessness import Careful
+from dissent.annotators.known import under_the_mark
 from dissent.annotators.quality import Quality, assess
 from dissent.reports.source import Source
 from dissent.text import brief, grid_of_columns
@@ -25,7 +26,10 @@ def qualities(source: Source) -> list[Quality]:
         chances = source.model.probs_of(corpus).in_place_of(corpus.votes)
         return Careful(source.model.classes.of(corpus.votes.value), chances)
 
-    found = assess(corpus.votes, corpus.scale, careful, source.gold, words, source.colleagues)
+    found = assess(corpus.votes, corpus.scale, careful, source.scored, words, source.colleagues)
+    weak = under_the_mark(source.scored, source.pass_mark)
+    for quality in (quality for quality in found if quality.annotator in weak):
+        quality.warnings["wrong"] = weak[quality.annotator]
     return sorted(found, key=lambda quality: (-quality.votes, quality.annotator))
 
 
@@ -64,7 +68,7 @@ def annotator_lines(found: list[Quality], price: float | None) -> Iterator[str]:
     meanings = {
         "agreement": "the share of others' votes on the same tasks that match, with a 95% interval",
         "leniency": "how much higher they vote than others, or how much more they use the label",
-        "accuracy": "on tasks with a ground truth",
+        "accuracy": "on tasks with a known answer",
         "drift": "the change in agreement from their earlier half of votes to the later",
         "seconds": "the median for a task",
         "hourly pay": "at that median pace, with no breaks",

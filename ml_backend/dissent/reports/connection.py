@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from dissent.choices import Goal
+from dissent.choices import Goal, GroundTruth
 from dissent.errors import Option, worded
 from dissent.manage.connect import Connection
 from dissent.names import COLUMNS
@@ -12,6 +12,12 @@ GOALS = {
     Goal.CONSENSUS: "the answer that your annotators would most often give",
     Goal.LABEL: "the majority's label",
     Goal.SHARES: "the label shares",
+}
+
+GROUND_TRUTH = {
+    GroundTruth.REVIEWED: "one made in Label Studio is a final label, and an imported one a vote",
+    GroundTruth.FINAL: "a task's only such annotation is a final label, even if it was imported",
+    GroundTruth.VOTE: "every such annotation is a vote",
 }
 
 
@@ -74,7 +80,14 @@ def connection_rows(result: Connection, names: Mapping[str, str] | None = None) 
 
     yield "Audit sample", _audit(result, least)
     if options.routing and not options.advise_only:
-        yield "Routing", f'to a "For you" tab, and on to another after {options.reroute_after}'
+        yield (
+            "Routing",
+            f"to someone's personal link, and on to another after {options.reroute_after}",
+        )
+    yield "Ground truth", f"{GROUND_TRUTH[options.ground_truth]} (see {named('ground_truth')})"
+    if options.qualify_tasks:
+        test = f"{options.qualify_tasks:,} known answers, {options.pass_mark:.0%} of them right"
+        yield "Qualification", f"{test}; then {options.checked_share:.0%} of the work is checks"
     yield "Roster", f"whoever labels, until they stay away for {options.idle_after}"
     yield (
         "Abandoned tasks",

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+from dissent.annotators.roster import Membership
 from dissent.planning.flags import Flag
 from dissent.planning.tally import Tally
 from dissent.store.home import Home
-from dissent.store.people import emails, name_of
+from dissent.store.people import emails, name_of, people_of
 from dissent.store.records import Project
 from dissent.text import count
 
@@ -41,11 +42,12 @@ def _waits(home: Home, project: Project) -> Iterator[str]:
 
 def _open_tasks(home: Home, project: Project) -> Iterator[str]:
     tally, names = project.tally, emails(home)
-    able = sorted(((n, user) for user, n in tally.open_to.items() if n), reverse=True)
-    if tasks := tally.open_tasks - tally.for_newcomers:
+    others = ((n - tally.kept.get(user, 0), user) for user, n in tally.open_to.items())
+    able = sorted(((n, user) for n, user in others if n), reverse=True)
+    if tasks := tally.open_tasks - tally.for_newcomers - tally.kept_tasks:
         who = [f"{n:,} open to {name_of(user, names)}" for n, user in able[:NAMED_PEOPLE]]
-        if others := len(able[NAMED_PEOPLE:]):
-            who.append(f"some to {count(others, 'other')}")
+        if more := len(able[NAMED_PEOPLE:]):
+            who.append(f"some to {count(more, 'other')}")
         yield f"Votes on {count(tasks, 'task')}. Of those, {', '.join(who)}."
     if tasks := tally.for_newcomers:
         why = (
@@ -53,7 +55,12 @@ def _open_tasks(home: Home, project: Project) -> Iterator[str]:
             if tally.open_to
             else "People join by submitting a task."
         )
+        if any(p.choice is Membership.QUALIFYING for p in people_of(home, project.id)):
+            why += " They stay open while a newcomer has yet to qualify."
         yield f"A new annotator, for {count(tasks, 'task')}. {why}"
+    if kept := sorted(tally.kept.items(), key=lambda pair: -pair[1])[:NAMED_PEOPLE]:
+        who = [f"{n:,} for {name_of(user, names)}" for user, n in kept]
+        yield f"Tasks that only a personal link serves: {', '.join(who)}. Send them their links."
     if tally.held:
         release = project.options.release_after
         yield (

@@ -1,7 +1,7 @@
 """The tables that `dissent export` writes."""
 
-import hashlib
 import hmac
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
@@ -13,8 +13,11 @@ from dissent.answers.kinds import KINDS
 from dissent.choices import Goal, Level
 from dissent.domain import Corpus, Floats
 from dissent.names import FLAG_COLUMN
+from dissent.planning.flags import Flag
 from dissent.planning.snapshot import TaskState
 from dissent.replay.project import as_it_stands
+from dissent.reports.source import Source
+from dissent.reports.verdicts import CONSENSUS, Verdict
 from dissent.store.home import Home
 from dissent.store.people import goal_of
 from dissent.store.tasks import StoredTasks
@@ -38,14 +41,42 @@ def _known(values: Floats) -> list[float | None]:
     return [None if np.isnan(value) else value for value in values.tolist()]
 
 
-def vote_table(corpus: Corpus, pseudonym_key: bytes | None) -> Columns:
+def _own(source: Source, tasks: Sequence[int], taken: Columns) -> Columns:
+    """Return the team's columns, each of one type, under names that no other column has."""
+    found: Columns = {}
+    for name, values in source.own_columns().items():
+        while name in taken or name in found:
+            name = f"data_{name}"
+        cells = [values[task] for task in tasks]
+        kinds = {type(cell) for cell in cells if cell is not None}
+        are_numbers = kinds <= {int, float} and all(abs(x or 0) < 2**53 for x in cells)
+        is_plain = are_numbers or kinds == {bool}
+        found[name] = (
+            cells
+            if is_plain
+            else [x if x is None or isinstance(x, str) else _json(x) for x in cells]
+        )
+    return found
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _pseudonym(name: str, key: bytes) -> str:
+    return f"annotator-{hmac.new(key, name.encode(errors='replace'), 'sha256').hexdigest()[:10]}"
+
+
+def _moment(at: float | None) -> str | None:
+    return None if at is None else datetime.fromtimestamp(at, UTC).isoformat()
+
+
+def vote_table(source: Source, pseudonym_key: bytes | None) -> Columns:
     """Return one row for each vote. With a key, annotators get names that only it can trace."""
+    corpus = source.corpus
     votes, names = corpus.votes, list(corpus.votes.annotators)
     if pseudonym_key:
-        digests = (
-            hmac.new(pseudonym_key, n.encode(errors="replace"), hashlib.sha256) for n in names
-        )
-        names = [f"annotator-{digest.hexdigest()[:10]}" for digest in digests]
+        names = [_pseudonym(name, pseudonym_key) for name in names]
         # Rows in the order of the real names would give those away.
         votes = votes.where(np.lexsort((np.array(names, dtype=str)[votes.annotator], votes.task)))
     tasks = votes.task.tolist()
@@ -55,15 +86,13 @@ def vote_table(corpus: Corpus, pseudonym_key: bytes | None) -> Columns:
         "label": [votes.label(value) for value in votes.value.tolist()],
     }
     if votes.cast_at is not None:
-        moments = (
-            t if t is None else datetime.fromtimestamp(t, UTC) for t in _known(votes.cast_at)
-        )
-        table["timestamp"] = [moment and moment.isoformat() for moment in moments]
+        table["timestamp"] = list(map(_moment, _known(votes.cast_at)))
     if votes.seconds is not None:
         table["seconds"] = _known(votes.seconds)
     if votes.truth is not None:
         table["ground_truth"] = votes.truth.tolist()
-    return table | _texts(corpus, tasks, table)
+    table |= _texts(corpus, tasks, table)
+    return table | _own(source, tasks, table)
 
 
 def _majorities(corpus: Corpus, model: ProjectModel) -> list[str | None]:
@@ -81,9 +110,7 @@ def _majorities(corpus: Corpus, model: ProjectModel) -> list[str | None]:
     return [None if len(top) > 1 and top[0][1] == top[1][1] else top[0][0] for top in tops]
 
 
-def _label_table(
-    corpus: Corpus, model: ProjectModel, goal: Goal, most_votes: int, flags: Flags
-) -> Columns:
+def _label_table(corpus: Corpus, model: ProjectModel, goal: Goal, most_votes: int) -> Columns:
     consensus = KINDS[corpus.kind].merge(corpus, model, goal, most_votes)
     table: Columns = {
         "task_id": corpus.task_ids,
@@ -91,28 +118,57 @@ def _label_table(
         "consensus": consensus.labels,
         "confidence": consensus.confidence.astype(float).round(4).tolist(),
         "majority": _majorities(corpus, model),
-        "flag": [flags.get(task_id, (None, None))[0] for task_id in corpus.task_ids],
+        "flag": [None] * len(corpus.task_ids),
     }
     if corpus.scale.level in (Level.INTERVAL, Level.RATIO):
         totals = np.bincount(corpus.votes.task, corpus.votes.value)
         table["mean"] = (totals / corpus.votes.per_task()).tolist()
     for name, shares in soft_labels(corpus, model, consensus.pools.shares).items():
         table[f"share_{name}"] = shares.astype(float).round(6).tolist()
-    table |= _texts(corpus, range(len(corpus.task_ids)), table)
-    reasons = [flags.get(task_id, (None, None))[1] for task_id in corpus.task_ids]
-    return table | {"flag_reason": reasons}
+    return table
 
 
-def project_labels(home: Home, project_id: int) -> Columns:
-    """Return a row for each task with a vote, from the model that the project plans with."""
+def _with_verdicts(source: Source, voted: Columns, flags: Flags, key: bytes | None) -> Columns:
+    """Add the label to train on, and a row for each task that has a verdict but no vote."""
+    corpus, verdicts = source.corpus, source.verdicts()
+    row = {task_id: place for place, task_id in enumerate(voted["task_id"])}
+    tasks = [
+        t for t, task_id in enumerate(corpus.task_ids) if task_id in row or task_id in verdicts
+    ]
+    ids = [corpus.task_ids[task] for task in tasks]
+    table: Columns = {n: [c[row[i]] if i in row else None for i in ids] for n, c in voted.items()}
+    each = [verdicts.get(i) or Verdict(voted["consensus"][row[i]], CONSENSUS) for i in ids]
+    flagged = [
+        (Flag.SETTLED.value, v.reason.value) if v.reason else flags.get(i, (None, None))
+        for i, v in zip(ids, each, strict=True)
+    ]
+    table |= {"task_id": ids, "votes": [votes or 0 for votes in table["votes"]]}
+    table["flag"] = [flag for flag, _ in flagged]
+    last: Columns = {
+        "flag_reason": [reason for _, reason in flagged],
+        "label": [v.label for v in each],
+        "label_source": [v.source for v in each],
+        "reviewer": [
+            _pseudonym(v.reviewer, key) if v.reviewer and key else v.reviewer for v in each
+        ],
+        "reviewed_at": [_moment(v.at) for v in each],
+        "review_note": [v.note for v in each],
+    }
+    table |= _texts(corpus, tasks, table | last) | last
+    return table | _own(source, tasks, table)
+
+
+def project_labels(
+    home: Home, project_id: int, source: Source, key: bytes | None = None
+) -> Columns:
+    """Return a row for each task with a vote or a verdict. With a key, reviewers get pseudonyms."""
     project = home.project(project_id)
     stored = StoredTasks(home, project)
     corpus = stored.corpus()
     model = served(home, project, registry.serving(home, project), corpus).project_model
     voted = corpus.of_tasks(corpus.votes.per_task() > 0)
-    return _label_table(
-        voted, model, goal_of(home, project), project.most_votes, project_flags(stored)
-    )
+    table = _label_table(voted, model, goal_of(home, project), project.most_votes)
+    return _with_verdicts(source, table, project_flags(stored), key)
 
 
 def project_flags(stored: StoredTasks) -> Flags:
@@ -126,9 +182,10 @@ def _as_text(state: TaskState) -> tuple[str | None, str | None]:
     return state.flag and state.flag.value, state.reason and state.reason.value
 
 
-def file_labels(corpus: Corpus, max_votes: int) -> Columns:
-    """Return a row for each task with a vote, and the flag that a project would give it."""
-    corpus = corpus.of_tasks(corpus.votes.per_task() > 0)
+def file_labels(source: Source, max_votes: int, key: bytes | None = None) -> Columns:
+    """Return the same for a file, with the flags that a project would give its tasks."""
+    corpus = source.corpus.of_tasks(source.corpus.votes.per_task() > 0)
     project = as_it_stands(corpus, max_votes)
     flags = dict(zip(corpus.task_ids, map(_as_text, project.states()), strict=True))
-    return _label_table(corpus, project.model, Goal.CONSENSUS, max_votes, flags)
+    table = _label_table(corpus, project.model, Goal.CONSENSUS, max_votes)
+    return _with_verdicts(source, table, flags, key)

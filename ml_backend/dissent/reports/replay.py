@@ -251,8 +251,8 @@ def _judge_rows(found: Summary) -> Iterator[Row]:
     yield (
         "Judged by",
         (
-            f"{count(found.outside_votes, 'outside vote')}, or {each:.1f} a task, which were set aside "
-            "and could not be bought"
+            f"{count(found.outside_votes, 'outside vote')}, or {each:.1f} a task, which "
+            "were set aside and could not be bought"
         ),
     )
     if each < FEW_OUTSIDE:

@@ -8,6 +8,7 @@ from dissent.annotators.profiles import group_sizes
 from dissent.annotators.roster import Membership, memberships
 from dissent.planning.viewpoints import read_key
 from dissent.schedule import seconds_in
+from dissent.store import keys
 from dissent.store.home import Home
 from dissent.store.people import emails, name_of, people_of, roster_of
 from dissent.store.profiles import load_profiles
@@ -20,6 +21,9 @@ MEANINGS = {
     Membership.PAUSED: "paused by a manager",
     Membership.IDLE: "has not worked on it lately",
     Membership.REMOVED: "no longer in Label Studio",
+    Membership.QUALIFYING: "has yet to qualify",
+    Membership.FAILED: "did not qualify",
+    Membership.EXCLUDED: "excluded, so their votes do not count",
 }
 
 
@@ -29,6 +33,7 @@ def roster_document(home: Home, project: Project) -> dict[str, Any]:
     people, roster = people_of(home, project.id), roster_of(home, project, now)
     status = memberships(people, now, seconds_in(idle_after))
     names, open_to = emails(home), {i: project.tally.open_to.get(i) for i in roster.people}
+    links = keys.links(home, project.id)
     rows = [
         {
             "id": person.id,
@@ -37,12 +42,19 @@ def roster_document(home: Home, project: Project) -> dict[str, Any]:
             "status": str(status[person.id]),
             "why": MEANINGS[status[person.id]],
             "worked_at": person.worked_at,
+            "qualification": person.score,
+            "has_link": person.id in links,
             "open_tasks": open_to.get(person.id),
         }
         for person in people
     ]
     rows.sort(key=lambda row: (not row["on_roster"], row["email"]))
-    return {"people": rows, "expects_more": roster.newcomers > 0, "idle_after": idle_after}
+    return {
+        "people": rows,
+        "expects_more": roster.newcomers > 0,
+        "idle_after": idle_after,
+        "qualify_tasks": project.options.qualify_tasks,
+    }
 
 
 def roster_lines(project: Project, roster: dict[str, Any]) -> list[str]:
@@ -51,13 +63,14 @@ def roster_lines(project: Project, roster: dict[str, Any]) -> list[str]:
         [
             person["email"],
             f"{'yes' if person['on_roster'] else 'no'}: {person['why']}",
+            person["qualification"] or "",
             when(person["worked_at"]),
             "" if person["open_tasks"] is None else f"{person['open_tasks']:,}",
         ]
         for person in roster["people"]
     ]
     size = count(sum(person["on_roster"] for person in roster["people"]), "annotator")
-    header = ["Annotator", "On the roster", "Last worked", "Tasks open to them"]
+    header = ["Annotator", "On the roster", "Qualification", "Last worked", "Tasks open to them"]
     return [
         f"Project {project.id} has {size} on its roster.",
         *(grid(header, rows) if rows else []),
@@ -65,7 +78,9 @@ def roster_lines(project: Project, roster: dict[str, Any]) -> list[str]:
             ["The team is still forming, so tasks stay open for newcomers."]
             * roster["expects_more"]
         ),
-        "Anyone joins by submitting a task. Add someone ahead of that with --add EMAIL.",
+        f"Newcomers join by passing a test. Send each `dissent link {project.id} EMAIL`."
+        if roster["qualify_tasks"]
+        else "Anyone joins by submitting a task. Add someone ahead of that with --add EMAIL.",
     ]
 
 

@@ -1,27 +1,37 @@
 """Votes to report on, whether they come from a project or from a file."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
+from dissent.annotators.known import PASS_MARK, Marks, marks_of
 from dissent.annotators.profiles import Profiles
-from dissent.domain import Bools, Corpus, Floats, Ints, Votes
+from dissent.annotators.roster import SET_ASIDE
+from dissent.domain import Bools, Corpus, Ints, Votes
 from dissent.domain.colleagues import Colleagues
 from dissent.errors import DissentError
 from dissent.files.dataset import DataSet
 from dissent.planning.audit import is_biased
+from dissent.planning.flags import Flag
 from dissent.planning.options import DEFAULT_TARGET
+from dissent.reports import verdicts
+from dissent.reports.verdicts import Verdict
 from dissent.reports.warnings import warnings_of
+from dissent.store import review
 from dissent.store.home import Home
-from dissent.store.people import emails, name_of
+from dissent.store.people import emails, name_of, people_of
 from dissent.store.profiles import load_profiles
 from dissent.store.rounds import rounds_of
 from dissent.store.tasks import StoredTasks
 from dissent.training import registry
 from dissent.training.profiles import served
 from dissent.vote_model.project_model import ProjectModel, from_votes_alone
+
+MOST_OWN_COLUMNS = 200
 
 
 @dataclass(frozen=True)
@@ -31,7 +41,7 @@ class Source:
     Attributes:
         column: Returns each task's value in a column of the task data.
         rounds: Each guideline round's name, and the Unix time at which it began.
-        gold: Each task's right answer or NaN, if a column gives them.
+        marks: How everyone did on known answers, if that is more than the votes' own marks tell.
         adaptive: Whether Dissent chose enough of the votes to bias figures on all of them.
         test: Which tasks are test tasks.
         profiles: Returns the annotators' profiles.
@@ -39,6 +49,10 @@ class Source:
         planned: If Dissent bought any votes, how many of each task's were due whatever they said.
         trained: Returns the project's trained model, if it has one.
         target: The alpha that the team wants to reach.
+        verdicts: Returns the labels that do not come from the votes, by task id.
+        own_columns: Returns the team's own columns, each with a value for every task.
+        left_out: Returns how many annotations are not votes, by cause.
+        settled: Which tasks are flagged so, if that is known.
     """
 
     corpus: Corpus
@@ -47,12 +61,23 @@ class Source:
     profiles: Callable[[], Profiles]
     notices: list[str] = field(default_factory=list)
     rounds: dict[str, float] = field(default_factory=dict)
-    gold: Floats | None = None
+    marks: Marks | None = None
     adaptive: bool = False
     audited: Votes | None = None
     planned: Ints | None = None
     trained: Callable[[], ProjectModel | None] = lambda: None
     target: float = DEFAULT_TARGET
+    pass_mark: float = PASS_MARK
+    verdicts: Callable[[], dict[str, Verdict]] = dict
+    own_columns: Callable[[], Mapping[str, Sequence[Any]]] = dict
+    left_out: Callable[[], dict[str, int]] = dict
+    settled: Bools | None = None
+
+    @cached_property
+    def scored(self) -> Marks:
+        """How each person whose votes count did on known answers."""
+        votes = self.corpus.votes
+        return marks_of(votes, None, self.corpus.scale) if self.marks is None else self.marks
 
     @cached_property
     def model(self) -> ProjectModel:
@@ -67,7 +92,37 @@ class Source:
 
 def from_file(data: DataSet) -> Source:
     """Return a data set as a source."""
-    return Source(data.corpus, data.column, data.test, data.profiles, data.notices, gold=data.gold)
+    corpus = data.corpus
+    known = np.full(len(corpus.task_ids), np.nan) if data.gold is None else data.gold.copy()
+    known[list(data.finals)] = [value for value, _ in data.finals.values()]
+    return Source(
+        corpus,
+        data.column,
+        data.test,
+        data.profiles,
+        data.notices,
+        marks=marks_of(corpus.votes, known, corpus.scale),
+        verdicts=partial(verdicts.of_file, data),
+        own_columns=data.own_columns,
+        left_out=lambda: data.left_out,
+    )
+
+
+def _own_columns(stored: StoredTasks, task_ids: list[str]) -> dict[str, list[Any]]:
+    data = stored.own_data.field("data")
+    rows = [data.get(int(task_id), {}) for task_id in task_ids]
+    names = Counter(name for row in rows for name in row)
+    common = {name for name, _ in names.most_common(MOST_OWN_COLUMNS)}
+    return {name: [row.get(name) for row in rows] for name in names if name in common}
+
+
+def left_out_of(stored: StoredTasks) -> dict[str, int]:
+    """Return how many of a project's annotations are not votes, by cause."""
+    ignored, takers = stored.tasks.field("ignored").values(), stored.checks.field("takers")
+    found = Counter(
+        "check" if who in takers.get(i, ()) else "excluded" for i, who in stored.not_votes()
+    )
+    return dict(sum(map(Counter, filter(None, ignored)), found))
 
 
 def from_project(home: Home, project_id: int, loaded: Corpus | None = None) -> Source:
@@ -108,6 +163,9 @@ def from_project(home: Home, project_id: int, loaded: Corpus | None = None) -> S
     sampled, bought = audit.among(corpus.task_ids), stored.ledgers.field("bought")
     extra = np.array([bought.get(int(task_id), 0) for task_id in corpus.task_ids], dtype=np.int64)
     least = np.maximum(sampled * audit.votes, project.options.min_votes or 1)
+    aside = {str(each.id) for each in people_of(home, project_id) if each.choice in SET_ASIDE}
+    marks = review.marks(stored, review.known_answers(stored, imported=True)).items()
+    settled = {*stored.states.field("flag", flag=Flag.SETTLED), *review.final_labels(stored)}
     return Source(
         corpus,
         column,
@@ -122,4 +180,10 @@ def from_project(home: Home, project_id: int, loaded: Corpus | None = None) -> S
         else None,
         trained=trained,
         target=project.options.target,
+        marks={name_of(user, known): right for user, right in marks if user not in aside},
+        pass_mark=project.options.pass_mark,
+        verdicts=partial(verdicts.of_project, stored),
+        own_columns=partial(_own_columns, stored, corpus.task_ids),
+        left_out=partial(left_out_of, stored),
+        settled=np.array([int(task_id) in settled for task_id in corpus.task_ids], dtype=bool),
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from dissent.coefficients.coefficient import Coefficient
 from dissent.coefficients.details import Confusion
 from dissent.coefficients.measures import in_words
-from dissent.text import brief
+from dissent.text import brief, count
 
 FEWEST_TASKS = 10
 """A guideline round speaks for the team once it has so many."""
@@ -34,9 +34,13 @@ def speaks(alpha: Coefficient) -> bool:
 
 
 def standing(
-    alpha: Coefficient, name: str | None, target: float, confused: Sequence[Confusion]
+    alpha: Coefficient,
+    name: str | None,
+    target: float,
+    confused: Sequence[Confusion],
+    weak: int = 0,
 ) -> Standing:
-    """Judge an alpha, as it is shown: to two places."""
+    """Judge an alpha, as it is shown: to two places. `weak` people miss known answers."""
     goal, meets = f"the target of {target:.2f}", None
     now = f"Agreement is {brief(alpha, 'z.2f')}" + (f" in the round {name!r}" if name else "")
     where = " between {!r} and {!r}".format(*confused[0].labels) if confused else ""
@@ -48,6 +52,8 @@ def standing(
         meets, words = True, f"{now}, which meets {goal}: keep the guidelines as they are."
     elif round(alpha.high, 2) < target:
         advice = f"clarify the guidelines where people differ{where}, and start a new round"
+        if weak:
+            advice = f"first look at {count(weak, 'annotator')} whose known answers are often wrong"
         meets, words = False, f"{now}, which is below {goal}: {advice}."
     elif round(alpha.value, 2) >= target:
         words = f"{now}, which probably meets {goal}: keep labelling, as more votes will tell."

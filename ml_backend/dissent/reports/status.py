@@ -34,8 +34,10 @@ def project_status(home: Home, project_id: int) -> dict[str, Any]:
     source = from_project(home, project_id)
     votes, tally = source.corpus.votes, project.tally
     stored = StoredTasks(home, project)
-    tasks = stored.tasks.field("ignored").values()
-    ignored = sum(map(Counter, filter(None, tasks)), Counter(draft=project.sync.drafts))
+    tasks, ignored = (
+        source.corpus.task_ids,
+        Counter(source.left_out() | {"draft": project.sync.drafts}),
+    )
     sizes, serving = votes.per_task(), registry.serving(home, project)
     usual = Encoding(home.settings.encoder, whole_text=True)
     encoding = serving.model.card.encoding if serving.model else usual

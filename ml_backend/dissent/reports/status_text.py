@@ -10,6 +10,9 @@ from dissent.text import FEW_REPEATED_TASKS, Row, count, few_repeats, table, whe
 from dissent.training.finetune import MIN_TASKS
 
 _NOT_VOTES = {
+    "check": "answers to checks",
+    "excluded": "by people who are excluded or did not qualify",
+    "final_label": "final labels",
     "skipped": "skipped",
     "draft": "still drafts",
     "empty": "left empty",

@@ -10,7 +10,7 @@ LISTED_TASKS = 100
 
 def warnings_of(project: Project) -> list[str]:
     """Return a sentence or two for each."""
-    return list(_warnings(project))
+    return [*_warnings(project), *project.tally.team_warnings]
 
 
 def _warnings(project: Project) -> Iterator[str]:

@@ -23,7 +23,7 @@ from dissent.store.home import PSEUDONYM_KEY, Home
 from dissent.store.locks import FileLocks
 from dissent.store.records import Project, State
 from dissent.store.service import SERVICE_LOCK, check_shared, mark_shared
-from dissent.store.tables import JOBS, LEDGERS, PROFILES, PROJECTS, TASKS
+from dissent.store.tables import JOBS, KEYS, LEDGERS, PROFILES, PROJECTS, TASKS
 
 FORMAT, MANIFEST = 1, "backup.json"
 MODELS_LOCK = "models"
@@ -156,7 +156,10 @@ def _put_back(home: Home, saved: Home) -> None:
         profiles.remember_forgotten(home, profiles.forgotten(saved))
         profiles.remember_forgotten(saved, profiles.forgotten(home))
         profiles.stored_profiles(saved)  # Erases theirs, before anything is copied.
+        with home.database.begin() as db:
+            revoked = db.all(KEYS, revoked=True)
         with saved.database.begin() as db:
+            db.put(KEYS, revoked)
             db.update(PROJECTS, {"pulled_until": None})
             db.update(JOBS, {"attempts": 0})
             for project in db.all(PROJECTS, state=[State.CONNECTED, State.LEAVING]):

@@ -3,17 +3,27 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, and_, func, select
+from sqlalchemy import ColumnElement, Select, Text, and_, case, cast, func, or_, select
 
-from dissent.domain.content import searchable
+from dissent.domain.content import search_terms
+from dissent.planning.flags import RULED, Flag, Reason
 from dissent.store.home import Home
 from dissent.store.records import Project
-from dissent.store.tables import ASSESSMENTS, HOLDS, PREDICTIONS, STATES, TASKS, Table
+from dissent.store.tables import (
+    ASSESSMENTS,
+    DECISIONS,
+    HOLDS,
+    PREDICTIONS,
+    STATES,
+    TASKS,
+    VOTES,
+    Table,
+)
 
 Order = Literal["expected", "predicted", "observed", "surprise"]
 _TASK, _SEEN, _STATE, _HOLD = TASKS.c, ASSESSMENTS.c, STATES.c, HOLDS.c
 _ORDERS: dict[Order, Any] = {
-    "expected": _SEEN.expected,
+    "expected": case((_SEEN.predicted.is_not(None) | _SEEN.consensus.is_not(None), _SEEN.expected)),
     "predicted": _SEEN.predicted,
     "observed": _SEEN.observed,
     "surprise": func.abs(_SEEN.observed - _SEEN.predicted),
@@ -25,8 +35,8 @@ class Search:
     """Which tasks to list.
 
     Attributes:
-        q: Words that must all occur in the texts, or a task's id.
-        flag: `none` finds the tasks that have no vote.
+        q: The beginnings of words, or quoted phrases, that must all occur; or a task's id.
+        flag: `none` finds the tasks that have no vote, and `decided` those that were reviewed.
         order: The highest come first. `surprise` is the gap between predicted and observed.
     """
 
@@ -51,14 +61,62 @@ def _same(one: Table[Any], other: Table[Any]) -> ColumnElement[bool]:
     return and_(*(one.c[name] == other.c[name] for name in shared))
 
 
+def _with_states(query: Select[Any]) -> Select[Any]:
+    decided = and_(_same(DECISIONS, ASSESSMENTS), DECISIONS.c.ruling.is_not(None))
+    return query.outerjoin(STATES.sql, _same(STATES, ASSESSMENTS)).outerjoin(DECISIONS.sql, decided)
+
+
+def _has_flag(flag: str) -> ColumnElement[bool]:
+    """A decision settles a task at once, before the next sync has flagged it."""
+    decided = DECISIONS.c.ruling.is_not(None)
+    if flag == "decided":
+        return or_(decided, _STATE.reason.in_([Reason.ACCEPTED, *RULED.values()]))
+    flagged: ColumnElement[bool] = _STATE.flag == (None if flag == "none" else flag)
+    return flagged | decided if flag == Flag.SETTLED else flagged & ~decided
+
+
+def to_review(home: Home, project: Project, flag: Flag) -> list[int]:
+    """Return the undecided tasks with a flag, those whose consensus is likeliest wrong first."""
+    own = _SEEN.project_id == project.id, _SEEN.question == project.question.control
+    query = _with_states(select(_SEEN.task_id).where(*own)).where(_has_flag(flag))
+    ranked = query.order_by(_SEEN.doubt.desc(), _SEEN.expected.desc(), _SEEN.task_id)
+    with home.database.begin() as db:
+        return [row.task_id for row in db.run(ranked)]
+
+
+def unanimous(home: Home, project: Project, most: int) -> list[tuple[int, str]]:
+    """Return the settled tasks with several votes that all agree, and their consensus."""
+    own = _SEEN.project_id == project.id, _SEEN.question == project.question.control
+    clear = _STATE.reason.in_([Reason.CLEAR, Reason.FULL, Reason.KNOWN]), _SEEN.observed == 0
+    query = _with_states(select(_SEEN.task_id, _SEEN.consensus).where(*own)).where(*clear)
+    with home.database.begin() as db:
+        return list(map(tuple, db.run(query.order_by(_SEEN.doubt, _SEEN.task_id).limit(most))))
+
+
+def meant_for(home: Home, project: Project, user_id: int) -> list[int]:
+    """Return the tasks that the last plan meant for someone."""
+    own = _STATE.project_id == project.id, _STATE.question == project.question.control
+    anyone = or_(_STATE.person == user_id, cast(_STATE.dealt, Text) != "[]")
+    with home.database.begin() as db:
+        rows = db.run(select(_STATE.task_id, _STATE.person, _STATE.dealt).where(*own, anyone))
+    return [task_id for task_id, person, dealt in rows if user_id in (person, *dealt)]
+
+
+def latest_answers(home: Home, project: Project, since: float, most: int) -> list[Any]:
+    """Return the task and the author of the answers after a time, the newest first."""
+    query = select(VOTES.c.task_id, VOTES.c.annotator).order_by(VOTES.c.cast_at.desc())
+    with home.database.begin() as db:
+        own = VOTES.c.project_id == project.id, VOTES.c.cast_at >= since
+        return list(db.run(query.where(*own).limit(most)))
+
+
 def find_tasks(home: Home, project: Project, search: Search, size: int) -> tuple[list[int], int]:
     """Return the ids on one page, and how many tasks match in all."""
     own = _SEEN.project_id == project.id, _SEEN.question == project.question.control
     query = select(_SEEN.task_id).where(*own)
     if search.flag:
-        flag = None if search.flag == "none" else search.flag
-        query = query.outerjoin(STATES.sql, _same(STATES, ASSESSMENTS)).where(_STATE.flag == flag)
-    if words := searchable([search.q]).split():
+        query = _with_states(query).where(_has_flag(search.flag))
+    if words := search_terms(search.q):
         match = and_(*(_TASK.search.contains(word, autoescape=True) for word in words))
         if (number := search.q.strip().removeprefix("#")).isdecimal() and len(number) < 16:
             match |= _TASK.task_id == int(number)

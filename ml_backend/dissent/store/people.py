@@ -1,13 +1,14 @@
 """Label Studio's users, and who of them works on each project."""
 
+import time
 from collections.abc import Mapping, Sequence
 
-from dissent.annotators.roster import Membership, Person, Roster
+from dissent.annotators.roster import SET_ASIDE, Membership, Person, Roster
 from dissent.choices import Goal
 from dissent.schedule import seconds_in
 from dissent.store.home import Home
 from dissent.store.records import Project, User
-from dissent.store.tables import ROSTER, TASKS, USERS, RosterEntry
+from dissent.store.tables import PROJECTS, ROSTER, TASKS, USERS, VOTES, RosterEntry
 
 
 def save_users(home: Home, listed: Sequence[User]) -> None:
@@ -48,7 +49,7 @@ def people_of(home: Home, project_id: int) -> list[Person]:
         entries = db.all(ROSTER, project_id=project_id)
         users = {user.id: user for user in db.all(USERS, id=[e.user_id for e in entries])}
     return [
-        Person(*entry, user.removed)
+        Person(*entry, removed=user.removed)
         for entry in entries
         if (user := users.get(entry.user_id))
         if user.logs_in or entry.choice or not entry.imported_only
@@ -63,15 +64,22 @@ def roster_of(home: Home, project: Project, now: float) -> Roster:
     return Roster.of(people_of(home, project.id), now, patience, unstarted=unstarted)
 
 
-def note_work(home: Home, project_id: int, work: Mapping[int, tuple[float, bool]]) -> None:
-    """Record when people last worked, and whether all that was seen of it was imported."""
+def note_work(
+    home: Home, project_id: int, work: Mapping[int, tuple[float, bool]], *, tests: bool = False
+) -> None:
+    """Record when people last worked, and whether all that was seen of it was imported.
+
+    If the project `tests` newcomers, whoever works for the first time has to qualify.
+    """
     with home.database.begin() as db:
         db.put(ROSTER, map(RosterEntry, work), replace=False, project_id=project_id)
         for old in db.all(ROSTER, project_id=project_id, user_id=list(work)):
             at, imported = work[old.user_id]
             at, imported = max(at, old.worked_at or 0), imported and old.imported_only
             if (at, imported) != (old.worked_at, old.imported_only):
-                changes = {"worked_at": at, "imported_only": imported}
+                changes: dict[str, object] = {"worked_at": at, "imported_only": imported}
+                if tests and not (imported or old.worked_at or old.choice or old.score):
+                    changes["choice"] = Membership.QUALIFYING
                 db.update(ROSTER, changes, project_id=project_id, user_id=old.user_id)
 
 
@@ -89,13 +97,25 @@ def note_awaited(home: Home, project_id: int, awaited: Mapping[int, bool], now: 
                 db.update(ROSTER, {"awaited_since": since}, **key)
 
 
-def choose(home: Home, project_id: int, choices: Mapping[int, Membership | None]) -> None:
-    """Record what the manager said of some people. None leaves it to their work again."""
+def choose(
+    home: Home, project_id: int, choices: Mapping[int, Membership | None], score: str | None = None
+) -> None:
+    """Record where some people stand. None leaves it to their work again.
+
+    If that changes which answers are votes, the model is trained anew.
+    """
     with home.database.begin() as db:
         db.put(ROSTER, map(RosterEntry, choices), replace=False, project_id=project_id)
-        for user, choice in choices.items():
-            changes = {"choice": choice, "awaited_since": None}
-            db.update(ROSTER, changes, project_id=project_id, user_id=user)
+        for old in db.all(ROSTER, project_id=project_id, user_id=list(choices)):
+            choice = choices[old.user_id]
+            changes: dict[str, object] = {"choice": choice, "awaited_since": None}
+            changes["score"] = score or old.score
+            if (choice in SET_ASIDE) != (old.choice in SET_ASIDE):
+                votes = db.count(VOTES, project_id=project_id, annotator=old.user_id)
+                db.add(PROJECTS, "vote_changes", votes, id=project_id)
+                db.update(PROJECTS, {"training_asked": True}, id=project_id)
+                changes["set_aside_at"] = time.time()
+            db.update(ROSTER, changes, project_id=project_id, user_id=old.user_id)
 
 
 def goal_of(home: Home, project: Project) -> Goal:

@@ -68,13 +68,17 @@ class Mirror:
 
 @dataclass(frozen=True)
 class PartialPlan:
-    """The tasks to plan `until` all are due again, while the options and the roster stay."""
+    """The tasks to plan `until` all are due again, while the options and the roster stay.
+
+    `review` changes with every decision, known answer, exclusion and arrival.
+    """
 
     tasks: list[int]
     until: float
     options: Options
     roster: list[int]
     reserve: int
+    review: str = ""
 
 
 @dataclass(frozen=True)
@@ -90,6 +94,7 @@ class SyncState:
         looked_at: Label Studio's clock when the locks were read, unless they are `locks_hidden`.
         full_at: When a pass last did everything.
         drafts: Tasks with an unsent draft.
+        dealt_at: When the last pass looked at who is at work.
     """
 
     planned: bool = False
@@ -105,6 +110,7 @@ class SyncState:
     full_at: float = 0.0
     voted_at: float = 0.0
     drafts: int = 0
+    dealt_at: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -164,6 +170,7 @@ class Task(Places):
         search: Its texts, as `searchable` gives them.
         created_at: It tells apart two tasks that Label Studio gave one id.
         unknown_labels: How many of its votes have each label that the config lacks.
+        overwritten: The author, the colleague and the time of each annotation that was saved over.
     """
 
     texts: list[str]
@@ -175,6 +182,14 @@ class Task(Places):
     search: str = ""
     created_at: str = ""
     unknown_labels: dict[str, int] = field(default_factory=dict)
+    overwritten: list[Any] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class OwnData:
+    """A task's data, less its texts and Dissent's keys."""
+
+    data: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -225,6 +240,34 @@ class User:
     name: str = ""
     removed: bool = False
     logs_in: bool = True
+
+
+class Access(StrEnum):
+    """What a key opens: one annotator's own tasks, or the JSON API."""
+
+    LINK = "link"
+    READ = "read"
+    WRITE = "write"
+
+
+@dataclass(frozen=True)
+class Key:
+    """A personal link, or a token for the JSON API.
+
+    Attributes:
+        secret: A link's own, so that it can be shown again. Of a token, only the digest.
+        left_at: When a link last told its owner that there was nothing to do.
+    """
+
+    secret: str
+    access: Access
+    made_at: float
+    name: str = ""
+    project_id: int | None = None
+    user_id: int | None = None
+    used_at: float | None = None
+    left_at: float | None = None
+    revoked: bool = False
 
 
 @dataclass(frozen=True)

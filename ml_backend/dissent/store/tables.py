@@ -12,9 +12,9 @@ from dissent.planning.assessment import Assessment
 from dissent.planning.flags import Override
 from dissent.planning.ledger import Ledger
 from dissent.planning.snapshot import TaskState
-from dissent.store import records
+from dissent.store import records, review_records
 
-REVISION = "0008"
+REVISION = "0009"
 """The newest migration."""
 METADATA = sa.MetaData()
 Record = TypeVar("Record")
@@ -85,6 +85,8 @@ class RosterEntry(NamedTuple):
     worked_at: float | None = None
     imported_only: bool = True
     awaited_since: float | None = None
+    score: str | None = None
+    set_aside_at: float | None = None
 
 
 class Round(NamedTuple):
@@ -132,3 +134,9 @@ VOTES = Table("votes", records.Vote, *_TASK, "question", "annotator")
 ASSESSMENTS = Table("forecasts", Assessment, *_TASK, "question")
 STATES = Table("standings", TaskState, *_TASK, "question")
 OVERRIDES = Table("decisions", Override, *_TASK, "question")
+OWN_DATA = Table("own_data", records.OwnData, *_TASK)
+TRUTHS = Table("truths", review_records.Truth, *_TASK, "question")
+DECISIONS = Table("reviews", review_records.Decision, *_TASK, "question")
+KNOWN_ANSWERS = Table("known_answers", review_records.KnownAnswer, *_TASK, "question")
+CHECKS = Table("checks", review_records.Check, *_TASK)
+KEYS = Table("access_keys", records.Key, "secret")

@@ -6,6 +6,7 @@ from typing import Any, Generic
 
 import numpy as np
 
+from dissent.annotators.roster import SET_ASIDE
 from dissent.domain import Corpus, Question, Votes
 from dissent.planning import ledger
 from dissent.planning.audit import Audit
@@ -13,7 +14,8 @@ from dissent.planning.ledger import Ledger
 from dissent.store import tables
 from dissent.store.database import Transaction
 from dissent.store.home import Home
-from dissent.store.records import Project, State, Task, Vote
+from dissent.store.records import OwnData, Project, State, Task, Vote
+from dissent.store.review_records import Truth
 from dissent.store.tables import Record, Table
 
 Ids = Collection[int] | None
@@ -29,21 +31,22 @@ class PerTask(Generic[Record]):
     _table: Table[Record]
     _key: dict[str, Any]
 
-    def read(self, task_ids: Ids = None) -> dict[int, Record]:
-        """Return the records by task id, in that order."""
-        table = self._table
+    def read(self, task_ids: Ids = None, **fields: Any) -> dict[int, Record]:
+        """Return the records that have the given values, by task id and in that order."""
+        table, where = self._table, fields | self._key
         with self._home.database.begin() as db:
-            rows = db.values(table, "task_id", *table.fields, task_id=task_ids, **self._key)
+            rows = db.values(table, "task_id", *table.fields, task_id=task_ids, **where)
         return {task_id: table.record(*values) for task_id, *values in rows}
 
     def get(self, task_id: int) -> Record | None:
         """Return one task's record."""
         return self.read([task_id]).get(task_id)
 
-    def field(self, name: str, task_ids: Ids = None) -> dict[int, Any]:
+    def field(self, name: str, task_ids: Ids = None, **fields: Any) -> dict[int, Any]:
         """Return one field of each record, which is much faster than `read`."""
         with self._home.database.begin() as db:
-            return dict(db.values(self._table, "task_id", name, task_id=task_ids, **self._key))
+            where = fields | self._key
+            return dict(db.values(self._table, "task_id", name, task_id=task_ids, **where))
 
     def count(self, **fields: Any) -> int:
         """Return how many records have the given values."""
@@ -62,7 +65,10 @@ class PerTask(Generic[Record]):
 
 
 class StoredTasks:
-    """Votes, assessments, states and overrides are those of the project's question."""
+    """Whatever can differ from question to question is that of the project's own.
+
+    An *answer* is a vote, unless it was a check or its author's answers are set aside.
+    """
 
     def __init__(self, home: Home, project: Project) -> None:
         self.home, self.project = home, project
@@ -77,17 +83,39 @@ class StoredTasks:
         self.assessments = PerTask(home, tables.ASSESSMENTS, self._asked)
         self.states = PerTask(home, tables.STATES, self._asked)
         self.overrides = PerTask(home, tables.OVERRIDES, self._asked)
+        self.own_data = PerTask(home, tables.OWN_DATA, own)
+        self.truths = PerTask(home, tables.TRUTHS, self._asked)
+        self.decisions = PerTask(home, tables.DECISIONS, self._asked)
+        self.known = PerTask(home, tables.KNOWN_ANSWERS, self._asked)
+        self.checks = PerTask(home, tables.CHECKS, own)
+
+    def answers(self, task_ids: Ids = None, people: Ids = None) -> list[Vote]:
+        """Return answers as they were submitted."""
+        with self.home.database.begin() as db:
+            return db.all(tables.VOTES, task_id=task_ids, annotator=people, **self._asked)
+
+    def not_votes(self) -> set[tuple[int, int]]:
+        """Return the task and the author of each answer that is not a vote."""
+        takers = {i: set(people) for i, people in self.checks.field("takers").items() if people}
+        pair = "task_id", "annotator"
+        with self.home.database.begin() as db:
+            people = db.values(tables.ROSTER, "user_id", choice=SET_ASIDE, **self._own)
+            theirs = db.values(tables.VOTES, *pair, annotator=[p for (p,) in people], **self._asked)
+            checked = db.values(tables.VOTES, *pair, task_id=takers, **self._asked)
+        return {*map(tuple, theirs), *((i, who) for i, who in checked if who in takers[i])}
 
     def votes(self, task_ids: Ids = None) -> list[Vote]:
-        """Return votes with their raw answers."""
-        with self.home.database.begin() as db:
-            return db.all(tables.VOTES, task_id=task_ids, **self._asked)
+        """Return the answers that are votes."""
+        aside = self.not_votes()
+        return [v for v in self.answers(task_ids) if (v.task_id, v.annotator) not in aside]
 
     def corpus(self, task_ids: Ids = None) -> Corpus:
         """Return the tasks in id order, with their votes."""
         with self.home.database.begin() as db:
             tasks = db.values(tables.TASKS, "task_id", "texts", task_id=task_ids, **self._own)
             votes = db.values(tables.VOTES, *VOTE_COLUMNS, task_id=task_ids, **self._asked)
+        if aside := self.not_votes():
+            votes = [vote for vote in votes if (vote[0], vote[1]) not in aside]
         return as_corpus(self.project.question, tasks, votes)
 
     def audit(self) -> Audit:
@@ -109,6 +137,9 @@ class StoredTasks:
         """
         these = self._own | {"task_id": task_ids}
         with self.home.database.begin() as db:
+            saved_over = [i for i, task in tasks.items() if task.overwritten]
+            earlier = db.all(tables.VOTES, task_id=saved_over, **self._asked)
+            votes = _with_overwritten(votes, earlier, tasks)
             old = set(map(tuple, db.values(tables.VOTES, "task_id", "annotator", "label", **these)))
             moved = old ^ {(vote.task_id, vote.annotator, vote.label) for vote in votes}
             stored = db.values(tables.TASKS, "task_id", "created_at", "stamp", "taken", **these)
@@ -137,8 +168,18 @@ class StoredTasks:
         these = self._own | {"task_id": task_ids}
         if spent := sum(row.bought for row in db.all(tables.LEDGERS, **these)):
             db.add(tables.PROJECTS, "bought_before", spent, id=self.project.id)
-        for table in (*_WHILE_CONNECTED, tables.ASSESSMENTS, tables.OVERRIDES, tables.LEDGERS):
+        for table in (*_WHILE_CONNECTED, *_WHILE_THE_TASK_EXISTS):
             db.delete(table, **these)
+
+    def replace_details(
+        self, task_ids: list[int], data: Mapping[int, OwnData], truths: Mapping[int, Truth]
+    ) -> None:
+        """Replace what else Label Studio holds of some tasks."""
+        with self.home.database.begin() as db:
+            for table in (tables.OWN_DATA, tables.TRUTHS):
+                db.delete(table, task_id=task_ids, **self._own)
+            db.put(tables.OWN_DATA, data, **self._own)
+            db.put(tables.TRUTHS, truths, **self._asked)
 
     def before_places(self, task_id: int, meanwhile: Ledger) -> bool:
         """Record a change of places ahead of making it, and say whether it may be made."""
@@ -167,6 +208,32 @@ _WHILE_CONNECTED: tuple[Table[Any], ...] = (
     tables.STATES,
     tables.HOLDS,
 )
+_WHILE_THE_TASK_EXISTS: tuple[Table[Any], ...] = (
+    tables.ASSESSMENTS,
+    tables.OVERRIDES,
+    tables.LEDGERS,
+    tables.DECISIONS,
+    tables.KNOWN_ANSWERS,
+    tables.CHECKS,
+)
+
+
+def _with_overwritten(
+    votes: list[Vote], earlier: list[Vote], tasks: Mapping[int, Task]
+) -> list[Vote]:
+    """Keep the votes that Dissent had read before a colleague saved over them.
+
+    If the colleague left the label as it was, they have not voted.
+    """
+    found = {(vote.task_id, vote.annotator): vote for vote in votes}
+    for old in earlier:
+        for author, colleague, at in tasks[old.task_id].overwritten:
+            if author == old.annotator and old.cast_at < at:
+                found.setdefault((old.task_id, author), old)
+                new = found.get((old.task_id, colleague))
+                if new and (new.cast_at, new.label) == (at, old.label):
+                    del found[old.task_id, colleague]
+    return list(found.values())
 
 
 def as_corpus(

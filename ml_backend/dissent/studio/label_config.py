@@ -7,6 +7,7 @@ the XML itself.
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from dissent.answers.kinds import KINDS
@@ -75,7 +76,13 @@ def read_question(config: str, control: str | None = None, level: Level | None =
         aliases={c.attrib["value"]: c.attrib["alias"] for c in _choices(chosen) if c.get("alias")},
         badge_for=badge.get("toname") if badge is not None and badge.tag == "number" else None,
         other_controls=tuple(name for name in usable if name != chosen.attrib["name"]),
+        prompt=_prompt(root, chosen),
     )
+
+
+def _prompt(root: Element, control: Element) -> str:
+    above = takewhile(lambda node: node is not control, root.iter())
+    return ["", *(node.get("value", "") for node in above if node.tag == "header")][-1]
 
 
 def _controls(node: Element, conditional: bool = False) -> Iterator[tuple[Element, bool]]:

@@ -192,6 +192,12 @@ class ProjectApi:
             options = ONCE | {"additional_body_parameters": {"data": data}}
             return int(self._sdk.views.create(project=self._id, request_options=options).id)
 
+    def set_tab(self, tab_id: int, data: dict[str, Any]) -> None:
+        """Replace a tab's definition."""
+        with self._studio.calling("change a tab"):
+            options = ONCE | {"additional_body_parameters": {"data": data}}
+            self._sdk.views.update(str(tab_id), project=self._id, request_options=options)
+
     def delete_tab(self, tab_id: int) -> None:
         """Remove a tab."""
         with self._studio.calling("remove a tab"):

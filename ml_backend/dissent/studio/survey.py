@@ -18,7 +18,7 @@ EVERYONE = 1_000_000
 
 @dataclass(frozen=True)
 class Reply:
-    """An annotation that holds something.
+    """An annotation.
 
     Attributes:
         author: Who wrote it last. Clicking the task's row opens a colleague's annotation, so this
@@ -109,14 +109,13 @@ class SurveyApi:
             )
             for task in tasks
             for each in task.annotations or []
-            if each["result"]
         ]
         return sorted(found, key=lambda reply: reply.at), [task.id for task in tasks]
 
-    def blank(self, reply: Reply) -> None:
-        """Empty a reply. Deleting it would make Label Studio serve its author the survey again."""
+    def remove(self, reply: Reply) -> None:
+        """Delete a reply. Its author is then served the survey again, and so can change it."""
         with suppress(NotFoundError), self._studio.calling("remove a survey answer"):
-            self._sdk.annotations.update(reply.id, result=[])
+            self._sdk.annotations.delete(reply.id)
 
     def delete_drafts(self, task_id: int, is_due: Callable[[int, float], bool]) -> None:
         """Delete the unsent answers that are due, given their author and their last change."""

@@ -13,6 +13,7 @@ from dissent.studio.preannotation import badge_value
 from dissent.text import two_places
 
 TASKS_PER_ACTION = 1000
+HIDDEN = "(hidden)"
 TOLERANCE, URGENT_TOLERANCE = 0.015, 0.005
 """A published number is rewritten once it is this far out. Reopened tasks' scores lie closer."""
 
@@ -25,6 +26,7 @@ def places(plans: Sequence[TaskPlan]) -> list[TaskPlan]:
 def _cell(plan: TaskPlan, column: str, shown: object) -> str | float | None:
     """Return what a task should show in a column, or None if what it shows will do."""
     flag, reason, seen = plan.decision.flag, plan.decision.reason, plan.task.assessment
+    review = plan.task.review
     if column == names.VOTES_COLUMN:  # It is advice for a task with no vote yet, and then stays.
         due = seen.predicted is not None and flag is None and shown != plan.recommended
         return plan.recommended if due else None
@@ -36,11 +38,16 @@ def _cell(plan: TaskPlan, column: str, shown: object) -> str | float | None:
         sure = two_places(seen.confidence or 0)
         return None if sure == (shown or 0) else sure
     if column == names.CONSENSUS_COLUMN:  # Whoever may still vote on the task must not read it.
-        text = seen.consensus or "" if plan.is_labeled and not plan.decision.wanted else ""
+        is_over = plan.is_labeled and not plan.decision.wanted and not review.is_known
+        text = seen.consensus or "" if is_over else ""
+    elif column == names.FINAL_COLUMN:
+        text = HIDDEN if review.final and review.is_known else review.final
     elif column == names.REASON_COLUMN:
         text = f"{reason} {PROVISIONAL}" if reason and plan.provisional else str(reason or "")
+    elif column == names.FOR_COLUMN:
+        text = names.addressees(plan.state.meant_for)
     else:
-        text = names.addressee(plan.state.person) if column == names.FOR_COLUMN else str(flag or "")
+        text = str(flag or "")
     return None if text == ("" if shown is None else shown) else text
 
 

@@ -86,7 +86,8 @@ class Scores:
 
     def publish_moves(self, plans: list[TaskPlan], version: str) -> None:
         """Write just the predictions that move a task to the front of the queue, or out of it."""
-        wanting = [plan for plan in plans if plan.decision.wanted and not plan.is_labeled]
+        opened = (plan for plan in plans if not plan.is_labeled)
+        wanting = [plan for plan in opened if plan.decision.wanted or plan.task.review.is_check]
         old = self.stored.predictions.read([plan.task.id for plan in wanting])
         due = changes.scores(wanting, old, self.stored.project.question, version).items()
         self._write_singly({i: n for i, n in due if changes.is_a_move(old.get(i), n)}, urgent=True)

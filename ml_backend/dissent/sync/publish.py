@@ -4,7 +4,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from dissent.errors import NotFoundError
-from dissent.names import FLAG_COLUMN, FOR_COLUMN
 from dissent.planning.task_plan import TaskPlan
 from dissent.store.records import OriginalColumns, Task
 from dissent.store.tasks import StoredTasks
@@ -31,9 +30,11 @@ def publish_column(
     plans: list[TaskPlan],
     tasks: dict[int, Task],
     column: str,
+    *,
+    urgent: bool = False,
 ) -> bool:
     """Write one column, with a call for each distinct value. `tasks` is kept up to date."""
-    calls, urgent = changes.cells(plans, tasks, column), column in (FLAG_COLUMN, FOR_COLUMN)
+    calls = changes.cells(plans, tasks, column)
     turn = context.paced(f"Writing {column}", calls, urgent=urgent)
     # After a restore, columns that the store does not know of were written by Dissent too.
     restored = stored.project.undo.restored is not None

@@ -4,25 +4,21 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from dissent.answers.annotations import read_answers, unknown_labels, worked_at
-from dissent.domain import Question
-from dissent.domain.content import read_texts, searchable
-from dissent.limits import LONGEST_TEXT
-from dissent.names import COLUMNS
+from dissent.answers.annotations import worked_at
 from dissent.store import incidents, people
 from dissent.store.home import Home
-from dissent.store.records import Mirror, Project, Task, User, Vote
+from dissent.store.records import Mirror, Project, User
 from dissent.store.tasks import StoredTasks
 from dissent.studio.client import Member, Studio
 from dissent.studio.project import StudioProject
 from dissent.studio.tasks import StudioTask
 from dissent.sync.context import ProjectContext
+from dissent.sync.reading import Read, as_stored
 
 CLOCK_MARGIN = 10
 """Seconds read again on each pull, for writes that were stamped before they were committed."""
-LONGEST_ATTRIBUTE = 100
 CHECK_SECONDS = 600
 """How often every task is compared. Some changes leave a task's `updated_at` as it was."""
 
@@ -62,7 +58,7 @@ def pull(
         what = "A user was deleted in Label Studio. Their annotations no longer count as votes."
         incidents.record(home, context.id, what)
     if known.question not in (None, project.question):
-        what = "The label config, control or label map changed, so every task was read again."
+        what = "The label config, or how it is read, changed. So every task was read again."
         incidents.record(home, context.id, what)
 
     copier, checked_at = _Copier(context, StoredTasks(home, project), remote), began
@@ -83,42 +79,12 @@ def pull(
             return pull(context, project, remote, check=check)
         copier.copy(context.tasks.by_id(copier.tasks_by_others_than(members)))
     mirror = replace(mirror, members=sorted(member.id for member in members))
+    if known.question and known.question.prompt != project.question.prompt:
+        home.update_project(context.id, question=project.question)
     home.update_project(
         context.id, title=remote.title, mirror=mirror, pulled_until=began, checked_at=checked_at
     )
     return Pulled(members, copier.changed, copier.lost_tasks)
-
-
-def as_stored(task: StudioTask, skip_queue: str, question: Question) -> tuple[Task, list[Vote]]:
-    """Return a task and its votes as the store keeps them."""
-    answers, ignored = read_answers(task.annotations, question)
-    texts = [text[:LONGEST_TEXT] for text in read_texts(task.data, question.fields)]
-    unknown = unknown_labels(task.annotations, question) if "unknown_label" in ignored else {}
-    kept = Task(
-        overlap=task.overlap,
-        is_labeled=task.is_labeled,
-        taken=task.taken(skip_queue),
-        finishers=task.finishers(skip_queue),
-        blocking=task.blocking(skip_queue),
-        seen_by=task.seen_by(skip_queue),
-        texts=texts,
-        stamp=task.stamp,
-        ignored=ignored,
-        columns={name: task.data[name] for name in COLUMNS if name in task.data},
-        attributes=_attributes(task.data, question),
-        reasons={str(answer.annotator): answer.reason for answer in answers if answer.reason},
-        search=searchable(texts),
-        created_at=task.created_at,
-        unknown_labels=unknown,
-    )
-    votes = ({k: v for k, v in vars(answer).items() if k != "reason"} for answer in answers)
-    return kept, [Vote(task.id, **vote) for vote in votes]
-
-
-def _attributes(data: dict[str, Any], question: Question) -> dict[str, str]:
-    skipped = (*COLUMNS, *question.fields)
-    plain = (n for n, v in data.items() if n not in skipped and isinstance(v, str | int | float))
-    return {name: str(data[name]) for name in plain if len(str(data[name])) <= LONGEST_ATTRIBUTE}
 
 
 class _Copier:
@@ -141,13 +107,10 @@ class _Copier:
         copied: set[int] = set()
         for page in pages:
             read = {task.id: self._read(task) for task in page}
-            tasks = {task_id: task for task_id, (task, _) in read.items()}
             self._note_work(page)
-            self._replace(
-                list(tasks), tasks, [vote for _, votes in read.values() for vote in votes]
-            )
-            copied.update(tasks)
-            self._authors |= {task_id: task.seen_by for task_id, task in tasks.items()}
+            self._replace(list(read), read)
+            copied.update(read)
+            self._authors |= {task_id: each.task.seen_by for task_id, each in read.items()}
             if total:
                 self._context.progress("Reading tasks", len(copied), max(total, len(copied)))
         return copied
@@ -158,9 +121,16 @@ class _Copier:
             if found := worked_at(annotation, self._remote.creator):
                 at, imported = work.get(annotation["completed_by"], found)
                 work[annotation["completed_by"]] = max(at, found[0]), imported and found[1]
-        people.note_work(self._context.home, self._context.id, work)
+        project = self.stored.project
+        tests = bool(project.options.qualify_tasks and project.synced_at)
+        people.note_work(self._context.home, project.id, work, tests=tests)
 
-    def _replace(self, task_ids: list[int], tasks: dict[int, Task], votes: list[Vote]) -> None:
+    def _replace(self, task_ids: list[int], read: dict[int, Read]) -> None:
+        tasks = {task_id: each.task for task_id, each in read.items()}
+        votes = [vote for each in read.values() for vote in each.votes]
+        data = {task_id: each.own_data for task_id, each in read.items() if each.own_data.data}
+        truths = {task_id: each.truth for task_id, each in read.items() if each.truth}
+        self.stored.replace_details(task_ids, data, truths)
         watched = self.stored.project.pulled_until is not None
         changed, lost = self.stored.replace(task_ids, tasks, votes, watched=watched)
         self.changed |= changed
@@ -171,7 +141,7 @@ class _Copier:
 
     def keep_only(self, task_ids: set[int]) -> None:
         """Forget every other task."""
-        self._replace(list(self.stored.tasks.field("taken").keys() - task_ids), {}, [])
+        self._replace(list(self.stored.tasks.field("taken").keys() - task_ids), {})
 
     def check(self) -> None:
         """Compare every task without its annotations, and copy those that differ."""

@@ -11,7 +11,7 @@ from dissent.planning.planner import Plan, make_plan
 from dissent.planning.snapshot import Snapshot
 from dissent.planning.tally import Tally, tally_of
 from dissent.planning.task_plan import TaskPlan
-from dissent.store import incidents, people
+from dissent.store import incidents, keys, people
 from dissent.store.jobs import Kind
 from dissent.store.records import Task
 from dissent.store.tasks import StoredTasks
@@ -25,10 +25,12 @@ from dissent.sync.predictions import Scores
 from dissent.sync.publish import publish_column, publish_places
 from dissent.sync.pull import pull
 from dissent.sync.ranking import Ranking
+from dissent.sync.team import Team
 from dissent.sync.throttle import Chore, Throttle, next_part
 from dissent.training import profiles, registry
 
 _OTHER_COLUMNS: dict[Chore, str] = {
+    "final": names.FINAL_COLUMN,
     "reasons": names.REASON_COLUMN,
     "disagreement": names.DISAGREEMENT_COLUMN,
     "consensus": names.CONSENSUS_COLUMN,
@@ -50,7 +52,7 @@ def run_pass(context: ProjectContext, *, thorough: bool = False, in_worker: bool
         context.throttle = Throttle.for_worker(before, time.time())
     remote, options = context.read_project(before), before.options
     question = read_question(remote.label_config, before.question.control, options.level)
-    question, lock_counts = replace(question, renamed=options.label_map), context.tasks.locks()
+    question, lock_counts = options.applied_to(question), context.tasks.locks()
     looked_at = context.studio.now()
     pulled = pull(context, replace(before, question=question), remote, check=thorough)
 
@@ -60,7 +62,8 @@ def run_pass(context: ProjectContext, *, thorough: bool = False, in_worker: bool
     stored, serving = StoredTasks(home, project), registry.serving(home, project)
     if serving.problem:
         incidents.record(home, context.id, serving.problem)
-    roster = people.roster_of(home, project, looked_at)
+    dealt_at, team = time.time(), Team.of(stored, looked_at)
+    roster, review = team.roster, team.digest()
     locks = holds.track(stored, lock_counts, looked_at)
     ranking = Ranking(context, roster.people, remote.model_version)
     ranking.guard()
@@ -68,8 +71,9 @@ def run_pass(context: ProjectContext, *, thorough: bool = False, in_worker: bool
         tabs.add_missing(context, tabs.wanted_tabs())
 
     voted = bool(before.pulled_until) and project.vote_changes > before.vote_changes
-    changed = {*pulled.changed, *stored.overrides.read(), *locks}
-    part = context.throttle.part(project, roster, changed, voted=voted) if serving.model else None
+    changed = {*pulled.changed, *stored.overrides.read(), *locks, *team.in_use}
+    part = context.throttle.part(project, roster, changed, voted=voted, review=review)
+    part = part if serving.model else None
     corpus = stored.corpus(task_ids := part.tasks if part else None)
     served = profiles.served(home, project, serving, corpus)
     if part:
@@ -85,7 +89,10 @@ def run_pass(context: ProjectContext, *, thorough: bool = False, in_worker: bool
     tasks, model = stored.tasks.read(task_ids), served.project_model
     awaiting_model = serving.model is None and Kind.TRAIN in work.busy
     seen = replace(
-        snapshot.take_snapshot(stored, tasks, assessed, corpus, model, roster, locks, part),
+        snapshot.take_snapshot(
+            stored, tasks, assessed, corpus, model, roster, locks, part, team.reviews
+        ),
+        workers=team.workers,
         awaiting_model=awaiting_model,
         awaiting_scores=bool(part) or awaiting_model or Kind.ENCODE in work.busy,
     )
@@ -94,18 +101,23 @@ def run_pass(context: ProjectContext, *, thorough: bool = False, in_worker: bool
 
     context.throttle = context.throttle.with_queue(stored.tasks.count(is_labeled=False), roster)
     writer = _Writer(context, stored, remote, ranking, plan.tasks, tasks)
-    finished = writer.urgent(pulled.members, every_tab=thorough or pulled.lost_tasks)
+    links = keys.links(home, project.id).items()
+    arrived = {user for user, key in links if (key.used_at or 0) > project.sync.dealt_at}
+    finished = writer.urgent(pulled.members, arrived, every_tab=thorough or pulled.lost_tasks)
     if not part:
         finished &= writer.scores(names.version_name(serving.version), Kind.ENCODE in work.busy)
     finished = writer.the_rest() and finished and not plan.deferred and not part
 
     state = replace(project.sync, looked_at=looked_at, locks_hidden=lock_counts is None)
-    state = replace(state, label=writer.label, up_to_date=finished and not work.busy)
+    state = replace(
+        state, label=writer.label, dealt_at=dealt_at, up_to_date=finished and not work.busy
+    )
     if part:
         flags = {flag: stored.states.count(flag=flag) for flag in Flag}
         tally = replace(project.tally, flags=flags, bought=plan.bought, open=plan.open)
     else:
-        tally, part = _sum_up(stored, plan, seen, corpus, tasks, looked_at), next_part(plan, seen)
+        tally = _sum_up(team, plan, seen, corpus, tasks, looked_at)
+        part = next_part(plan, seen, review)
         state = replace(state, planned=True, unread=unread, basis=served.basis)
     if context.throttle.allows("drafts"):
         state = replace(state, drafts=context.tasks.count_with_drafts())
@@ -116,7 +128,7 @@ def run_pass(context: ProjectContext, *, thorough: bool = False, in_worker: bool
 
 
 def _sum_up(
-    stored: StoredTasks,
+    team: Team,
     plan: Plan,
     seen: Snapshot,
     corpus: Corpus,
@@ -128,8 +140,9 @@ def _sum_up(
     tally = tally_of(plan, seen, corpus.votes, sum(unknown, Counter()))
     near_the_end = all(p.is_labeled or p.task.places.taken for p in plan.tasks)
     awaited = {person: near_the_end and left > 0 for person, left in tally.open_to.items()}
-    people.note_awaited(stored.home, stored.project.id, awaited, now)
-    return tally
+    people.note_awaited(team.stored.home, team.stored.project.id, awaited, now)
+    checks = sum(map(len, team.stored.checks.field("takers").values()))
+    return replace(tally, checks=checks, team_warnings=list(team.warnings(tasks, now)))
 
 
 @dataclass
@@ -148,21 +161,28 @@ class _Writer:
         self._in_charge, self._scores = not project.undo.rival, Scores(self.context, self.stored)
         self.label = shown if names.is_ours(shown) else project.sync.label
 
-    def _column(self, column: str, plans: list[TaskPlan]) -> bool:
-        return publish_column(self.context, self.stored, plans, self.tasks, column)
+    def _column(self, column: str, plans: list[TaskPlan], *, urgent: bool = True) -> bool:
+        return publish_column(self.context, self.stored, plans, self.tasks, column, urgent=urgent)
 
-    def urgent(self, members: list[Member], *, every_tab: bool) -> bool:
-        """Write flags, reopen and close tasks, and address those that wait for someone."""
+    def urgent(self, members: list[Member], arrived: set[int], *, every_tab: bool) -> bool:
+        """Write flags, reopen and close tasks, and address those that are meant for someone.
+
+        Known answers are hidden first. Those who have `arrived` by their link get their tab mended.
+        """
+        known = [plan for plan in self.plans if plan.task.review.is_known]
+        hidden = all(self._column(c, known) for c in (names.CONSENSUS_COLUMN, names.FINAL_COLUMN))
+        plans = self.plans if hidden else [p for p in self.plans if not p.task.review.is_known]
         routed = [plan for plan in self.plans if plan.state.person is not None]
-        shown = (
-            (p.state.person, self.tasks[p.task.id].columns.get(names.FOR_COLUMN)) for p in routed
-        )
-        asked = {person for person, cell in shown if every_tab or cell != names.addressee(person)}
-        tabs.add_missing(self.context, [tabs.personal_tab(m) for m in members if m.id in asked])
-        finished = self._column(names.FLAG_COLUMN, self.plans)
-        finished &= publish_places(self.context, self.stored, self.plans)
-        self._column(names.REASON_COLUMN, routed)  # Whoever is asked is told why at once.
-        finished &= self._column(names.FOR_COLUMN, self.plans)
+        shown = ((p.state, self.tasks[p.task.id].columns.get(names.FOR_COLUMN)) for p in routed)
+        asked = {
+            s.person for s, cell in shown if every_tab or cell != names.addressees(s.meant_for)
+        }
+        wanted = [tabs.personal_tab(m) for m in members if m.id in asked or m.id in arrived]
+        tabs.add_missing(self.context, wanted)
+        finished = hidden & self._column(names.FLAG_COLUMN, self.plans)
+        finished &= publish_places(self.context, self.stored, plans)
+        self._column(names.REASON_COLUMN, routed, urgent=False)  # Whoever is asked is told why.
+        finished &= self._column(names.FOR_COLUMN, plans)
         if self._in_charge and self.label and not self.context.throttle.allows("slow work"):
             self._scores.publish_moves(self.plans, self.label)
         return finished
@@ -191,7 +211,7 @@ class _Writer:
         finished = True
         for chore, column in _OTHER_COLUMNS.items():
             if self.context.throttle.allows(chore):
-                finished &= self._column(column, self.plans)
+                finished &= self._column(column, self.plans, urgent=False)
             elif finished:
                 finished = not changes.cells(self.plans, self.tasks, column)
         return finished

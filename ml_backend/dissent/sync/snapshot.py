@@ -16,7 +16,7 @@ from dissent.planning.assessment import Assessment
 from dissent.planning.locks import NO_LOCKS, Locks
 from dissent.planning.planner import Plan
 from dissent.planning.routing import available_viewpoints, worth_of_each
-from dissent.planning.snapshot import Snapshot, TaskSnapshot
+from dissent.planning.snapshot import NO_REVIEW, Review, Snapshot, TaskSnapshot
 from dissent.store.records import PartialPlan, Task
 from dissent.store.tasks import Ids, StoredTasks
 from dissent.training.profiles import Served
@@ -70,6 +70,7 @@ def take_snapshot(
     roster: Roster,
     locks: Mapping[int, Locks],
     part: PartialPlan | None = None,
+    reviews: Mapping[int, Review] | None = None,
 ) -> Snapshot:
     """Return the given tasks, which are all or those of the `part`, as the planner sees them."""
     project, audit, ledgers = stored.project, stored.audit(), stored.ledgers.read()
@@ -84,9 +85,8 @@ def take_snapshot(
 
     def seen(i: int, task: Task, most: int = project.most_votes) -> TaskSnapshot:
         kept = states.get(i), ledgers.get(i), overrides.get(i), locks.get(i, NO_LOCKS)
-        return TaskSnapshot(
-            i, task, assessed[i], most, audit.has(i), *kept, bool(task.unknown_labels)
-        )
+        rest = bool(task.unknown_labels), (reviews or {}).get(i, NO_REVIEW)
+        return TaskSnapshot(i, task, assessed[i], most, audit.has(i), *kept, *rest)
 
     return Snapshot(
         [seen(*pair) for pair in tasks.items()],

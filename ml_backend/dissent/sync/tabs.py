@@ -3,14 +3,15 @@
 import json
 from typing import Any
 
-from dissent.names import COLUMNS, DISAGREEMENT_COLUMN, FLAG_COLUMN, FOR_COLUMN, addressee
+from dissent import names
+from dissent.names import COLUMNS, DISAGREEMENT_COLUMN, FLAG_COLUMN, FOR_COLUMN, addressed_to
 from dissent.planning.flags import Flag
 from dissent.studio.client import Member
 from dissent.studio.project import Tab
 from dissent.studio.tasks import where
 from dissent.sync.context import ProjectContext
 
-_FOR_YOU = "For you: "
+_OF_A_STREAM = ("filters", "selected", "ordering")
 # Without a list of hidden columns a tab shows every one, colleagues' votes among them.
 _HIDDEN = [
     f"tasks:{column}"
@@ -56,9 +57,14 @@ def wanted_tabs() -> list[dict[str, Any]]:
 
 
 def personal_tab(person: Member) -> dict[str, Any]:
-    """Return the tab of the tasks that wait for one person. It says nothing of why."""
-    theirs = (f"data.{FOR_COLUMN}", "equal", "String", addressee(person.id))
-    return _tab(_FOR_YOU + person.email, theirs)
+    """Return the tab of the tasks that wait for one person. It says nothing of why.
+
+    Their link leads into its stream. A browser that has used "Label All Tasks" drops a tab's filter
+    unless all its tasks are selected, and only a saved tab stays so through a reload.
+    """
+    theirs = (f"data.{FOR_COLUMN}", "regex", "String", addressed_to(person.id))
+    stream = {"ordering": ["tasks:predictions_score"], "selected": {"all": True, "excluded": []}}
+    return _tab(names.personal_tab(person.email), theirs) | stream
 
 
 def our_tab(title: str, tabs: list[Tab], recorded: dict[str, int]) -> Tab | None:
@@ -72,13 +78,19 @@ def our_tab(title: str, tabs: list[Tab], recorded: dict[str, int]) -> Tab | None
 
 def is_personal(tab: Tab) -> bool:
     """Say whether a tab is someone's `personal_tab`."""
-    return str(tab.data.get("title")).startswith(_FOR_YOU) and FOR_COLUMN in json.dumps(tab.data)
+    return str(tab.data.get("title")).startswith(
+        names.personal_tab("")
+    ) and FOR_COLUMN in json.dumps(tab.data)
 
 
 def add_missing(context: ProjectContext, wanted: list[dict[str, Any]]) -> None:
-    """Add those of the tabs that a connected project lacks."""
+    """Add those of the tabs that a connected project lacks, and mend personal ones."""
     existing = context.project.tabs() if wanted else []
     for data in wanted:
         recorded = context.home.project(context.id).undo.tabs
-        if not our_tab(data["title"], existing, recorded):
-            context.remember(tabs=recorded | {data["title"]: context.project.add_tab(data)})
+        found = our_tab(data["title"], existing, recorded)
+        if found and "selected" in data and any(found.data.get(k) != data[k] for k in _OF_A_STREAM):
+            context.project.set_tab(found.id, data)
+        tab_id = found.id if found else context.project.add_tab(data)
+        if recorded.get(data["title"]) != tab_id:
+            context.remember(tabs=recorded | {data["title"]: tab_id})

@@ -25,6 +25,7 @@ Chore = Literal[
     "disagreement",
     "consensus",
     "confidence",
+    "final",
     "predictions",
     "recommended",
     "drafts",
@@ -32,7 +33,16 @@ Chore = Literal[
 ]
 """Slow work has no turn: comparing every task, and rewriting or renaming predictions in bulk."""
 _OFTEN = ("reasons", "disagreement")
-_TURNS = (*_OFTEN, "predictions", *_OFTEN, "recommended", "drafts", "consensus", "confidence")
+_TURNS = (
+    *_OFTEN,
+    "predictions",
+    "final",
+    *_OFTEN,
+    "recommended",
+    "drafts",
+    "consensus",
+    "confidence",
+)
 PASSES_A_TURN, OPEN_FOR_EACH = 2, 3
 LULL_SECONDS, LONGEST_LULL_SECONDS, LULL_TASKS_A_SECOND = 6, 60, 100
 """A lull is a time with no new vote. A large project, whose writes are long, needs a long one."""
@@ -120,7 +130,13 @@ class Throttle:
         return replace(self, running_dry=open_tasks < OPEN_FOR_EACH * len(roster.people))
 
     def part(
-        self, project: Project, roster: Roster, changed: Collection[int], *, voted: bool
+        self,
+        project: Project,
+        roster: Roster,
+        changed: Collection[int],
+        *,
+        voted: bool,
+        review: str = "",
     ) -> PartialPlan | None:
         """Return the tasks to plan, with those that have changed, or None if all must be."""
         last, is_busy = project.sync.partial, voted or self.turn is not None
@@ -128,7 +144,12 @@ class Throttle:
             return None
         tasks = sorted({*last.tasks, *changed})
         same = (last.options, last.roster) == (project.options, sorted(roster.people))
-        stands = same and time.time() < last.until and len(tasks) <= MOST_IN_PART
+        stands = (
+            same
+            and last.review == review
+            and time.time() < last.until
+            and len(tasks) <= MOST_IN_PART
+        )
         return replace(last, tasks=tasks) if stands else None
 
     def after(self, state: SyncState) -> SyncState:
@@ -138,7 +159,7 @@ class Throttle:
         return replace(state, put_off=True, turn=self.turn)
 
 
-def next_part(plan: Plan, project: Snapshot) -> PartialPlan | None:
+def next_part(plan: Plan, project: Snapshot, review: str = "") -> PartialPlan | None:
     """Return the part to follow after a plan of every task, or None in a small project."""
     if len(plan.tasks) < LARGE:
         return None
@@ -149,4 +170,7 @@ def next_part(plan: Plan, project: Snapshot) -> PartialPlan | None:
     ]
     wait = min(max(len(plan.tasks) / TASKS_A_SECOND, SHORTEST_SECONDS), LONGEST_SECONDS)
     tasks, people = [i for *_, i in sorted(unmet)[:NEXT_IN_LINE]], sorted(project.roster.people)
-    return PartialPlan(tasks, time.time() + wait, project.options, people, plan.reserve)
+    if project.workers and project.workers.by_link:  # Their hands are filled from these.
+        ahead = [p.task.id for p in plan.tasks if not p.is_labeled][: 2 * NEXT_IN_LINE]
+        tasks = sorted({*tasks, *ahead, *(p.task.id for p in plan.tasks if p.state.dealt)})
+    return PartialPlan(tasks, time.time() + wait, project.options, people, plan.reserve, review)

@@ -5,11 +5,14 @@ from functools import partial
 from dissent.encoders.naming import encoder_name, tuning_of
 from dissent.progress import Progress, silent
 from dissent.store.home import Home
+from dissent.store.models import versions
+from dissent.store.people import people_of
 from dissent.store.records import ModelVersion
 from dissent.store.tasks import StoredTasks
 from dissent.training import fast, pruning, registry
 from dissent.training.embeddings import Embedder
 from dissent.training.promotion import train_next
+from dissent.training.registry import Serving
 
 
 def retrain(
@@ -29,7 +32,8 @@ def retrain(
             serving.model.card.encoder if built_on == encoder_name(home.settings.encoder) else None
         )
     embedders = Embedder(home, encoder), partial(Embedder, home)
-    candidate, promote, why = train_next(corpus, serving, *embedders, adaptive, progress)
+    rival = Serving() if _learnt_from_others(home, project_id, serving) else serving
+    candidate, promote, why = train_next(corpus, rival, *embedders, adaptive, progress)
     now = home.project(project_id)
     serving = registry.serving(home, now)
     if now.options.hold_model and serving.model and serving.model.card.panel == adaptive.panel:
@@ -41,6 +45,13 @@ def retrain(
     home.update_project(project_id, **changes)
     pruning.tidy(home, project_id)
     return run
+
+
+def _learnt_from_others(home: Home, project_id: int, serving: Serving) -> bool:
+    """Say whether someone's answers were set aside, or restored, after a model was trained."""
+    changed = max((person.set_aside_at or 0 for person in people_of(home, project_id)), default=0)
+    runs = versions(home, project_id)
+    return any(run.version == serving.version and run.trained_at < changed for run in runs)
 
 
 def encode_tasks(home: Home, project_id: int, progress: Progress, deadline: float) -> bool:

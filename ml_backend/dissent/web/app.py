@@ -4,11 +4,23 @@ from flask import Flask, Response, jsonify, request
 from flask_wtf.csrf import CSRFError, CSRFProtect
 from werkzeug.exceptions import HTTPException
 
-from dissent.errors import DissentError, UnknownError
+from dissent.errors import ConflictError, DissentError, UnknownError
 from dissent.jobs.dashboard import Summaries
 from dissent.limits import LARGEST_ID
 from dissent.reports.pages.render import STATIC
-from dissent.web import actions, connecting, guard, login, pages, site
+from dissent.web import (
+    actions,
+    connecting,
+    downloads,
+    guard,
+    login,
+    pages,
+    personal,
+    programs,
+    review,
+    site,
+    team,
+)
 from dissent.web.metrics import Metrics
 from dissent.web.protocol import Answers, protocol_routes
 from dissent.web.sessions import SESSION_SECONDS
@@ -41,9 +53,11 @@ def create_app(answers: Answers, helpers: site.Helpers | None = None) -> Flask:
     metrics.watch(app)
     app.before_request(guard.limit_size)
     app.before_request(login.require_login)
-    CSRFProtect(app).exempt(protocol)
-    for routes in (protocol, login.routes, pages.routes, actions.routes, connecting.routes):
-        app.register_blueprint(routes)
+    forms = CSRFProtect(app)
+    for routes in (protocol, programs.routes):  # No cookie opens these.
+        app.register_blueprint(forms.exempt(routes))
+    for module in (login, pages, actions, connecting, downloads, review, team, personal):
+        app.register_blueprint(module.routes)
     app.register_error_handler(HTTPException, _refused)
     app.register_error_handler(DissentError, _refused)
     app.after_request(_with_headers)
@@ -56,7 +70,8 @@ def _refused(error: HTTPException | DissentError) -> tuple[Response, int]:
     elif isinstance(error, HTTPException):
         cause, status = str(error.description), error.code or 500
     else:
-        cause, status = str(error), 404 if isinstance(error, UnknownError) else 503
+        usual = 422 if request.blueprint == "programs" else 503
+        cause, status = str(error), {UnknownError: 404, ConflictError: 409}.get(type(error), usual)
     if request.blueprint == "protocol" or site.wants_json():
         return jsonify(error=cause), status
     return site.page("error", "That did not work", cause=cause), status

@@ -1,17 +1,22 @@
 """Reading the dashboard's forms and query strings, and saying what is wrong with them."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import parse_qsl
 
+from flask import request
 from pydantic import BaseModel, Field, ValidationError
+from werkzeug.exceptions import BadRequest
 
-from dissent.choices import Goal, Level
+from dissent.choices import Goal, GroundTruth, Level
 from dissent.errors import DissentError
 from dissent.jobs.dashboard import Export
 from dissent.limits import LARGEST_ID, MOST_VOTES
-from dissent.manage.actions import Action
+from dissent.manage.actions import Change
+from dissent.planning.flags import Flag
 from dissent.planning.options import Options
+from dissent.reports.views.person import Show
 from dissent.store.listing import Order
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -45,6 +50,19 @@ class Settings(Spending):
     retrain_schedule: Short | None = Field(None, title="Schedule")
     release_after: Short = Options().release_after
     idle_after: Short = Options().idle_after
+    reroute_after: Short = Options().reroute_after
+    confidence: float = Field(Options().confidence, ge=0.5, le=0.999)
+    audit_share: float = Field(Options().audit_share, ge=0, le=1, title="Audit sample")
+    finetune_schedule: Short = Field(Options().finetune_schedule, title="Fine-tuning")
+    finetune_minutes: int | None = Field(None, ge=1, le=10**6, title="Minutes of fine-tuning")
+    hold_model: bool = False
+    control: Short | None = None
+    level: Level | None = None
+    ground_truth: GroundTruth = GroundTruth.REVIEWED
+    answer_key: Short | None = Field(None, title="Data key of known answers")
+    qualify_tasks: int | None = Field(None, ge=0, le=MOST_VOTES, title="Tasks to qualify on")
+    pass_mark: float = Field(Options().pass_mark, ge=0, le=1, title="Pass mark")
+    check_share: float | None = Field(None, ge=0, le=0.5, title="Share of checks")
 
 
 class Connecting(Spending):
@@ -61,21 +79,46 @@ class Searching(BaseModel):
     """See `Search`."""
 
     q: Short = ""
-    flag: Literal["needs_more", "needs_different", "contested", "settled", "none", ""] = ""
+    flag: Literal[
+        "needs_more", "needs_different", "contested", "settled", "decided", "none", ""
+    ] = ""
     order: Order = "expected"
     page: Id = 1
 
 
-class Deciding(BaseModel):
-    """A manager's word on a task."""
+class Paging(BaseModel):
+    """A page of a list."""
 
-    ruling: Action
+    page: Id = 1
+
+
+class Showing(Paging):
+    """Which of someone's answers to list."""
+
+    show: Show = "all"
+
+
+class Reviewing(BaseModel):
+    """See `review_queue`."""
+
+    flag: Flag = Flag.CONTESTED
+    skip: int = Field(0, ge=0, le=LARGEST_ID)
+
+
+class Deciding(BaseModel):
+    """A reviewer's word on a task. The label comes apart, as there can be several."""
+
+    ruling: Literal["label", "accept", "ambiguous", "dropped"] = "label"
+    note: str = ""
+    seen: int | None = None
+    known: bool = False
 
 
 class Naming(BaseModel):
     """A guideline round."""
 
     name: Short
+    at: datetime | None = Field(None, title="Its start", ge=datetime(1971, 1, 1))
 
 
 class Serving(BaseModel):
@@ -95,20 +138,26 @@ class Rostering(BaseModel):
     """A change to the roster."""
 
     person: Short
-    change: Literal["add", "pause"]
+    change: Change | Literal["invite"]
 
 
 class Exporting(BaseModel):
     """A download."""
 
-    what: Export
+    what: Export = "labels"
     format: Literal["csv", "jsonl", "parquet"] = "csv"
+    names: bool = True
+    texts: bool = True
 
 
-def read(model: type[Model], given: Mapping[str, str]) -> Model:
+def read(model: type[Model], given: Mapping[str, Any]) -> Model:
     """Check the fields. One that is blank counts as set, to None, if it can be that."""
-    known = {name: given[name].strip() or None for name in model.model_fields if name in given}
-    filled = {k: v for k, v in known.items() if v or model.model_fields[k].default is None}
+    known = {name: given[name] for name in model.model_fields if name in given}
+    known |= {
+        name: value.strip() or None for name, value in known.items() if isinstance(value, str)
+    }
+    fields = model.model_fields
+    filled = {k: v for k, v in known.items() if v is not None or fields[k].default is None}
     try:
         return model.model_validate(filled)
     except ValidationError as error:
@@ -117,6 +166,14 @@ def read(model: type[Model], given: Mapping[str, str]) -> Model:
         cause = _CAUSES.get(problem["type"], problem["msg"])
         title = model.model_fields[name].title or name.capitalize()
         raise DissentError(f"{title}: {cause}.") from None
+
+
+def query(model: type[Model]) -> Model:
+    """Check the request's query string."""
+    try:
+        return read(model, request.args)
+    except DissentError as error:
+        raise BadRequest(str(error)) from None
 
 
 def changed_settings(given: Mapping[str, str]) -> dict[str, Any]:

@@ -1,10 +1,11 @@
 """What the dashboard's routes share: the home, links, and rendering a page."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from flask import Response, current_app, g, get_flashed_messages, request, url_for
+from flask import Response, current_app, g, get_flashed_messages, request, session, url_for
 from flask_wtf.csrf import generate_csrf
 from werkzeug.routing import IntegerConverter, Map
 
@@ -14,6 +15,7 @@ from dissent.jobs.dashboard import Summaries
 from dissent.reports.pages.render import render
 from dissent.reports.views.figures import Document
 from dissent.store.home import Home
+from dissent.store.tasks import StoredTasks
 from dissent.vote_model.explanation import Effect
 from dissent.web.sessions import Sessions
 
@@ -25,6 +27,7 @@ FIELDS = {
     "reopen": '"Reopening tasks"',
     "control": '"Control"',
     "backend_url": '"Backend address"',
+    "ground_truth": '"Ground-truth annotations" in the settings',
 }
 """What the forms call each `Option`."""
 _SHORTCUTS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -43,11 +46,12 @@ class Helpers:
 
 @dataclass(frozen=True)
 class Site:
-    """One app's state."""
+    """One app's state. Each project's reviewers are `looking` at a task, since some time."""
 
     home: Home
     helpers: Helpers
     sessions: Sessions = field(default_factory=Sessions)
+    looking: dict[tuple[int, str], tuple[int, float]] = field(default_factory=dict)
 
 
 def current() -> Site:
@@ -73,6 +77,11 @@ def wants_json() -> bool:
     return request.path.startswith("/api/")
 
 
+def stored(project_id: int) -> StoredTasks:
+    """Return a connected project's tasks."""
+    return StoredTasks(current().home, current().home.project(project_id))
+
+
 def in_page_words(error: DissentError) -> str:
     """Return an error's message, with the fields of a form for the options that it names."""
     return worded(error.args, FIELDS)
@@ -90,6 +99,11 @@ def link(name: str, **values: Any) -> str:
     return url_for(rule.endpoint, **values, **more)
 
 
+def own_page(address: str) -> str | None:
+    """Return an address that a request gave, if it is one of the dashboard's pages."""
+    return address if re.fullmatch(r"/(projects|connect)[\w/?=&%+.-]*", address, re.ASCII) else None
+
+
 def page(template: str, title: str, doc: Document | None = None, **values: Any) -> Response:
     """Return a page of the dashboard."""
     shared = {
@@ -100,13 +114,16 @@ def page(template: str, title: str, doc: Document | None = None, **values: Any) 
         "tab": template,
         "live": True,
         "link": link,
-        "static": _static,
+        "static": static,
         "logged_in": g.get("logged_in", False),
+        "reviewer": session.get("reviewer", ""),
+        "here": request.full_path.rstrip("?"),
         "csrf_token": generate_csrf(),
         "messages": get_flashed_messages(with_categories=True),
     }
     return Response(render(template, **shared | values), content_type="text/html; charset=utf-8")
 
 
-def _static(name: str) -> str:
+def static(name: str) -> str:
+    """Return the address of a style sheet or script."""
     return url_for("static", filename=name)

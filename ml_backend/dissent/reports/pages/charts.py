@@ -101,6 +101,17 @@ def trend(batches: list[Document]) -> Chart:
     return chart.join()
 
 
+def person_trend(batches: list[Document]) -> Chart:
+    """Chart how often someone's answers match the consensus, over batches of them."""
+    places = [(float(n), str(n)) for n in range(1, len(batches) + 1)]
+    label = f"Batches of about {batches[0]['tasks']:,} answers, earliest first"
+    x = Axis(label, 0.5, len(batches) + 0.5, places, LEFT, RIGHT)
+    chart = Chart(x, _axis("Share that match", [1], upright=True))
+    for place, batch in enumerate(batches, 1):
+        chart.add_estimate(place, batch, f"{batch['value']:.0%} of {batch['tasks']:,}")
+    return chart.join()
+
+
 def histogram(found: Document, name: str) -> Chart:
     """Chart how many tasks have each `predicted` or `observed` disagreement."""
     counts, step = found[name], found["step"]

@@ -9,7 +9,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from dissent.choices import Goal
+from dissent.choices import Goal, Level
 from dissent.coefficients.coefficient import Coefficient
 from dissent.coefficients.measures import NOT_SETS, TITLES, UNORDERED, in_words
 from dissent.domain import Estimate
@@ -22,8 +22,8 @@ STATIC = Path(__file__).with_name("static")
 FLAGS = {
     "needs_more": ("Needs more", "Another vote could change the result."),
     "needs_different": ("Needs different", "People who may see it otherwise have not voted."),
-    "contested": ("Contested", "More votes will not settle it: discuss it."),
-    "settled": ("Settled", "It has enough votes."),
+    "contested": ("Contested", "More votes will not settle it: review it."),
+    "settled": ("Settled", "It has enough votes, or was decided."),
 }
 _SECTIONS = {
     "settings": "",
@@ -31,6 +31,8 @@ _SECTIONS = {
     "contested": "tasks",
     "needs_more": "tasks",
     "studio": "",
+    "review": "tasks",
+    "person": "",
 }
 
 
@@ -51,6 +53,7 @@ def _templates() -> Environment:
         "n": "{:,}".format,
         "as": lambda value, style: "–" if value is None else format(value, style),  # noqa: RUF001
         "counted": count,
+        "as_options": lambda names: [(name, name) for name in names],
         "when": when,
         "sure": lambda confidence: f"{two_places(confidence):.2f}",
         "brief": lambda found, style: brief(_estimate(found), style),
@@ -61,7 +64,9 @@ def _templates() -> Environment:
     templates.filters.update(filters)
     templates.globals.update(
         charts=charts,
+        zone=lambda: time.strftime("%Z"),
         FLAGS=FLAGS,
+        LEVELS=[("", "As the control implies"), *((level, level.capitalize()) for level in Level)],
         TITLES=TITLES,
         NOT_APPLICABLE=(UNORDERED, NOT_SETS),
     )

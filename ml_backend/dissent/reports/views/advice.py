@@ -1,6 +1,6 @@
 """What a manager should do next, and how far to trust the model, in plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from dissent.domain import Estimate
 from dissent.reports.views.figures import Document
@@ -21,11 +21,14 @@ def _step(action: str, why: str, page: str, *, urgent: bool = False) -> Document
     return {"action": action, "why": why, "page": page, "urgent": urgent}
 
 
-def next_steps(overview: Document, summary: Document | None) -> list[Document]:
+def next_steps(
+    overview: Document, summary: Document | None, of_team: Collection[str] = ()
+) -> list[Document]:
     """Return the things to do, the most pressing first. `page` says where to do each."""
     steps = [_step("Fix a failure", text, "", urgent=True) for text in overview["failures"]]
     steps += [
-        _step("Look into this", text, "settings", urgent=True) for text in overview["warnings"]
+        _step("Look into this", text, "annotators" if text in of_team else "settings", urgent=True)
+        for text in overview["warnings"]
     ]
     progress = overview["progress"]
     if progress is None:
@@ -37,7 +40,7 @@ def next_steps(overview: Document, summary: Document | None) -> list[Document]:
         steps += _quality(summary)
     if contested := overview["flags"]["contested"]:
         why = f"More votes will not settle {count(contested, 'task')}."
-        steps.append(_step("Discuss the contested tasks", why, "contested"))
+        steps.append(_step("Review the contested tasks", why, "review"))
     if progress["open_tasks"]:
         why = f"Label Studio has {count(progress['open_tasks'], 'open task')} for your annotators."
         steps.append(
@@ -48,7 +51,7 @@ def next_steps(overview: Document, summary: Document | None) -> list[Document]:
             why = f"The label of {count(doubtful, 'task')} is still in doubt."
             steps.append(_step("Collect more votes", why, "needs_more"))
     elif overview["finished"]:
-        steps.append(_step("Export the labels", "The project is finished.", "exports"))
+        steps.append(_step("Export the data set", "The project is finished.", "exports"))
     if recruit := overview["recruit"]:
         who, tasks = recruit[0]["who"], count(recruit[0]["tasks"], "task")
         why = f"A view is missing from {tasks}, and nobody is left to give it. Look for {who}."
@@ -66,12 +69,14 @@ def _spending(overview: Document) -> Iterator[Document]:
 
 def _quality(summary: Document) -> Iterator[Document]:
     if warned := sum(bool(person["warnings"]) for person in summary["annotators"]):
-        why = f"There are signs of careless or drifting work by {count(warned, 'annotator')}."
+        why = (
+            f"There are signs of careless, wrong or drifting work by {count(warned, 'annotator')}."
+        )
         yield _step("Look at some annotators' votes", why, "annotators")
     if summary["labels_used"] == 1:
         why = "Every vote so far is the same label, so nothing here shows that people can differ."
         yield _step("Check the votes", why, "agreement")
-    if (now := summary["headline"]["standing"])["meets"] is False:
+    if (now := summary["headline"]["standing"])["meets"] is False and not warned:
         yield _step("Check the guidelines", now["sentence"], "agreement")
 
 

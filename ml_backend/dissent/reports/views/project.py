@@ -17,10 +17,19 @@ from dissent.store.home import Home
 from dissent.store.jobs import Kind
 from dissent.store.profiles import load_profiles
 from dissent.store.records import Project, State, Summary
+from dissent.store.review_records import Origin
 from dissent.store.service import running_service
+from dissent.store.tasks import StoredTasks
 from dissent.training import registry, triggers
 from dissent.training.profiles import used_attributes
 
+_PLAIN_DEFAULTS: tuple[str, ...] = (
+    "release_after",
+    "idle_after",
+    "reroute_after",
+    "finetune_schedule",
+)
+_PLAIN_DEFAULTS += ("target", "confidence", "audit_share", "pass_mark")
 _PROGRESS = ("tasks", "voted_tasks", "open_tasks", "votes", "annotators")
 
 
@@ -105,6 +114,7 @@ class Views:
             "flags": flag_counts(self.project),
             **self._figures("headline", "savings"),
             "extra_votes": extra_votes(self.project),
+            "checks": self.project.tally.checks,
             "recruit": self._routing()["recruit"],
             "model": {name: model[name] for name in ("version", "summary", "trust")},
             "jobs": work,
@@ -114,7 +124,9 @@ class Views:
             **ending(self.home, self.project),
         }
         figures = self.summary.figures if self.summary else None
-        return found | {"next_steps": advice.next_steps(found, figures)}
+        return found | {
+            "next_steps": advice.next_steps(found, figures, self.project.tally.team_warnings)
+        }
 
     def agreement(self) -> Document:
         """Return `dissent agreement`'s report, with the two matrices."""
@@ -167,13 +179,18 @@ class Views:
                 ),
                 "retrain_votes": triggers.votes_per_retrain(votes, settings.retrain_votes),
                 "retrain_schedule": settings.retrain_schedule,
-                "release_after": Options().release_after,
-                "idle_after": Options().idle_after,
                 "usual_overlap": self.project.mirror.overlap,
-                "target": Options().target,
+                "control": self.project.question.control,
+                "check_share": Options(qualify_tasks=options.qualify_tasks).checked_share,
+                "finetune_minutes": 30,
+                **{name: getattr(Options(), name) for name in _PLAIN_DEFAULTS},
             },
             "extra_votes": extra_votes(self.project),
             "labels": self.project.question.scale.labels,
+            "controls": [self.project.question.control, *self.project.question.other_controls],
+            "imported_truths": StoredTasks(self.home, self.project).truths.count(
+                origin=Origin.IMPORT
+            ),
             "unknown_labels": self.project.tally.unknown_labels,
             "profiles": len(load_profiles(self.home)),
             "survey": survey

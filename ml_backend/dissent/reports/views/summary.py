@@ -9,7 +9,7 @@ from dissent.reports.saving import live_saving
 from dissent.reports.source import from_project
 from dissent.reports.views import model_figures
 from dissent.reports.views.figures import summarise
-from dissent.store import profiles
+from dissent.store import profiles, review
 from dissent.store.home import Home
 from dissent.store.records import Project, Summary
 from dissent.store.rounds import rounds_of
@@ -24,6 +24,7 @@ FORMAT = 3
 
 def basis_of(home: Home, project: Project) -> str:
     """Return a text that changes whenever the figures would."""
+    stored = StoredTasks(home, project)
     tally, fit = project.tally, profiles.profile_fit(home, project)
     parts = [
         [project.vote_changes, project.serving_version, project.options, project.question],
@@ -31,6 +32,7 @@ def basis_of(home: Home, project: Project) -> str:
         [tally.provisional, project.undo.connected_at],
         [project.sync.unread, project.sync.basis, rounds_of(home, project.id), fit and fit.basis],
         [profiles.digest(profiles.load_profiles(home)), home.settings.smallest_group],
+        [review.final_labels(stored), review.known_answers(stored)],
     ]
     return f"{FORMAT} {hashlib.blake2b(ascii(parts).encode(), digest_size=12).hexdigest()}"
 

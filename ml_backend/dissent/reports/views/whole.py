@@ -1,7 +1,9 @@
 """All views at once, for the report in one file: of a project, or of a file of votes."""
 
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, replace
+
+import numpy as np
 
 from dissent.answers.kinds import KINDS
 from dissent.errors import DissentError
@@ -11,24 +13,27 @@ from dissent.reports.profiles import make_up
 from dissent.reports.source import Source
 from dissent.reports.views import advice
 from dissent.reports.views.figures import Document, summarise
+from dissent.reports.views.omitting import without_emails
 from dissent.reports.views.project import Views, heading
 from dissent.reports.views.summary import fresh_summary
 from dissent.reports.views.tasks import task_list, task_row
 from dissent.store.home import Home
 from dissent.store.listing import Search
+from dissent.store.people import emails
 
 LISTED_TASKS = 200
 
 
-def of_project(home: Home, project_id: int) -> Document:
+def of_project(home: Home, project_id: int, *, names: bool = True) -> Document:
     """Return a project's views as of its last sync."""
     project = home.project(project_id)
     views = Views(home, project, fresh_summary(home, project))
-    return {
+    found = {
         "project": heading(home, project),
         "tasks": task_list(home, project, Search(), LISTED_TASKS),
         **{n: getattr(views, n)() for n in ("overview", "agreement", "annotators", "model")},
     }
+    return found if names else without_emails(found, emails(home).values())
 
 
 def of_file(source: Source, title: str, max_votes: int, smallest_group: int) -> Document:
@@ -39,7 +44,13 @@ def of_file(source: Source, title: str, max_votes: int, smallest_group: int) -> 
         raise DissentError("There are no votes to report on.")
     project = as_it_stands(corpus, max_votes)
     tasks = list(zip(project.assessments(), project.states(), strict=True))
-    figures, flags = summarise(source, tasks), Counter(state.flag for _, state in tasks)
+    decided = source.verdicts()
+    flagged = {
+        i: Flag.SETTLED if i in decided and decided[i].reason else state.flag
+        for i, (_, state) in zip(corpus.task_ids, tasks, strict=True)
+    }
+    settled = np.array([flagged.get(i) is Flag.SETTLED for i in source.corpus.task_ids])
+    figures, flags = summarise(replace(source, settled=settled), tasks), Counter(flagged.values())
     overview = {
         "progress": {
             "tasks": len(source.corpus.task_ids),
@@ -51,6 +62,7 @@ def of_file(source: Source, title: str, max_votes: int, smallest_group: int) -> 
         "flags": {str(flag): flags[flag] for flag in Flag},
         "headline": figures["headline"],
         **dict.fromkeys(("savings", "extra_votes", "model", "jobs")),
+        "checks": 0,
         "recruit": [],
         "failures": [],
         "warnings": [],
@@ -60,7 +72,8 @@ def of_file(source: Source, title: str, max_votes: int, smallest_group: int) -> 
         split = KINDS[corpus.kind].show(
             map(votes.label, votes.value[votes.task == t].tolist()), scale
         )
-        rows.append(task_row(corpus.task_ids[t], tasks[t], corpus.texts[t], split))
+        i, texts = corpus.task_ids[t], dict(zip(corpus.fields, corpus.texts[t], strict=True))
+        rows.append(task_row(i, tasks[t], texts, split, decided.get(i)))
     pool = make_up(source.profiles(), votes.annotators, smallest_group)
     return {
         "project": {

@@ -1,0 +1,37 @@
+"""Reading a column of known answers."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dissent.domain import Floats, Ints, Scale
+from dissent.files import columns
+from dissent.files.labels import label_key
+from dissent.files.options import ReadOptions
+from dissent.files.table import Table
+from dissent.files.truth import marks_column
+from dissent.files.votes import read_column
+
+
+def known_column(table: Table, options: ReadOptions) -> str | None:
+    """Return the column that the user named, or else one with a usual name."""
+    if options.answer_key:
+        return table.find([columns.column_key(options.answer_key)])
+    marks = columns.column_key(marks_column(table) or "")
+    return table.find(name for name in (*columns.GOLD, *columns.TRUTH) if name != marks)
+
+
+def read_known(
+    table: Table, name: str, row_task: Ints, tasks: int, scale: Scale, options: ReadOptions
+) -> tuple[Floats, dict[float, str]]:
+    """Return each task's known answer or NaN, and the label of each of those values."""
+    cells = table.column(name)
+    if scale.labels and not options.labels:  # The right answer may be one that nobody gave.
+        known = {label_key(label) for label in scale.labels} | columns.MISSING | {""}
+        unused = {label_key(v): v.strip() for v in cells.values if label_key(v) not in known}
+        if not scale.multiple:
+            scale = replace(scale, labels=(*scale.labels, *unused.values()))
+    labels, given = read_column(table, cells, range(len(cells)), scale, options)
+    found, rows = np.full(tasks, np.nan), ~np.isnan(given) & (row_task >= 0)
+    found[row_task[rows]] = given[rows]
+    return found, labels.scale.names(filter(None, labels.of.values()))

@@ -1,0 +1,70 @@
+"""Adding, suggesting and removing known answers."""
+
+import time
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from itertools import zip_longest
+
+from dissent.answers.typed import typed_label
+from dissent.errors import DissentError, UnknownError
+from dissent.files.table import Table
+from dissent.manage.task_lists import listed_labels
+from dissent.store import jobs
+from dissent.store.listing import unanimous
+from dissent.store.review import final_labels, known_answers
+from dissent.store.review_records import KnownAnswer, Origin
+from dissent.store.tasks import StoredTasks
+
+LOOKED_AT = 5000
+
+
+def add(stored: StoredTasks, labels: Mapping[int, str], origin: Origin) -> None:
+    """Store known answers: all of them, or none."""
+    question, finals, found = stored.project.question, final_labels(stored, labels), {}
+    if missing := labels.keys() - stored.tasks.field("taken", labels).keys():
+        raise UnknownError(f"Project {stored.project.id} has no task {min(missing)}.")
+    for i, given in labels.items():
+        if not (label := typed_label(given, question)):
+            scale = question.scale.describe()
+            raise DissentError(f"Task {i}: {given[:80]!r} is not on the scale ({scale}).")
+        if i in finals and finals[i].label != label:
+            raise DissentError(
+                f"A reviewer decided task {i} otherwise. Change that decision first."
+            )
+        found[i] = KnownAnswer(label, origin, 0.0 if origin is Origin.FILE else time.time())
+    stored.known.write(found)
+    jobs.request(stored.home, jobs.Kind.SYNC, stored.project.id)
+
+
+def add_table(stored: StoredTasks, table: Table) -> int:
+    """Store the known answers in a table, and return how many it has."""
+    rows, question = listed_labels(stored, table), stored.project.question
+    for row in (row for row in rows if not typed_label(row.label, question)):
+        cause = f"{row.label[:80]!r} is not on the scale ({question.scale.describe()})."
+        raise table.fault(row.number, cause)
+    add(stored, {row.task_id: row.label for row in rows}, Origin.FILE)
+    return len(rows)
+
+
+def remove(stored: StoredTasks, task_ids: Collection[int]) -> None:
+    """Forget known answers. Answers that were given to them as checks do not become votes."""
+    if others := set(task_ids) - stored.known.read(task_ids).keys():
+        raise DissentError(
+            f"Task {min(others)} has no known answer that was added in Dissent. One from its data "
+            "or from a ground-truth annotation is removed in Label Studio."
+        )
+    stored.known.delete(task_ids)
+    jobs.request(stored.home, jobs.Kind.SYNC, stored.project.id)
+
+
+def suggest(stored: StoredTasks, most: int) -> dict[int, str]:
+    """Return the surest unanimous tasks, each label in turn, so that no one answer passes."""
+    by_label, taken = defaultdict(list), {*known_answers(stored), *final_labels(stored)}
+    for task_id, consensus in unanimous(stored.home, stored.project, LOOKED_AT):
+        if task_id not in taken:
+            by_label[consensus].append(task_id)
+    chosen = [i for each in zip_longest(*by_label.values()) for i in each if i is not None][:most]
+    votes, scale = defaultdict(list), stored.project.question.scale
+    for vote in sorted(stored.votes(chosen), key=lambda vote: scale.value(vote.label) or 0):
+        votes[vote.task_id].append(vote.label)
+    return {i: votes[i][len(votes[i]) // 2] for i in chosen if votes[i]}

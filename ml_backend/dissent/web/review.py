@@ -1,0 +1,108 @@
+"""The routes by which a reviewer decides tasks, and keeps known answers."""
+
+from functools import partial
+
+from flask import Blueprint, request, session
+
+from dissent.choices import Ruling
+from dissent.domain.scale import set_label
+from dissent.errors import DissentError
+from dissent.limits import LARGEST_ID
+from dissent.manage import actions, known, review
+from dissent.manage.review import Proposal
+from dissent.store.home import Home
+from dissent.store.review_records import Origin
+from dissent.text import count
+from dissent.web import forms, site
+from dissent.web.changing import action, applied, uploaded_table
+from dissent.web.pages import PROJECT, TASK
+
+routes = Blueprint("review", __name__)
+_action = partial(action, routes)
+
+
+def _reviewer() -> str:
+    """There is one password for everyone, so a reviewer says who they are."""
+    if given := request.form.get("reviewer"):
+        session["reviewer"] = review.reviewer_named(given)
+    if not session.get("reviewer"):
+        raise DissentError("Give your name first. It is recorded with each decision.")
+    return str(session["reviewer"])
+
+
+def _ticked() -> dict[int, str]:
+    """Return the form's tasks, each with what the page showed of it after a colon."""
+    pairs = [value.partition(":")[::2] for value in request.form.getlist("task")]
+    if not pairs or not all(
+        i.isdecimal() and len(i) < 11 and int(i) <= LARGEST_ID for i, _ in pairs
+    ):
+        raise DissentError("Tick a task first.")
+    return {int(task_id): shown for task_id, shown in pairs}
+
+
+@_action(f"{PROJECT}/reviewer", "review")
+def name_reviewer(home: Home, project_id: int) -> str:
+    """Remember who is reviewing in this browser."""
+    return f"Your decisions are recorded as {_reviewer()}'s."
+
+
+@_action(f"{TASK}/decision", "task")
+def decide(home: Home, project_id: int, task_id: int) -> str:
+    """Give a task its final label, keep its split, or drop it."""
+    asked, given = forms.read(forms.Deciding, request.form), request.form.getlist("label")
+    ruling, label = Ruling.LABEL, None
+    if asked.ruling == "accept":  # The consensus that was shown, which may have changed since.
+        label = request.form.get("consensus", "")
+    elif asked.ruling == "label":
+        label = set_label(given) if "several" in request.form and given else "".join(given[-1:])
+    else:
+        ruling = Ruling(asked.ruling)
+    proposal = Proposal(task_id, ruling, label, asked.note, asked.seen, asked.known)
+    [made] = review.decide(home, project_id, [proposal], _reviewer())
+    return f"Task {task_id}: {review.in_words(made)}."
+
+
+@_action(f"{PROJECT}/decisions", "review")
+def accept_many(home: Home, project_id: int) -> str:
+    """Make the consensus that was shown the final label of several tasks."""
+    asked = [Proposal(task_id, label=shown) for task_id, shown in _ticked().items()]
+    review.decide(home, project_id, asked, _reviewer())
+    return f"Accepted the consensus of {count(len(asked), 'task')}."
+
+
+@_action(f"{PROJECT}/decisions/undo", "review")
+def undo(home: Home, project_id: int) -> str:
+    """Take decisions back."""
+    seen = {i: int(x) if x.isdecimal() and len(x) < 11 else None for i, x in _ticked().items()}
+    review.undo(home, project_id, seen)
+    return (
+        f"Undid the decision on {f'task {min(seen)}' if len(seen) == 1 else f'{len(seen)} tasks'}."
+    )
+
+
+@_action(TASK, "task")
+def ask_again(home: Home, project_id: int, task_id: int) -> str:
+    """Ask for another vote on a task, or take that back."""
+    if (asked := request.form.get("ruling")) not in ("more", "undo"):
+        raise DissentError("Reload the page.")
+    actions.ask_again(home, project_id, task_id, undo=asked == "undo")
+    done = "Asked for another vote." if asked == "more" else "Dissent decides about it again."
+    return f"{done} {applied(home, project_id)}"
+
+
+@_action(f"{PROJECT}/known-answers", "qualification")
+def add_known(home: Home, project_id: int) -> str:
+    """Add known answers: from a table, or those suggestions that were ticked."""
+    if "file" in request.files:
+        added = known.add_table(site.stored(project_id), uploaded_table())
+    else:
+        known.add(site.stored(project_id), _ticked(), Origin.CONSENSUS)
+        added = len(_ticked())
+    return f"Added {count(added, 'known answer')}."
+
+
+@_action(f"{PROJECT}/known-answers/remove", "qualification")
+def remove_known(home: Home, project_id: int) -> str:
+    """Forget known answers."""
+    known.remove(site.stored(project_id), _ticked())
+    return f"Removed {count(len(_ticked()), 'known answer')}."
