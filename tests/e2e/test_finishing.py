@@ -6,6 +6,9 @@ import zipfile
 
 import numpy as np
 
+from dissent.reports.status import project_status
+from dissent.settings import Settings
+from dissent.store.home import Home
 from tests.e2e.test_first_day import go
 from tests.support import browser
 from tests.support.accounts import choice
@@ -132,12 +135,18 @@ def test_a_manager_qualifies_excludes_reviews_and_hands_over(
         wait_for(lambda: not admin.task(project, alone)["is_labeled"])
 
         # The one who passed does what is left by their link, beside someone who has none.
-        while people[0].next_task(project) or not settled()["finished"]:
+        def work():
             if task := people[0].next_task(project):
                 people[0].vote(task, right[task])
             if isinstance(tab := careful.follow(links[0]), dict):
                 while task := careful.next_in(tab):
                     careful.vote(task, right[task])
+            elif "left a task open" in tab and (task := careful.next_task(project)):
+                careful.vote(task, right[task])
+            return project_status(store, project)["finished"]
+
+        store = Home(Settings(home=dissent.home))
+        wait_for(work, 180)
         assert "need not come back" in careful.follow(links[0])
         assert not settled()["extra_votes"]["beyond_plan"]
         alpha = settled()["krippendorff_alpha"]

@@ -31,8 +31,9 @@ SPLIT, NO, YES = (
 TABLE = [SPLIT, SPLIT, SPLIT, SPLIT, NO, NO, NO, YES, [None] * 5 + ["no"], [None] * 6]
 
 
-def logged_in(home, name):
+def logged_in(home, name, app=None):
     visitor = Visitor(home)
+    visitor.client = (app or visitor.app).test_client()
     visitor.log_in()
     visitor.post("/reviewer", reviewer=name)
     return visitor
@@ -62,7 +63,7 @@ def test_a_final_label_wins_everywhere_and_is_no_vote(ada, home):
     dissent.Project(1).decide(9, "YES", reviewer="Cy")
     assert ada.json("/review")["total"] == 1
     assert {task["task_id"] for task in ada.json("/tasks", flag="decided")["tasks"]} == {0, 1, 2, 9}
-    rows = dissent.Project(1).labels().set_index("task_id").fillna("")
+    rows = dissent.Project(1).labels().set_index("task_id").astype(object).fillna("")
     assert rows.loc[
         [0, 1, 2, 3, 9], ["label", "label_source", "reviewer", "flag"]
     ].values.tolist() == [
@@ -83,13 +84,13 @@ def test_a_final_label_wins_everywhere_and_is_no_vote(ada, home):
 
 
 def test_two_reviewers_never_overwrite_each_other_unawares(ada, home):
-    bo = logged_in(home, "Bo")
+    bo = logged_in(home, "Bo", ada.app)
     assert [each.json("/review")["task"]["task_id"] for each in (ada, bo)] == [0, 1]
     ada.post("/tasks/0/decision", label="no")
     assert "Ada decided task 0" in bo.post("/tasks/0/decision", label="yes").text
     assert "Ada decided task 0" in bo.post("/decisions", task=["1:yes", "0:yes"]).text
-    with pytest.raises(DissentError, match="--replace"):
-        run_here("decide", 1, 0, "yes")
+    with pytest.raises(DissentError, match="Ada decided"):
+        dissent.Project(1).decide(0, "yes")
     assert ada.json("/review")["decided"] == 1
     bo.post("/tasks/0/decision", label="yes", seen="1")
     assert "Bo decided task 0" in ada.post("/decisions/undo", task="0:1").text
@@ -157,7 +158,7 @@ def test_excluding_someone_costs_what_the_preview_said_and_can_be_undone(ada, ho
     assert (cost["votes"], ada.json("/agreement")["agreement"]["votes"]) == (2, 33)
     ada.post("/roster", person="5", change="exclude")
     after = plans(home)
-    assert sum(max(after[i].decision.wanted - n, 0) for i, n in before.items()) == cost["needed"]
+    assert (after[7].decision.wanted + after[8].decision.wanted) == cost["needed"] > 0
     emptied = after[8]
     assert (emptied.decision.flag, emptied.overlap, emptied.is_labeled) == (
         Flag.NEEDS_MORE,
@@ -258,7 +259,7 @@ def test_tokens_read_or_write_until_they_are_revoked_even_through_a_restore(ada,
     def post(path, headers, **body):
         return program.post(api + path, headers=headers, json=body)
 
-    one = [{"task_id": 0, "label": "no"}]
+    one = [{"task_id": 2, "label": "no"}]
     assert [post("/decisions", h, decisions=one).status_code for h in (reader, writer, writer)] == [
         403,
         200,
@@ -272,7 +273,7 @@ def test_tokens_read_or_write_until_they_are_revoked_even_through_a_restore(ada,
     ).json
     assert home.project(1).options == Options(budget=0, routing=False)
     table = pd.read_csv(io.BytesIO(program.get(f"{api}/export", headers=reader).data))
-    assert (table.label[0], table.reviewer[0]) == ("no", "bot")
+    assert (table.label[2], table.reviewer[2]) == ("no", "bot")
     assert link not in program.get(f"{api}/annotators/0", headers=reader).text
     assert program.get("/projects/1", headers=writer).status_code == 302
     assert "Finding your tasks" in program.get(link).text
@@ -283,7 +284,7 @@ def test_tokens_read_or_write_until_they_are_revoked_even_through_a_restore(ada,
     run_here("link", 1, "p0", "--revoke")
     run_here("restore", tmp_path / "backup.tar.gz", "--replace")
     assert [program.get(api, headers=h).status_code for h in (reader, writer)] == [200, 401]
-    assert (program.get(link).status_code, dissent.Project(1).labels().label[0]) == (404, "no")
+    assert (program.get(link).status_code, dissent.Project(1).labels().label[2]) == (404, "no")
 
 
 def test_every_option_is_on_the_settings_page(ada):

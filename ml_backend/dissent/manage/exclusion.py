@@ -26,7 +26,7 @@ class Cost:
     Attributes:
         votes: Theirs, which would no longer count.
         changed: Tasks whose consensus would change or go.
-        reopened: Tasks that would want more votes than they do now: `needed` in all, to begin with.
+        reopened: Tasks that would want votes in place of theirs: `needed` in all, to begin with.
         stranded: Tasks of theirs that nobody else on the roster could vote on.
         left: What the budget still allows.
     """
@@ -46,8 +46,8 @@ class Cost:
             f"{count(self.votes, 'vote')} would stay in Label Studio, but leave the consensus, "
             "agreement and training.",
             f"The consensus of {count(self.changed, 'task')} would change or go.",
-            f"{count(self.reopened, 'task')} would be reopened, for at least "
-            f"{count(self.needed, 'vote')}{money}. The budget allows {self.left:,} more.",
+            f"{count(self.reopened, 'task')} would need others' votes instead: at least "
+            f"{self.needed:,}{money}. The budget allows {self.left:,} more.",
         ]
         found += ["Raise the budget, or some will stay short of votes."] * (self.needed > self.left)
         nobody = f"Nobody else on the roster could vote on {self.stranded:,} of their tasks."
@@ -86,7 +86,8 @@ def cost_of_excluding(home: Home, project_id: int, user_id: int) -> Cost:
         for a, b in zip(plans(whole, 0), plans(rest, 1), strict=True)
         if not a.task.review.closed
     ]
-    more = [n for a, b in pairs if (n := min(b.decision.wanted, b.able) - a.decision.wanted) > 0]
+    wanting = [(a.decision.wanted, min(b.decision.wanted, b.able)) for a, b in pairs]
+    more = [max(then - now, 1) for now, then in wanting if then]
     return Cost(
         int(theirs.sum()),
         sum(a.task.assessment.consensus != b.task.assessment.consensus for a, b in pairs),

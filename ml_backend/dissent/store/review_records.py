@@ -8,7 +8,7 @@ from dissent.choices import Ruling
 
 
 class Origin(StrEnum):
-    """Where a known answer comes from. The first three are read from Label Studio."""
+    """Where a known answer comes from."""
 
     ANNOTATION = "a ground-truth annotation"
     DATA = "the task's data"
@@ -16,6 +16,10 @@ class Origin(StrEnum):
     REVIEW = "a final label"
     FILE = "a file"
     CONSENSUS = "a clear consensus"
+
+
+READABLE = (Origin.ANNOTATION, Origin.DATA, Origin.IMPORT)
+"""Annotators can find these in Label Studio, whatever Dissent does."""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from dissent.planning.flags import RULED, Reason
 from dissent.planning.snapshot import Review, Workers
 from dissent.store import keys, people, review
 from dissent.store.records import Task
-from dissent.store.review_records import Check, Decision, KnownAnswer
+from dissent.store.review_records import READABLE, Check, Decision, KnownAnswer
 from dissent.store.tasks import StoredTasks
 from dissent.sync import checks
 from dissent.text import count
@@ -28,12 +28,11 @@ def reviews(
     finals, aside = review.final_labels(stored), Counter(i for i, _ in stored.not_votes())
 
     def of(i: int, final: Decision | None) -> Review:
+        is_secret = i in in_use or (i in known and known[i].origin not in READABLE)
+        closed, words = Reason.ANSWERED if i in in_use else None, ""
         if final and final.ruling:
             closed, words = RULED[final.ruling], final.label or f"({final.ruling})"
-            return Review(closed, words, i in known, i in in_use, aside[i])
-        return Review(
-            Reason.ANSWERED if i in in_use else None, "", i in known, i in in_use, aside[i]
-        )
+        return Review(closed, words, is_secret, i in in_use, aside[i])
 
     return {i: of(i, finals.get(i)) for i in {*finals, *aside, *known}}
 

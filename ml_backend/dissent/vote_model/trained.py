@@ -135,7 +135,7 @@ class Card:
         if held.gain.value is None:
             return f"{NO_SIGNAL}: {held.gain.reason}"
         tried = f"on {held.texts:,} texts that it never learnt from, reading the text"
-        if held.gain.value <= 0:
+        if round(held.gain.value, 3) <= 0:
             return f"{NO_SIGNAL}: {tried} does not cut its error on votes (log loss)"
         figure = f"{tried} cuts its error on votes (log loss) by {held.gain.describe('z.1%')}"
         return figure if self.signal else f"{NO_SIGNAL}: {figure}, too little to rule out luck"

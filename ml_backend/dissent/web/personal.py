@@ -18,7 +18,9 @@ WAIT_SECONDS, PATIENCE_SECONDS, VISIT_SECONDS = 1, 120, 180
 
 
 def _page(to: str, status: int = 200, **values: object) -> Response:
-    shown = {"title": "", "score": None, "finished": False, "again": request.path} | values
+    shown = (
+        dict.fromkeys(("score", "finished", "held")) | {"title": "", "again": request.path} | values
+    )
     page = render("personal", to=to, style=site.static("style.css"), **shown)
     return Response(page, status, content_type="text/html; charset=utf-8")
 
@@ -43,7 +45,13 @@ def work(secret: str) -> ResponseReturnValue:
     if way.to == "wait" and now - since > PATIENCE_SECONDS:
         return _page("busy", 503, title=project.title)
     finished = ending(home, project)["finished"]
-    page = _page(way.to, title=project.title, score=way.score, finished=finished)
+    page = _page(
+        way.to,
+        title=project.title,
+        score=way.score,
+        finished=finished,
+        held=project.tally.held and studio,
+    )
     if way.to == "wait":
         page.headers["Refresh"] = f"{WAIT_SECONDS}; url={request.path}?since={since!r}"
     return page

@@ -102,7 +102,7 @@ def trend(batches: list[Document]) -> Chart:
 
 
 def person_trend(batches: list[Document]) -> Chart:
-    """Chart how often someone's answers match the consensus, over batches of them."""
+    """Chart how often someone's answers match their colleagues', over batches of them."""
     places = [(float(n), str(n)) for n in range(1, len(batches) + 1)]
     label = f"Batches of about {batches[0]['tasks']:,} answers, earliest first"
     x = Axis(label, 0.5, len(batches) + 0.5, places, LEFT, RIGHT)

@@ -39,8 +39,21 @@ def _differ(
     return [None if label is None else not same for label, same in zip(labels, alike, strict=True)]
 
 
-def _trend(differs: Sequence[bool | None]) -> list[Document]:
-    alike = ~np.array([each for each in differs if each is not None], dtype=bool)
+def _trend(stored: StoredTasks, answers: Sequence[Vote]) -> list[Document]:
+    """Compare with colleagues' votes, since the consensus leans towards the person's own."""
+    own, scale = (
+        {each.task_id: (n, each) for n, each in enumerate(answers)},
+        stored.project.question.scale,
+    )
+    pairs = [
+        (place, scale.value(theirs.label), scale.value(vote.label))
+        for vote in stored.votes(own)
+        for place, theirs in [own[vote.task_id]]
+        if vote.annotator != theirs.annotator
+    ]
+    place, given, other = np.array(pairs, dtype=float).reshape(-1, 3).T
+    _, task, sizes = np.unique(place, return_inverse=True, return_counts=True)
+    alike = np.bincount(task, are_alike(given, other, scale)) / sizes
     parts = min(len(alike) // SMALLEST_BATCH, MOST_BATCHES)
     batches = np.array_split(alike, parts) if parts > 1 else []
     return [asdict(share_of(batch)) | {"tasks": len(batch)} for batch in batches]
@@ -84,7 +97,7 @@ def person_details(stored: StoredTasks, user_id: int, show: Show, page: int) -> 
             for name, each in differs.items()
         },
         "known_answers": {"right": int(sum(right)), "of": len(right)},
-        "trend": _trend(differs["consensus"]),
+        "trend": _trend(stored, answers),
         "show": show,
         "page": page,
         "pages": max(math.ceil(len(listed) / PAGE_SIZE), 1),

@@ -10,7 +10,7 @@ from dissent.reports.views.figures import Document
 from dissent.reports.views.tasks import PAGE_SIZE, task_details, task_rows
 from dissent.store.listing import to_review
 from dissent.store.review import final_labels, known_answers
-from dissent.store.review_records import Origin
+from dissent.store.review_records import READABLE, Origin
 from dissent.store.tasks import StoredTasks
 
 SUGGESTED, LABELS_A_PAGE = 20, 1000
@@ -58,7 +58,6 @@ def qualification(stored: StoredTasks, page: int, size: int = PAGE_SIZE) -> Docu
     answers, suggested = known_answers(stored), known.suggest(stored, SUGGESTED)
     shown = task_rows(stored, sorted(answers)[(page - 1) * size : page * size])
     in_data, added = stored.truths.field("label", origin=Origin.DATA), stored.known.field("label")
-    readable = (Origin.DATA, Origin.ANNOTATION)
     return {
         "qualify_tasks": options.qualify_tasks,
         "pass_mark": options.pass_mark,
@@ -67,7 +66,7 @@ def qualification(stored: StoredTasks, page: int, size: int = PAGE_SIZE) -> Docu
         "total": len(answers),
         "page": page,
         "pages": max(math.ceil(len(answers) / size), 1),
-        "readable": sum(each.origin in readable for each in answers.values()),
+        "readable": sum(each.origin in READABLE for each in answers.values()),
         "unreadable": [i for i, label in in_data.items() if not typed_label(label, question)],
         "known": [
             row | {"label": answers[i].label, "origin": answers[i].origin, "removable": i in added}
