@@ -9,6 +9,7 @@ they work by their personal links. With `queue` they press "Label All Tasks", an
 only when that has nothing for them.
 """
 
+import re
 import sys
 import threading
 import time
@@ -24,7 +25,7 @@ from dissent.reports.ending import ending
 from dissent.settings import Settings
 from dissent.store.home import Home
 from dissent.store.tasks import StoredTasks
-from tests.support.accounts import Account, choice
+from tests.support.accounts import CONFIG, Account, choice
 from tests.support.programs import Dissent
 
 READING_SECONDS = (1.0, 4.0)
@@ -62,7 +63,7 @@ def run(setting: Setting, folder: Path, how: str) -> None:
         ]
 
     options = "".join(f'<Choice value="{label}"/>' for label in sorted(set(votes.label)))
-    config = f'<View><Text name="text" value="$text"/><Choices name="label" toName="text">{options}</Choices></View>'
+    config = re.sub(r"(<Choice [^>]*>)+", options, CONFIG)
     rows = [{"data": {"text": t.text}, "annotations": imported(t)} for t in tasks.itertuples()]
     project, ids = owner.new_project(rows, config)
     recorded = recorded.loc[tasks.task_id].set_axis(ids)[(tasks.split == "test").to_numpy()]
@@ -95,9 +96,8 @@ def run(setting: Setting, folder: Path, how: str) -> None:
         heard[task["id"]] = [group[names[each["completed_by"]]] for each in task["annotations"]]
     views = recorded.T.groupby(group).agg(lambda labels: labels.mode()[0])
     minutes, tally = (time.monotonic() - began) / 60, store.project(project).tally
-    print(
-        f"{how}: {sum(map(len, heard.values()))} votes on {len(heard)} tasks in {minutes:.0f} minutes"
-    )
+    cast = sum(map(len, heard.values()))
+    print(f"{how}: {cast} votes on {len(heard)} tasks in {minutes:.0f} minutes")
     print(f"  Most on a task: {max(map(len, heard.values()))}; not asked for: {tally.unasked}")
     for name, these in (
         ("Flagged", flagged),

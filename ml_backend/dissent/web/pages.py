@@ -119,7 +119,10 @@ def review(project_id: int) -> Response:
     )
     others = (each for who, each in list(looking.items()) if who[0] == project_id and who != own)
     taken = {task_id for task_id, since in others if now - since < LOOKING_SECONDS}
-    doc = review_views.review_queue(stored, asked.flag, asked.skip, lambda i: i not in taken)
+    undone = session.pop("undone", None)
+    doc = review_views.review_queue(
+        stored, asked.flag, asked.skip, lambda i: i not in taken, undone
+    )
     if doc["task"] and own[1]:
         looking[own] = doc["task"]["task_id"], now
     last, scale = last_by(stored, own[1]), stored.project.question.scale

@@ -75,6 +75,8 @@ def undo(home: Home, project_id: int) -> str:
     """Take decisions back."""
     seen = {i: int(x) if x.isdecimal() and len(x) < 11 else None for i, x in _ticked().items()}
     review.undo(home, project_id, seen)
+    if request.form.get("back", "").startswith(site.link("review")):
+        session["undone"] = next(iter(seen))
     return (
         f"Undid the decision on {f'task {min(seen)}' if len(seen) == 1 else f'{len(seen)} tasks'}."
     )

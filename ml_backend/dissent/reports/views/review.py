@@ -17,7 +17,11 @@ SUGGESTED, LABELS_A_PAGE = 20, 1000
 
 
 def review_queue(
-    stored: StoredTasks, flag: Flag, skip: int, is_free: Callable[[int], bool] = lambda _: True
+    stored: StoredTasks,
+    flag: Flag,
+    skip: int,
+    is_free: Callable[[int], bool] = lambda _: True,
+    undone: int | None = None,
 ) -> Document:
     """Return the task to review now, and those after it.
 
@@ -26,10 +30,13 @@ def review_queue(
         flag: That of the tasks to review.
         skip: How many of them to pass over.
         is_free: Says whether no other reviewer is looking at a task. Such tasks come last.
+        undone: A task to show first, though no sync may have flagged it again yet.
     """
     home, project = stored.home, stored.project
     queue = to_review(home, project, flag)
     ahead = sorted(queue[skip:], key=lambda task_id: not is_free(task_id))
+    if undone in stored.tasks.field("taken", [undone or 0]):
+        ahead = list(dict.fromkeys([undone or 0, *ahead]))
     return {
         "flag": flag,
         "skip": skip,

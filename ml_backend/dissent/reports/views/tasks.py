@@ -3,12 +3,12 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from dissent.answers.kinds import KINDS
 from dissent.manage.actions import obstacles
 from dissent.planning.assessment import Assessment
-from dissent.planning.flags import Flag
+from dissent.planning.flags import RULED, Flag
 from dissent.planning.snapshot import TaskState
 from dissent.reports import verdicts
 from dissent.reports.verdicts import CONSENSUS, Verdict
@@ -37,6 +37,8 @@ def task_row(
     text = " | ".join(f"{name}: {x}" if len(cut) > 1 else x for name, x in cut.items())
     if verdict and verdict.reason:
         state = TaskState(flag=Flag.SETTLED, reason=verdict.reason)
+    elif state.reason in RULED.values():  # That was undone since the last sync.
+        state = replace(state, reason=None)
     return {
         "task_id": task_id,
         "text": text,
