@@ -43,7 +43,7 @@ def _ticked() -> dict[int, str]:
 @_action(f"{PROJECT}/reviewer", "review")
 def name_reviewer(home: Home, project_id: int) -> str:
     """Remember who is reviewing in this browser."""
-    return f"Your decisions are recorded as {_reviewer()}'s."
+    return f"You are reviewing as {_reviewer()}."
 
 
 @_action(f"{TASK}/decision", "task")
