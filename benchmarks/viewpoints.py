@@ -120,6 +120,7 @@ def surviving(data: DataSet, embedder: Embedder, seeds: Sequence[int]) -> None:
 
 def report(data: DataSet, embedder: Embedder, seeds: Sequence[int]) -> None:
     """Print the tables. Those on groups need an attribute that helps."""
+    embedder.fill(data.corpus.texts)
     prediction(data, embedder, seeds)
     seen = without_texts_of(data.corpus, data.test)
     by_profile, by_history = learn(seen, embedder, data.profiles(), {})

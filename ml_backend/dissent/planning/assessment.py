@@ -93,7 +93,11 @@ def assess(
         value = panels.label_value + TIE_BREAK * value
     elif goal is Goal.CONSENSUS:
         value = (best.pools.value + TIE_BREAK * (1 - best.confidence)).round(6)
-    heard = coverage(probs, viewpoints_of(probs, model.groups), votes, best.chosen)
+    # A view is missed where it differs from those who voted, even if the text already hints at it.
+    leader = (2 * votes.counts(model.classes) + np.eye(len(model.classes))[best.chosen]).argmax(
+        axis=1
+    )
+    heard = coverage(probs, viewpoints_of(probs, model.groups), votes, leader)
     figures = np.column_stack(
         [1 - best.confidence, panels.error, value, panels.disagreement, before, best.pools.divided]
     ).tolist()
