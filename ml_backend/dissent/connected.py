@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from dissent.choices import Goal, Ruling
-from dissent.domain.scale import set_label
+from dissent.domain.scale import as_number, set_label
 from dissent.errors import DissentError
 from dissent.files.output import check_table_path, write_table
+from dissent.limits import LARGEST_ID
 from dissent.manage import actions, review
 from dissent.replay import budgets
 from dissent.reports.annotators import as_document, qualities
@@ -30,6 +31,13 @@ def _frame(data: Any) -> pd.DataFrame:
     import pandas as pd
 
     return pd.DataFrame(data)
+
+
+def _id(given: object) -> int:
+    number = as_number(str(given))
+    if number is None or number % 1 or not 0 <= number <= LARGEST_ID:
+        raise DissentError(f"{given!r} is not an id.")
+    return int(number)
 
 
 def _flat(row: Mapping[str, Any]) -> dict[str, Any]:
@@ -51,7 +59,7 @@ class Project:
     """A connected project as of its last sync, in the home that the environment names."""
 
     def __init__(self, project_id: int) -> None:
-        self._home, self.id = Home(load_settings()), int(project_id)
+        self._home, self.id = Home(load_settings()), _id(project_id)
         self._home.project(self.id)
 
     def __repr__(self) -> str:
@@ -141,12 +149,12 @@ class Project:
         if isinstance(label, Iterable) and not isinstance(label, str):
             label = set_label(label)
         text = None if label is None else str(label)
-        asked = review.Proposal(int(task_id), Ruling(ruling), text, note, is_known=known)
+        asked = review.Proposal(_id(task_id), Ruling(ruling), text, str(note or ""), is_known=known)
         review.decide(self._home, self.id, [asked], reviewer or getpass.getuser(), force=replace)
 
     def undo(self, task_id: int) -> None:
         """Take a task's decision back."""
-        review.undo(self._home, self.id, {int(task_id): None})
+        review.undo(self._home, self.id, {_id(task_id): None})
 
     def change_roster(
         self, email: str, change: Literal["add", "pause", "exclude", "restore"]

@@ -1,5 +1,7 @@
 """Flags, overlaps, columns and predictions in a real Label Studio."""
 
+from dataclasses import replace
+
 import pytest
 
 from dissent.errors import DissentError
@@ -15,6 +17,7 @@ from dissent.studio import loading
 from dissent.sync import changes, predictions, run, throttle
 from dissent.sync.run import run_pass
 from dissent.training.embeddings import Embedder
+from tests.support.stored import tasks_of
 
 
 def state(admin, project, task):
@@ -209,3 +212,19 @@ def test_without_an_encoder_flags_still_come_and_status_says_why(manager, sample
     assert "encoder" in status["jobs"]["train"]["error"]
     assert (status["flags"]["needs_more"] > 0, status["extra_votes"]["open"]) == (True, 1)
     assert manager.sync(project)["model"]["version"] == "dissent-v1"
+
+
+def test_a_task_on_someones_screen_keeps_its_prediction_through_a_retrain(
+    admin, people, manager, sample_project
+):
+    project = sample_project()
+    manager.connect(project, budget=0)
+    manager.sync(project)
+    task = people[0].next_task(project)
+    before = {i: [p["id"] for p in each["predictions"]] for i, each in admin.tasks(project).items()}
+    published = tasks_of(manager.home, project).predictions  # As if every score had moved.
+    published.write({i: replace(each, score=0.99) for i, each in published.read().items()})
+    manager.sync(project)
+    after = {i: [p["id"] for p in each["predictions"]] for i, each in admin.tasks(project).items()}
+    assert sum(before[i] != after[i] for i in before) > 50
+    people[0].vote(task, "Positive", parent_prediction=before[task][0])

@@ -302,3 +302,12 @@ def test_a_project_gives_data_frames(ada, home):
     assert (plan.cost == 2 * plan.votes).all() and (plan.right_low <= plan.right).all()
     with pytest.raises(DissentError, match="not connected"):
         dissent.Project(2)
+
+
+def test_on_a_fine_scale_every_label_is_a_number(home):
+    scale = Scale(Level.INTERVAL, low=0, high=100)
+    stored.as_if_synced(home, corpus_of([[70, 71, 73], [7, 32, 89], [1, 2, 90]], scale))
+    project = dissent.Project(1)
+    project.decide(1)
+    project.decide(2, 42.5)
+    assert project.labels().label.astype(float).tolist() == [71, 32, 42.5]

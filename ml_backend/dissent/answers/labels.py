@@ -43,3 +43,16 @@ def _aliased(label: str, question: Question) -> str | None:
         each if each in question.scale.labels else names.get(each, each) for each in members(label)
     ]
     return set_label(filter(None, chosen)) if any(chosen) else None
+
+
+def as_label(consensus: str | None, votes: Iterable[str], scale: Scale) -> str | None:
+    """Return a consensus as a label to train on. For a bin of a fine scale, the median vote.
+
+    >>> from dissent.choices import Level
+    >>> as_label("under 20", ["7", "30", "12"], Scale(Level.INTERVAL, low=0, high=100))
+    '12'
+    """
+    if consensus is None or scale.value(consensus) is not None:
+        return consensus
+    ranked = sorted(votes, key=lambda label: scale.value(label) or 0)
+    return ranked[(len(ranked) - 1) // 2] if ranked else None

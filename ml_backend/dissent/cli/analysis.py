@@ -130,7 +130,7 @@ def export(
     )
     data = Handover(open_home, found, project_id, pseudonyms, source.resolve().name, max_votes)
     if project_id:  # A file's reader has said so.
-        console.note(f"Not votes, {line}." for line in left_out_lines(found))
+        console.note(f"Not counted as votes: {line}." for line in left_out_lines(found))
     if table is Rows.VOTES and not is_whole:
         write_table(out, data.votes())
         return console.say(f"Wrote {count(len(found.corpus.votes), 'row')} of votes to {out}")

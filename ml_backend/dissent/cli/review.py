@@ -35,7 +35,7 @@ def decide(
     """Give a task its final label, keep its split or drop it; or list the tasks to review."""
     from dissent.files.formats import read_table
     from dissent.manage import review
-    from dissent.manage.task_lists import listed_labels
+    from dissent.manage.task_lists import listed_labels, passed_over
     from dissent.planning.flags import Flag
     from dissent.reports.review_text import queue_lines
     from dissent.reports.views.review import review_queue
@@ -51,14 +51,21 @@ def decide(
             "Or give --file alone."
         )
     if task_id and undo:
-        review.undo(home, project_id, {task_id: None})
-        return console.say(f"Undid the decision on task {task_id}.")
+        return console.say(review.undo(home, project_id, {task_id: None}))
+    passed = ""
     if task_id:
         ruling = Ruling.AMBIGUOUS if ambiguous else Ruling.DROPPED if drop else Ruling.LABEL
         asked = [review.Proposal(task_id, ruling, label, note, is_known=known)]
     elif file:
-        rows = listed_labels(stored, read_table(file))
-        asked = [review.Proposal(x.task_id, label=x.label, note=note, is_known=known) for x in rows]
+        rows = listed_labels(stored, table := read_table(file))
+        notes = table.column(name) if (name := table.find(["note", "reviewnote"])) else None
+        said = (
+            (x.task_id, Ruling.LABEL, x.label, (notes and notes[x.number]) or note) for x in rows
+        )
+        asked, passed = (
+            [review.Proposal(*x, is_known=known) for x in said],
+            passed_over(table, rows),
+        )
     else:
         queue = review_queue(stored, Flag.CONTESTED, 0)
         return console.say_json(queue) if as_json else console.say(*queue_lines(project_id, queue))
@@ -71,7 +78,7 @@ def decide(
         if task_id
         else f"Decided {count(len(made), 'task')}"
     )
-    return console.say(f"{done}. The next sync shows it in Label Studio.")
+    return console.say(f"{done}.{passed} The next sync shows it in Label Studio.")
 
 
 def known_answers(
@@ -96,7 +103,7 @@ def known_answers(
     home = open_home()
     stored = StoredTasks(home, home.project(project_id))
     if file:
-        known.add_table(stored, read_table(file))
+        console.note([known.add_table(stored, read_table(file))])
     if add_suggested:
         known.add(stored, known.suggest(stored, add_suggested), Origin.CONSENSUS)
     if remove:

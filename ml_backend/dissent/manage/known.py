@@ -8,18 +8,19 @@ from itertools import zip_longest
 from dissent.answers.typed import typed_label
 from dissent.errors import DissentError, UnknownError
 from dissent.files.table import Table
-from dissent.manage.task_lists import listed_labels
+from dissent.manage.task_lists import listed_labels, passed_over
 from dissent.store import jobs
 from dissent.store.listing import unanimous
 from dissent.store.review import final_labels, known_answers
 from dissent.store.review_records import KnownAnswer, Origin
 from dissent.store.tasks import StoredTasks
+from dissent.text import count
 
 LOOKED_AT = 5000
 
 
-def add(stored: StoredTasks, labels: Mapping[int, str], origin: Origin) -> None:
-    """Store known answers: all of them, or none."""
+def add(stored: StoredTasks, labels: Mapping[int, str], origin: Origin) -> str:
+    """Store known answers, all of them or none, and say which of them the votes are against."""
     question, finals, found = stored.project.question, final_labels(stored, labels), {}
     if missing := labels.keys() - stored.tasks.field("taken", labels).keys():
         raise UnknownError(f"Project {stored.project.id} has no task {min(missing)}.")
@@ -34,16 +35,24 @@ def add(stored: StoredTasks, labels: Mapping[int, str], origin: Origin) -> None:
         found[i] = KnownAnswer(label, origin, 0.0 if origin is Origin.FILE else time.time())
     stored.known.write(found)
     jobs.request(stored.home, jobs.Kind.SYNC, stored.project.id)
+    odd = [
+        str(i)
+        for i, consensus in stored.assessments.field("consensus", found).items()
+        if consensus and question.scale.value(consensus) is not None and consensus != found[i].label
+    ]
+    check = f" Check {len(odd):,} whose consensus is another label: task {', '.join(odd[:20])}."
+    return f"Added {count(len(found), 'known answer')}.{check * bool(odd)}"
 
 
-def add_table(stored: StoredTasks, table: Table) -> int:
-    """Store the known answers in a table, and return how many it has."""
+def add_table(stored: StoredTasks, table: Table) -> str:
+    """Store the known answers in a table, and say what came of it."""
     rows, question = listed_labels(stored, table), stored.project.question
     for row in (row for row in rows if not typed_label(row.label, question)):
         cause = f"{row.label[:80]!r} is not on the scale ({question.scale.describe()})."
         raise table.fault(row.number, cause)
-    add(stored, {row.task_id: row.label for row in rows}, Origin.FILE)
-    return len(rows)
+    return add(stored, {row.task_id: row.label for row in rows}, Origin.FILE) + passed_over(
+        table, rows
+    )
 
 
 def remove(stored: StoredTasks, task_ids: Collection[int]) -> None:

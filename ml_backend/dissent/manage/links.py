@@ -69,17 +69,12 @@ def way_on(home: Home, project: Project, key: Key, arrived_at: float) -> Way:
     if status in _TURNED_AWAY:
         return Way("failed" if status is Membership.FAILED else "turned away", score=score)
     tasks = StoredTasks(home, project).tasks.read(meant_for(home, project, user_id)).values()
-    theirs, pattern = (
-        [task for task in tasks if user_id not in task.seen_by],
-        names.addressed_to(user_id),
-    )
+    theirs = [task for task in tasks if user_id not in task.seen_by]
     shown = (str(task.columns.get(names.FOR_COLUMN)) for task in theirs if not task.is_labeled)
-    ready, is_fresh = (
-        sum(bool(re.search(pattern, x)) for x in shown),
-        project.sync.dealt_at > arrived_at,
-    )
+    ready = sum(bool(re.search(names.addressed_to(user_id), cell)) for cell in shown)
+    is_fresh = project.sync.dealt_at > arrived_at
     tab = project.undo.tabs.get(names.personal_tab(people.emails(home).get(str(user_id), "")))
-    if tab and ready >= (1 if is_fresh else SURELY_AHEAD):
+    if tab and ready >= (1 if (project.synced_at or 0) > arrived_at else SURELY_AHEAD):
         return Way("stream", tab)
     if theirs or not is_fresh:
         return Way("wait")

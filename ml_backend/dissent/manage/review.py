@@ -1,14 +1,17 @@
 """Giving tasks their final label, and taking that back."""
 
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
+from dissent.answers.labels import as_label
 from dissent.answers.typed import typed_label
 from dissent.choices import Ruling
 from dissent.domain import Question
 from dissent.domain.content import storable
 from dissent.errors import ConflictError, DissentError, UnknownError
+from dissent.planning.flags import Flag
 from dissent.store import jobs
 from dissent.store.home import Home
 from dissent.store.review import final_labels
@@ -58,10 +61,7 @@ def _label(asked: Proposal, consensus: str | None, question: Question) -> str | 
         return None
     if not (given := consensus if asked.label is None else asked.label):
         raise DissentError(f"Task {asked.task_id} needs a label.")
-    # On a fine scale the consensus is a bin. That will do, unless people are to be tested on it.
-    if found := typed_label(given, question) or (
-        given == consensus and not asked.is_known and given
-    ):
+    if found := typed_label(given, question):
         return found
     scale = question.scale.describe()
     raise DissentError(f"Task {asked.task_id}: {given[:80]!r} is not on the scale ({scale}).")
@@ -85,7 +85,11 @@ def decide(
     if len(set(ids)) < len(ids):
         raise DissentError("A task is named twice.")
     consensus, reviewer = stored.assessments.field("consensus", ids), reviewer_named(reviewer)
-    labels = [_label(each, consensus.get(each.task_id), stored.project.question) for each in asked]
+    question, cast = stored.project.question, defaultdict(list)
+    for vote in stored.votes(ids):
+        cast[vote.task_id].append(vote.label)
+    suggested = {i: as_label(consensus.get(i), cast[i], question.scale) for i in ids}
+    labels = [_label(each, suggested[each.task_id], question) for each in asked]
     with home.lock(f"review-{project_id}"):
         now, made, known = time.time(), {}, {}
         current, rows = final_labels(stored, ids), stored.decisions.read(ids)
@@ -103,8 +107,8 @@ def decide(
     return list(made.values())
 
 
-def undo(home: Home, project_id: int, seen: dict[int, int | None]) -> None:
-    """Take back some tasks' decisions, given the revision that was seen of each, if any was."""
+def undo(home: Home, project_id: int, seen: dict[int, int | None]) -> str:
+    """Take back some tasks' decisions, given any revision that was seen. Say what came of it."""
     stored = StoredTasks(home, home.project(project_id))
     with home.lock(f"review-{project_id}"):
         current, earlier = final_labels(stored, seen), {}
@@ -121,7 +125,18 @@ def undo(home: Home, project_id: int, seen: dict[int, int | None]) -> None:
         stored.decisions.write(earlier)
         open_again = [i for i, each in earlier.items() if not each.ruling]
         stored.known.delete(stored.known.read(open_again, origin=Origin.REVIEW))
+        # Until the next sync flags them, the split ones wait in the queue again.
+        split = [i for i, each in stored.assessments.read(open_again).items() if each.is_split]
+        states = stored.states.read(split, flag=Flag.SETTLED).items()
+        stored.states.write({i: replace(each, flag=Flag.CONTESTED) for i, each in states})
     jobs.request(home, jobs.Kind.SYNC, project_id)
+    if len(seen) > 1:
+        return f"Undid the decisions on {len(seen):,} tasks."
+    again = [
+        f" {x.reviewer}'s earlier one stands: {in_words(x)}."
+        for x in final_labels(stored, seen).values()
+    ]
+    return f"Undid the decision on task {min(seen)}.{''.join(again)}"
 
 
 def last_by(stored: StoredTasks, reviewer: str) -> dict[int, Decision]:

@@ -40,6 +40,14 @@ def listed_labels(stored: StoredTasks, table: Table) -> list[Listed]:
     return list(found.values())
 
 
+def passed_over(table: Table, rows: list[Listed]) -> str:
+    """Name the rows of a table that were not listed, if there are any."""
+    used = {row.number for row in rows}
+    lines = [str(line) for number, line in enumerate(table.lines) if number not in used]
+    some = ", ".join(lines[:10]) + ", ..." * (len(lines) > 10)
+    return f" Passed over these rows, which have no label or repeat a task: {some}." * bool(lines)
+
+
 def _finder(
     stored: StoredTasks, table: Table, label: str
 ) -> tuple[str, Callable[[str], list[int]]]:

@@ -2,7 +2,7 @@
 
 import hmac
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from dissent.answers.kinds import KINDS
+from dissent.answers.labels import as_label
 from dissent.choices import Goal, Level
 from dissent.domain import Corpus, Floats
 from dissent.names import FLAG_COLUMN
@@ -137,7 +138,17 @@ def _with_verdicts(source: Source, voted: Columns, flags: Flags, key: bytes | No
     ]
     ids = [corpus.task_ids[task] for task in tasks]
     table: Columns = {n: [c[row[i]] if i in row else None for i in ids] for n, c in voted.items()}
-    each = [verdicts.get(i) or Verdict(voted["consensus"][row[i]], CONSENSUS) for i in ids]
+    cast: dict[str, list[str]] = defaultdict(list)
+    if corpus.scale.is_fine():
+        for task, value in zip(corpus.votes.task, corpus.votes.value.tolist(), strict=True):
+            cast[corpus.task_ids[task]].append(corpus.votes.label(value))
+    named = (
+        as_label(x, cast[i], corpus.scale) if cast else x
+        for i, x in zip(ids, table["consensus"], strict=True)
+    )
+    each = [
+        verdicts.get(i) or Verdict(label, CONSENSUS) for i, label in zip(ids, named, strict=True)
+    ]
     flagged = [
         (Flag.SETTLED.value, v.reason.value) if v.reason else flags.get(i, (None, None))
         for i, v in zip(ids, each, strict=True)
@@ -152,7 +163,7 @@ def _with_verdicts(source: Source, voted: Columns, flags: Flags, key: bytes | No
             _pseudonym(v.reviewer, key) if v.reviewer and key else v.reviewer for v in each
         ],
         "reviewed_at": [_moment(v.at) for v in each],
-        "review_note": [v.note for v in each],
+        "review_note": [None if key else v.note for v in each],
     }
     table |= _texts(corpus, tasks, table | last) | last
     return table | _own(source, tasks, table)
@@ -161,7 +172,7 @@ def _with_verdicts(source: Source, voted: Columns, flags: Flags, key: bytes | No
 def project_labels(
     home: Home, project_id: int, source: Source, key: bytes | None = None
 ) -> Columns:
-    """Return a row for each task with a vote or a verdict. With a key, reviewers get pseudonyms."""
+    """Return a row for each task with a vote or a verdict. A key hides reviewers and notes."""
     project = home.project(project_id)
     stored = StoredTasks(home, project)
     corpus = stored.corpus()

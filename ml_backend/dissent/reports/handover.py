@@ -11,7 +11,7 @@ from dissent.reports import export
 from dissent.reports.source import Source
 from dissent.reports.statement import statement
 from dissent.store.home import Home
-from dissent.store.people import people_of
+from dissent.store.tasks import StoredTasks
 
 
 @dataclass(frozen=True)
@@ -50,12 +50,11 @@ class Handover:
 
     def statement(self) -> str:
         """Return the data statement."""
-        project = self.home.project(self.project_id) if self.project_id else None
-        title, team = (
-            (project.title, people_of(self.home, project.id)) if project else (self.title, [])
-        )
-        smallest = self.home.settings.smallest_group
-        return statement(self.source, self.labels, title, smallest, project, team)
+        title, stored = self.title, None
+        if self.project_id:
+            stored = StoredTasks(self.home, self.home.project(self.project_id))
+            title = stored.project.title
+        return statement(self.source, self.labels, title, self.home.settings.smallest_group, stored)
 
     def write(self, path: Path, suffix: str = "csv") -> None:
         """Write all three as a ZIP file. The votes in it always have pseudonyms."""

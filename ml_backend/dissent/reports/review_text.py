@@ -36,7 +36,7 @@ def known_lines(project_id: int, found: Document) -> Iterator[str]:
     if rows := [[str(t["task_id"]), t["label"], t["origin"], _opening(t)] for t in found["known"]]:
         yield from grid(["Task", "Answer", "From", "Text"], rows)
     if found["readable"]:
-        yield f"Annotators can read {found['readable']:,} of them in Label Studio."
+        yield f"Whoever searches Label Studio can find {found['readable']:,} of them there."
     if unreadable := found["unreadable"]:
         yield f"These tasks' data has no valid answer: {', '.join(map(str, unreadable[:20]))}."
     if rows := [[str(t["task_id"]), t["label"], _opening(t)] for t in found["suggested"]]:

@@ -4,33 +4,42 @@ import textwrap
 import time
 from collections import Counter
 from collections.abc import Iterator
+from operator import attrgetter
 
 import numpy as np
 
+from dissent.annotators.quality import IMPORTED_SECONDS_APART
 from dissent.annotators.roster import Membership, Person
+from dissent.choices import Goal
+from dissent.coefficients.measures import ALPHA
 from dissent.reports import agreement
 from dissent.reports.export import Columns
 from dissent.reports.profiles import make_up
 from dissent.reports.source import Source
-from dissent.reports.verdicts import CONSENSUS, SOURCES
-from dissent.store.records import Project
+from dissent.reports.verdicts import CONSENSUS, KNOWN, SOURCES
+from dissent.store.people import goal_of, people_of
+from dissent.store.records import Project, Vote
+from dissent.store.review import known_answers
+from dissent.store.tasks import VOTE_COLUMNS, StoredTasks, as_corpus
 from dissent.text import CORRECTED, brief, count, when
 
 CAUSES = {
-    "excluded": "by people who were excluded or did not qualify",
+    "skipped": "skips",
+    "draft": "drafts",
+    "excluded": "answers by people who were excluded or did not qualify",
     "check": "answers to checks",
-    "superseded": "repeated by the same person, of which the latest counts",
+    "superseded": "earlier answers by people who answered a task again",
     "final_label": "reviewers' ground-truth annotations",
-    "deleted_author": "by users who were deleted",
-    "unknown_label": "with a label that the label config lacks",
-    "empty": "without an answer",
+    "deleted_author": "answers by users who were deleted",
+    "unknown_label": "answers with a label that the label config lacks",
+    "empty": "annotations without an answer",
 }
 
 
 def left_out_lines(source: Source) -> list[str]:
     """Return each kind of annotation that is not a vote, with its number."""
     found = source.left_out().items()
-    return [f"{CAUSES.get(cause.replace(' ', '_'), cause)}: {n:,}" for cause, n in found]
+    return [f"{n:,} {CAUSES.get(cause.replace(' ', '_'), cause)}" for cause, n in found]
 
 
 def statement(
@@ -38,16 +47,20 @@ def statement(
     labels: Columns,
     title: str,
     smallest_group: int,
-    project: Project | None = None,
-    people: list[Person] | None = None,
+    stored: StoredTasks | None = None,
 ) -> str:
     """Return the statement for a table of labels, as plain text."""
+    project = stored.project if stored else None
+    people = people_of(stored.home, stored.project.id) if stored else []
     sections = {
         "The question": _question(source, project),
-        "The labels": _labels(labels),
-        "Who voted": _voters(source, smallest_group, project, people or []),
-        "Agreement and guideline rounds": _agreement(source),
-        "What was left out": _left_out(source, labels, people or []),
+        "The labels": _labels(labels, stored),
+        "Who voted": _voters(source, smallest_group, project, people),
+        "Agreement and guideline rounds": [
+            *_agreement(source),
+            *_with_the_excluded(stored, people),
+        ],
+        "What was left out": _left_out(source, labels, people),
     }
     lines = [
         f"Data statement: {' '.join(title.split())}",
@@ -68,28 +81,38 @@ def _question(source: Source, project: Project | None) -> Iterator[str]:
         yield (
             f"Annotators were asked: {asked.prompt}"
             if asked.prompt
-            else f"It is {asked.control!r}."
+            else f"It has no heading. Its control is called {asked.control!r}."
         )
         yield from (
             f"The label {label!r} was shown as {text!r}." for text, label in asked.aliases.items()
         )
     yield f"The answers are {scale.describe()}."
     if scale.is_fine():
-        yield "This scale is fine, so a consensus is one of five equal bins."
+        yield "This scale is fine, so a consensus is one of five bins, and its label the median vote."
     if corpus.fields:
         yield f"Each task showed: {', '.join(corpus.fields)}."
 
 
-def _labels(labels: Columns) -> Iterator[str]:
+def _labels(labels: Columns, stored: StoredTasks | None) -> Iterator[str]:
     yield f"The table has {count(len(labels['task_id']), 'task')}. Train on `label`, if filled."
     for name, tasks in Counter(labels["label_source"]).most_common():
         yield f"For {count(tasks, 'task')} it is {SOURCES[name]} (`label_source` is {name})."
+    known = known_answers(stored) if stored else {}
+    used = (
+        int(i)
+        for i, x in zip(labels["task_id"], labels["label_source"], strict=True)
+        if stored and x == KNOWN
+    )
+    for origin, tasks in Counter(known[i].origin for i in used).items():
+        yield f"Of the known answers, {tasks:,} came from {origin}."
+    of_panel = stored and goal_of(stored.home, stored.project) is not Goal.CONSENSUS
+    aim = "the full panel's majority" if of_panel else "the most common answer of people like these"
     rows = zip(labels["label_source"], labels["flag"], labels["confidence"], strict=True)
     if voted := [(flag, sure) for name, flag, sure in rows if name == CONSENSUS]:
         mean, open_ = np.mean([sure for _, sure in voted]), sum(f != "settled" for f, _ in voted)
         yield (
-            "A consensus is a model's estimate from the votes, and can differ from their majority. "
-            f"Its own mean confidence in these is {mean:.0%}, and {open_:,} are not settled."
+            f"A consensus is a model's estimate of {aim}. The model's own mean confidence in that "
+            f"is {mean:.0%}. Of these tasks, {open_:,} are contested or could use more votes."
         )
     yield "The `share_` columns are soft labels: the share of people expected to choose each label."
 
@@ -103,6 +126,7 @@ def _voters(
         votes.per_annotator().max() / len(votes),
     )
     spread = f"from {sizes.min()} to {sizes.max()} a task, and {sizes.mean():.1f} on average"
+    spread = spread if np.ptp(sizes) else f"{sizes[0]} on each task"
     yield f"There are {count(len(votes), 'vote')}: {spread}."
     if source.planned is not None:
         yield "Doubtful tasks were given more votes than clear ones."
@@ -112,11 +136,14 @@ def _voters(
     team = count(len(votes.annotators), "annotator")
     yield f"They are by {team}. The busiest cast {busiest:.0%}."
     if votes.cast_at is not None and not np.isnan(votes.cast_at).all():
-        first, last = map(when, np.nanpercentile(votes.cast_at, [0, 100]).tolist())
-        yield f"They are dated from {first} to {last}."
+        first, last = np.nanpercentile(votes.cast_at, [0, 100]).tolist()
+        if last - first > IMPORTED_SECONDS_APART * len(sizes):
+            yield f"They were cast or imported from {when(first)} to {when(last)}."
     if project and (tested := [person for person in people if person.score]):
         passed = sum(str(person.score).startswith("passed") for person in tested)
         yield f"Of {count(len(tested), 'newcomer')} tested on known answers, {passed:,} passed."
+        if tasks := project.options.qualify_tasks:
+            yield f"The test is {tasks:,} tasks, to get {project.options.pass_mark:.0%} right."
     reports = make_up(source.profiles(), votes.annotators, smallest)
     for each in reports:
         groups = [f"{group.value} {group.people:,}" for group in each.groups]
@@ -144,11 +171,30 @@ def _agreement(source: Source) -> Iterator[str]:
         yield "No change of guidelines was marked."
 
 
+def _with_the_excluded(stored: StoredTasks | None, people: list[Person]) -> Iterator[str]:
+    """Excluding people raises agreement, so an outsider is told by how much."""
+    excluded = {person.id for person in people if person.choice is Membership.EXCLUDED}
+    if stored is None or not excluded:
+        return
+    question, takers = stored.project.question, stored.checks.field("takers")
+    theirs = [
+        x for x in stored.answers(people=excluded) if x.annotator not in takers.get(x.task_id, ())
+    ]
+    tasks, votes = [(i, question.fields) for i in stored.tasks.field("taken")], stored.votes()
+
+    def alpha(cast: list[Vote]) -> str:
+        corpus = as_corpus(question, tasks, list(map(attrgetter(*VOTE_COLUMNS), cast)))
+        return brief(agreement.measures_of(corpus, corpus.votes).one(ALPHA), "z.2f") or "undefined"
+
+    before, after = alpha(votes + theirs), alpha(votes)
+    yield f"Uncorrected, it is {before} with the excluded people's votes, and {after} without."
+
+
 def _left_out(source: Source, labels: Columns, people: list[Person]) -> Iterator[str]:
     excluded = sum(person.choice is Membership.EXCLUDED for person in people)
     unlabelled = len(source.corpus.task_ids) - len(labels["task_id"])
     found = [f"The votes of {count(excluded, 'annotator')} were excluded."] * bool(excluded)
-    found += [f"Annotations that are not votes, {line}." for line in left_out_lines(source)]
+    found += [f"Not counted as votes: {line}." for line in left_out_lines(source)]
     found += [f"Tasks with no vote and no label, which have no row: {unlabelled:,}."] * bool(
         unlabelled
     )

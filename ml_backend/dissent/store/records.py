@@ -94,7 +94,7 @@ class SyncState:
         looked_at: Label Studio's clock when the locks were read, unless they are `locks_hidden`.
         full_at: When a pass last did everything.
         drafts: Tasks with an unsent draft.
-        dealt_at: When the last pass looked at who is at work.
+        dealt_at: When a pass last looked at who is at work, and dealt them all that it could.
     """
 
     planned: bool = False

@@ -27,6 +27,7 @@ from dissent.sync.ranking import Ranking
 
 TASKS_PER_SINGLE_WRITE = 300
 """An import recounts the whole project: for each this many tasks, it costs one single write."""
+NEXT_FOR_EACH = 3
 REPLACED_AT_ONCE, MOST_ROUNDS, ADDED_AT_ONCE = 2000, 4, 100_000
 """For the same reason there are few imports, however large the project."""
 
@@ -72,6 +73,8 @@ class Scores:
         if more_coming and len(bulk) < len(published) and standing:
             self.publish_moves(plans, standing)
             return True, standing  # The end of the encoding brings another pass.
+        in_use = self._in_use(plans, published) & set(bulk) if published else set()
+        bulk = [task_id for task_id in bulk if task_id not in in_use]
         most = max(REPLACED_AT_ONCE, len(plans) // MOST_ROUNDS)
         replacing = sum(task_id in published for task_id in bulk[:ADDED_AT_ONCE])
         batch = {i: changed[i] for i in bulk[: most if replacing > most else ADDED_AT_ONCE]}
@@ -79,10 +82,27 @@ class Scores:
         replaced = [task_id for task_id in batch if task_id in published]
         ranking.guard(without=set(replaced))
         self._remove(replaced)
-        context.predictions.add_all({i: self._wire(new) for i, new in batch.items()}, len(plans))
+        if batch:
+            context.predictions.add_all({i: self._wire(x) for i, x in batch.items()}, len(plans))
         self.stored.predictions.write(batch)
         context.progress("Writing priorities", len(batch), len(changed))
-        return len(batch) == len(changed), version
+        finished = self._write_singly({i: changed[i] for i in in_use}, urgent=False)
+        return finished and len(batch) + len(in_use) == len(changed), version
+
+    def _in_use(self, plans: list[TaskPlan], published: dict[int, Prediction]) -> set[int]:
+        """Return the tasks that are on someone's screen, or about to be.
+
+        A submit names the prediction that its task came with, and fails if that has been deleted.
+        So these are rewritten in place.
+        """
+        opened = [plan for plan in plans if not plan.is_labeled and plan.task.id in published]
+        opened.sort(key=lambda plan: published[plan.task.id].score)
+        locks, ahead, found = self.context.tasks.locks() or Counter(), Counter[int](), set[int]()
+        for plan in (plan for plan in opened if plan.state.meant_for):
+            ahead.update(plan.state.meant_for)
+            found |= {plan.task.id for who in plan.state.meant_for if ahead[who] <= NEXT_FOR_EACH}
+        front = {plan.task.id for plan in opened[: NEXT_FOR_EACH * len(locks)]}
+        return (found | front | set(locks)) & set(published)
 
     def publish_moves(self, plans: list[TaskPlan], version: str) -> None:
         """Write just the predictions that move a task to the front of the queue, or out of it."""

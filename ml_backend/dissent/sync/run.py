@@ -109,9 +109,7 @@ def run_pass(context: ProjectContext, *, thorough: bool = False, in_worker: bool
     finished = writer.the_rest() and finished and not plan.deferred and not part
 
     state = replace(project.sync, looked_at=looked_at, locks_hidden=lock_counts is None)
-    state = replace(
-        state, label=writer.label, dealt_at=dealt_at, up_to_date=finished and not work.busy
-    )
+    state = replace(state, label=writer.label, up_to_date=finished and not work.busy)
     if part:
         flags = {flag: stored.states.count(flag=flag) for flag in Flag}
         tally = replace(project.tally, flags=flags, bought=plan.bought, open=plan.open)
@@ -121,6 +119,7 @@ def run_pass(context: ProjectContext, *, thorough: bool = False, in_worker: bool
         state = replace(state, planned=True, unread=unread, basis=served.basis)
     if context.throttle.allows("drafts"):
         state = replace(state, drafts=context.tasks.count_with_drafts())
+    state = state if plan.deferred else replace(state, dealt_at=dealt_at)
     state = replace(state, partial=part, voted_at=time.time() if voted else state.voted_at)
     state = context.throttle.after(state)
     home.update_project(context.id, tally=tally, sync=state, synced_at=time.time())

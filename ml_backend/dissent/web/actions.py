@@ -47,6 +47,11 @@ def save(project_id: int) -> ResponseReturnValue:
     except DissentError as error:
         tell(f"Nothing was saved. {site.in_page_words(error)}", "bad")
         return pages.settings(project_id, request.form.to_dict()), 422
+    if choices.get("control"):
+        tell(
+            "Decisions, known answers and models belong to their control, and return with it.",
+            "warn",
+        )
     tell(f"Saved. {applied(home, project_id)}" if choices else "You changed no field.")
     return redirect(site.own_page(request.form.get("back", "")) or site.link("settings"), 303)
 

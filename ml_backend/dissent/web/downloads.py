@@ -23,6 +23,8 @@ def send_export(project_id: int, given: Mapping[str, str]) -> Response:
     """Write what is asked for, and send it."""
     home, asked = site.current().home, Download(**dict(forms.read(forms.Exporting, given)))
     home.project(project_id)
+    if not asked.texts and asked.what not in ("report", "statement"):
+        raise DissentError("Only the HTML file can be had without the texts.")
     if not _exporting.acquire(blocking=False):
         raise ServiceUnavailable("Other exports are being written. Try again in a moment.")
     try:

@@ -138,7 +138,7 @@ class Rostering(BaseModel):
     """A change to the roster."""
 
     person: Short
-    change: Change | Literal["invite"]
+    change: Literal[Change, "invite"]
 
 
 class Exporting(BaseModel):

@@ -96,6 +96,11 @@ def api_exclusion(project_id: int, user_id: int) -> Response:
 def api_decide(project_id: int) -> Response:
     """Record decisions: all of them, or none."""
     body = _body(_Decisions)
+    for d in (d for d in body.decisions if d.ruling is Ruling.LABEL and d.label is None):
+        if "label" in d.model_fields_set:
+            raise BadRequest(
+                f"Task {d.task_id}'s label is null. Leave it out to accept the consensus."
+            )
     asked = [
         review.Proposal(
             d.task_id,
@@ -146,7 +151,7 @@ def api_roster(project_id: int) -> Response:
 def api_change_settings(project_id: int) -> Response:
     """Change some options."""
     home, body = site.current().home, _only(guard.json_body(), forms.Settings.model_fields)
-    change_settings(
-        home, project_id, forms.read(forms.Settings, body).model_dump(include=set(body))
-    )
+    typed = {key: value if value is None else str(value) for key, value in body.items()}
+    choices = forms.read(forms.Settings, typed).model_dump(include=set(body))
+    change_settings(home, project_id, choices)
     return jsonify(options=asdict(home.project(project_id).options))

@@ -14,7 +14,7 @@ from dissent.store.home import Home
 from dissent.store.review_records import Origin
 from dissent.text import count
 from dissent.web import forms, site
-from dissent.web.changing import action, applied, uploaded_table
+from dissent.web.changing import LONGEST_MESSAGE, action, applied, uploaded_table
 from dissent.web.pages import PROJECT, TASK
 
 routes = Blueprint("review", __name__)
@@ -58,7 +58,9 @@ def decide(home: Home, project_id: int, task_id: int) -> str:
     else:
         ruling = Ruling(asked.ruling)
     proposal = Proposal(task_id, ruling, label, asked.note, asked.seen, asked.known)
+    session["note"] = task_id, asked.note[:LONGEST_MESSAGE]  # For the form, should it be refused.
     [made] = review.decide(home, project_id, [proposal], _reviewer())
+    del session["note"]
     return f"Task {task_id}: {review.in_words(made)}."
 
 
@@ -74,12 +76,10 @@ def accept_many(home: Home, project_id: int) -> str:
 def undo(home: Home, project_id: int) -> str:
     """Take decisions back."""
     seen = {i: int(x) if x.isdecimal() and len(x) < 11 else None for i, x in _ticked().items()}
-    review.undo(home, project_id, seen)
+    done = review.undo(home, project_id, seen)
     if request.form.get("back", "").startswith(site.link("review")):
         session["undone"] = next(iter(seen))
-    return (
-        f"Undid the decision on {f'task {min(seen)}' if len(seen) == 1 else f'{len(seen)} tasks'}."
-    )
+    return done
 
 
 @_action(TASK, "task")
@@ -96,11 +96,8 @@ def ask_again(home: Home, project_id: int, task_id: int) -> str:
 def add_known(home: Home, project_id: int) -> str:
     """Add known answers: from a table, or those suggestions that were ticked."""
     if "file" in request.files:
-        added = known.add_table(site.stored(project_id), uploaded_table())
-    else:
-        known.add(site.stored(project_id), _ticked(), Origin.CONSENSUS)
-        added = len(_ticked())
-    return f"Added {count(added, 'known answer')}."
+        return known.add_table(site.stored(project_id), uploaded_table())
+    return known.add(site.stored(project_id), _ticked(), Origin.CONSENSUS)
 
 
 @_action(f"{PROJECT}/known-answers/remove", "qualification")

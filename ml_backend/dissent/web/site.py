@@ -117,6 +117,7 @@ def page(template: str, title: str, doc: Document | None = None, **values: Any) 
         "static": static,
         "logged_in": g.get("logged_in", False),
         "reviewer": session.get("reviewer", ""),
+        "refused_note": session.pop("note", None) or (None, ""),
         "here": request.full_path.rstrip("?"),
         "csrf_token": generate_csrf(),
         "messages": get_flashed_messages(with_categories=True),

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 
+from dissent.choices import Goal
 from dissent.errors import explained
 from dissent.manage.actions import ever_connected
 from dissent.planning.options import Options
@@ -15,6 +16,7 @@ from dissent.reports.warnings import left_raised, warnings_of
 from dissent.store import incidents, jobs
 from dissent.store.home import Home
 from dissent.store.jobs import Kind
+from dissent.store.people import goal_of
 from dissent.store.profiles import load_profiles
 from dissent.store.records import Project, State, Summary
 from dissent.store.review_records import Origin
@@ -46,6 +48,7 @@ def heading(home: Home, project: Project) -> Document:
         "link": home.settings.studio_page(project.id),
         "synced_at": project.synced_at,
         "provisional": project.tally.provisional,
+        "of_panel": goal_of(home, project) is not Goal.CONSENSUS,
         "silence": (service := running_service(home)) and service.silence,
     }
 

@@ -29,17 +29,19 @@ def review_queue(
         stored: The project.
         flag: That of the tasks to review.
         skip: How many of them to pass over.
-        is_free: Says whether no other reviewer is looking at a task. Such tasks come last.
+        is_free: Says whether no other reviewer is looking at a task. The others wait till last.
         undone: A task to show first, though no sync may have flagged it again yet.
     """
     home, project = stored.home, stored.project
     queue = to_review(home, project, flag)
-    ahead = sorted(queue[skip:], key=lambda task_id: not is_free(task_id))
+    ahead = list(filter(is_free, queue[skip:])) or queue[skip:]
+    after = queue.index(ahead[0]) + 1 if ahead else skip
     if undone in stored.tasks.field("taken", [undone or 0]):
         ahead = list(dict.fromkeys([undone or 0, *ahead]))
     return {
         "flag": flag,
         "skip": skip,
+        "after": after,
         "total": len(queue),
         "decided": len(final_labels(stored)),
         "task": task_details(home, project, ahead[0]) if ahead else None,
@@ -73,7 +75,7 @@ def qualification(stored: StoredTasks, page: int, size: int = PAGE_SIZE) -> Docu
         "total": len(answers),
         "page": page,
         "pages": max(math.ceil(len(answers) / size), 1),
-        "readable": sum(each.origin in READABLE for each in answers.values()),
+        "readable": sum(each.origin in (*READABLE, Origin.CONSENSUS) for each in answers.values()),
         "unreadable": [i for i, label in in_data.items() if not typed_label(label, question)],
         "known": [
             row | {"label": answers[i].label, "origin": answers[i].origin, "removable": i in added}

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 
 from dissent.answers.kinds import KINDS
+from dissent.answers.labels import as_label
+from dissent.domain import Scale
 from dissent.manage.actions import obstacles
 from dissent.planning.assessment import Assessment
 from dissent.planning.flags import RULED, Flag
@@ -30,6 +32,7 @@ def task_row(
     texts: Mapping[str, str],
     split: list[Document],
     verdict: Verdict | None,
+    scale: Scale,
 ) -> Document:
     """Return a row of the list. Until the text or a vote says something, `expected` is None."""
     (task, state), each = flagged, EXCERPT // max(len(texts), 1)
@@ -39,6 +42,8 @@ def task_row(
         state = TaskState(flag=Flag.SETTLED, reason=verdict.reason)
     elif state.reason in RULED.values():  # That was undone since the last sync.
         state = replace(state, reason=None)
+    cast = (each["label"] for each in split for _ in range(each["votes"]))
+    suggested = as_label(task.consensus, cast, scale)
     return {
         "task_id": task_id,
         "text": text,
@@ -51,7 +56,8 @@ def task_row(
         "confidence": task.confidence,
         "flag": state.flag,
         "reason": state.reason,
-        "label": verdict.label if verdict else task.consensus,
+        "label": verdict.label if verdict else suggested,
+        "suggested": suggested,
         "label_source": verdict.source if verdict else task.consensus and CONSENSUS,
     }
 
@@ -69,7 +75,9 @@ def task_rows(stored: StoredTasks, task_ids: list[int]) -> Iterator[Document]:
         flagged = assessed.get(i, Assessment([])), states.get(i, TaskState())
         link = stored.home.settings.studio_page(project.id, i)
         named = dict(zip(project.question.fields, texts[i], strict=False))
-        yield task_row(i, flagged, named, split, decided.get(str(i))) | {"link": link}
+        yield task_row(i, flagged, named, split, decided.get(str(i)), project.question.scale) | {
+            "link": link
+        }
 
 
 def task_list(home: Home, project: Project, search: Search, size: int = PAGE_SIZE) -> Document:

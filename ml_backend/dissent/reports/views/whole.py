@@ -73,7 +73,7 @@ def of_file(source: Source, title: str, max_votes: int, smallest_group: int) -> 
             map(votes.label, votes.value[votes.task == t].tolist()), scale
         )
         i, texts = corpus.task_ids[t], dict(zip(corpus.fields, corpus.texts[t], strict=True))
-        rows.append(task_row(i, tasks[t], texts, split, decided.get(i)))
+        rows.append(task_row(i, tasks[t], texts, split, decided.get(i), scale))
     pool = make_up(source.profiles(), votes.annotators, smallest_group)
     return {
         "project": {
@@ -84,6 +84,7 @@ def of_file(source: Source, title: str, max_votes: int, smallest_group: int) -> 
             "max_votes": max_votes,
             "link": None,
             "provisional": False,
+            "of_panel": False,
         },
         "overview": overview | {"next_steps": advice.next_steps(overview, figures)},
         "tasks": {"total": len(tasks), "tasks": [row | {"link": None} for row in rows]},
