@@ -88,7 +88,7 @@ def _question(source: Source, project: Project | None) -> Iterator[str]:
         )
     yield f"The answers are {scale.describe()}."
     if scale.is_fine():
-        yield "This scale is fine, so a consensus is one of five bins, and its label the median vote."
+        yield "On this fine scale, a consensus is one of five bins and its label is the median."
     if corpus.fields:
         yield f"Each task showed: {', '.join(corpus.fields)}."
 
