@@ -7,8 +7,9 @@ import pytest
 
 from dissent.errors import DissentError
 from dissent.jobs.doctor import examine
-from dissent.manage.actions import change_options, override
+from dissent.manage.actions import change_options
 from dissent.manage.connect import connect
+from dissent.manage.review import Proposal, decide, undo
 from dissent.reports.status import every_status
 from dissent.store.backup import restore_backup, write_backup
 from dissent.store.home import Home
@@ -115,10 +116,12 @@ def test_before_the_first_model_every_place_shows_one_provisional_state(admin, p
     assert status["flags"] == member.json()["flags"] == {f: shown.count(f) for f in status["flags"]}
     assert "rovisional" in member.client.get(f"/projects/{project}").text
     assert "rovisional" in column(admin, project, "reason")[-1]
-    for ruling, flag in (("accept", "settled"), ("undo", "needs_more")):
-        override(manager.home, project, task_ids[-1], ruling)
-        manager.quick_pass(project)
-        assert column(admin, project, "flag")[-1] == flag
+    decide(manager.home, project, [Proposal(task_ids[-1])], "Ada")
+    manager.quick_pass(project)
+    assert column(admin, project, "flag")[-1] == "settled"
+    undo(manager.home, project, {task_ids[-1]: None})
+    manager.quick_pass(project)
+    assert column(admin, project, "flag")[-1] == "needs_more"
     assert not manager.sync(project)["provisional"]
     assert "rovisional" not in " ".join(column(admin, project, "reason"))
 
@@ -128,7 +131,7 @@ def test_tasks_that_replace_deleted_ones_start_clean(admin, people, manager):
     project, task_ids = admin.new_project(voted(texts(4), (a, "Negative")))
     manager.connect(project)
     manager.sync(project)
-    override(manager.home, project, task_ids[0], "accept")
+    decide(manager.home, project, [Proposal(task_ids[0])], "Ada")
     manager.sync(project)
     tabs, everything = admin.setup_of(project)["tabs"], {"all": True, "excluded": []}
     body = {"selectedItems": everything}
@@ -146,7 +149,7 @@ def test_a_decision_belongs_to_its_question(admin, people, manager):
     people[1].vote(task, choice("Positive") + choice("B", "mood"))
     manager.connect(project)
     manager.sync(project)
-    override(manager.home, project, task, "accept")
+    decide(manager.home, project, [Proposal(task)], "Ada")
     for control, flag in (("mood", "needs_more"), ("label", "settled")):
         manager.connect(project, control=control)
         manager.sync(project)

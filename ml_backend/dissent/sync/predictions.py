@@ -69,6 +69,8 @@ class Scores:
 
         bulk = [task_id for task_id in changed if in_bulk or task_id not in published]
         if len(bulk) <= 2 + len(plans) // TASKS_PER_SINGLE_WRITE:
+            if standing != version:
+                ranking.guard(without=set(changed))
             return self._write_singly(changed, urgent=False), version
         if more_coming and len(bulk) < len(published) and standing:
             self.publish_moves(plans, standing)
@@ -80,7 +82,7 @@ class Scores:
         batch = {i: changed[i] for i in bulk[: most if replacing > most else ADDED_AT_ONCE]}
         context.progress("Writing priorities", 0, len(changed))
         replaced = [task_id for task_id in batch if task_id in published]
-        ranking.guard(without=set(replaced))
+        ranking.guard(without={*replaced, *in_use})
         self._remove(replaced)
         if batch:
             context.predictions.add_all({i: self._wire(x) for i, x in batch.items()}, len(plans))
