@@ -82,7 +82,8 @@ def test_a_number_with_no_range_works_from_no_vote_on(admin, people, manager):
             person.vote(task, [result | {"value": {"number": number}}])
         assert manager.sync(project)["votes"] == len(numbers)
         for page in PAGES:
-            path = f"/projects/{project}{page.replace('/0', f'/{task_ids[0]}')}"
+            own_id = people[0].id if "annotators" in page else task_ids[0]
+            path = f"/projects/{project}{page.replace('/0', f'/{own_id}')}"
             assert member.client.get(path).status_code == 200, path
 
 

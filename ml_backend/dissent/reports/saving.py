@@ -62,6 +62,7 @@ def live_saving(home: Home, project: Project, source: Source) -> dict[str, Any] 
     found |= {
         "since": since,
         "overlap_is_named": options.usual_overlap is not None,
+        "not_votes": len(stored.not_votes()),
         "accepted": sum(state.reason is Reason.ACCEPTED for state in states.values()),
     }
     return found | {"sentences": _sentences(found)} if found["tasks"] else None
@@ -76,11 +77,14 @@ def _sentences(found: dict[str, Any]) -> dict[str, str]:
     price, (worst, saved) = found["price"], found["saved_range"]
     since = f" since {when(found['since'])}" if found["since"] else ""
     promised = f", {found['promised']:,} of them still to come" * bool(found["promised"])
+    aside = f" Neither counts {count(found['not_votes'], 'answer')} that were checks or set aside."
     value, low, high = (100 * found["quality"][key] for key in ("value", "low", "high"))
     return {
         "saving": f"{_amount(saved, price)} than a fixed overlap of {found['overlap']}",
         "votes": f"{count(found['votes'], 'vote')} on {count(found['tasks'], 'task')}{since}"
-        f"{promised}. That overlap would have taken {found['usual_votes']:,}.",
+        f"{promised}. That overlap would have taken {found['usual_votes']:,}."
+        + aside
+        * bool(found["not_votes"]),
         "range": (
             f"Tasks that are still in doubt can take it to {_amount(worst, price)}."
             * (worst < saved)
