@@ -120,4 +120,5 @@ def choose(
 
 def goal_of(home: Home, project: Project) -> Goal:
     """Return the goal that a project is planned for."""
-    return project.options.goal_for(roster_of(home, project, 0).known, project.most_votes)
+    known = Roster.of(people_of(home, project.id), 0, 0, unstarted=False).known
+    return project.options.goal_for(known, project.most_votes)

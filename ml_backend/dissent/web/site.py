@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from flask import Response, current_app, g, get_flashed_messages, request, session, url_for
 from flask_wtf.csrf import generate_csrf
-from werkzeug.routing import IntegerConverter, Map
+from werkzeug.routing import IntegerConverter, Map, Rule
 
 from dissent.domain import Content
 from dissent.errors import DissentError, worded
@@ -87,13 +88,18 @@ def in_page_words(error: DissentError) -> str:
     return worded(error.args, FIELDS)
 
 
+@cache
+def _rule_named(routes: Map, name: str) -> Rule:
+    return next(rule for rule in routes.iter_rules() if rule.endpoint.endswith(f".{name}"))
+
+
 def link(name: str, **values: Any) -> str:
     """Return the address of a route, in the project of this request unless another is given."""
     project_id = values.pop("project_id", (request.view_args or {}).get("project_id"))
     if name == "studio":
         return current().home.settings.studio_page(project_id) or ""
     name, more = _SHORTCUTS.get(name, (name, {}))
-    rule = next(r for r in current_app.url_map.iter_rules() if r.endpoint.endswith(f".{name}"))
+    rule = _rule_named(current_app.url_map, name)
     if "project_id" in rule.arguments:
         values["project_id"] = project_id
     return url_for(rule.endpoint, **values, **more)
