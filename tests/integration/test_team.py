@@ -4,7 +4,7 @@ import pytest
 
 from dissent.settings import Settings
 from dissent.store.home import Home
-from tests.support.programs import Dissent
+from tests.support.programs import Dissent, wait_for
 from tests.support.stories import QUICK, check_the_end, mixed_team, recorded_votes, texts
 from tests.support.team import Team, Worker
 
@@ -33,6 +33,8 @@ def test_a_team_goes_from_the_first_vote_through_an_outage_and_an_import_to_the_
     team.work_until(lambda: team.votes >= 26, 60)
     with dissent.serving(service.port):
         team.learn(recorded_votes(admin.add_tasks(project, texts(10, 40))))
+        # Until a sync has seen an import, nothing can stop Label Studio from passing it over.
+        wait_for(lambda: store.project(project).tally.tasks == 50)
         team.finish(store, 240)
         status, _ = check_the_end(admin, store, project, team, 20, slack=team.collisions())
     assert (len(team.abandoned), team.skipped > 0, team.extra_votes() >= 15) == (1, True, True)
