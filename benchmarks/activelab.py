@@ -43,8 +43,8 @@ def _chances(
 
 def active_lab(outcome: Outcome, features: np.ndarray | None) -> Result:
     """Buy as many votes as a replay did, of the same ones in the same order, from a cold start."""
-    sizes, classes = outcome.judge.panel.sum(axis=1), outcome.model.classes
-    cast, total, size = np.ones(len(sizes), dtype=int), len(outcome.bought), len(classes)
+    sizes, classes = outcome.judge.panel.sum(axis=1), outcome.first.model.classes
+    cast, total, size = np.ones(len(sizes), dtype=int), len(outcome.first.bought), len(classes)
     labels = outcome.rules.fixed(1).chosen
     with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
         losses = [

@@ -34,9 +34,12 @@ def measure(given: argparse.Namespace) -> dict:
     data = read_dataset(
         given.dataset, ReadOptions(), Need.TEXTS if given.text or given.test_tasks else Need.VOTES
     )
-    tasks, embedder = data.test | (not given.test_tasks), Embedder(open_home())
+    embedder = Embedder(open_home(), None, data.corpus.media, data.origin)
+    tasks = data.test | (not given.test_tasks)
     tasks &= np.cumsum(tasks) <= given.most_tasks
-    stage = Replay(data.corpus, tasks, data.profiles(), embedder, reads_text=given.text)
+    stage = Replay(
+        {data.question: data.corpus}, tasks, data.profiles(), embedder, reads_text=given.text
+    )
     points, settled, panel, features = defaultdict(list), [], [], None
     for seed in range(given.draws):
         how = ReplayOptions(
@@ -53,7 +56,7 @@ def measure(given: argparse.Namespace) -> dict:
             from benchmarks.activelab import active_lab, features_of
 
             if given.text and features is None:
-                features = features_of(embedder.embed(outcome.corpus.texts).astype(float))
+                features = features_of(embedder.embed(outcome.first.corpus.texts).astype(float))
             qualities["ActiveLab"] = outcome.judge.quality(active_lab(outcome, features))
         for name, quality in qualities.items():
             points[name].append([quality.votes_per_task, quality.right.value])

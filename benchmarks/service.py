@@ -146,10 +146,10 @@ def main(folder: Path) -> None:
         tempfile.TemporaryDirectory() as scratch,
         throwaway_studio(program, Path(scratch) / "label-studio") as owner,
     ):
-        config = loading.label_config(corpus, ready_config("sentiment"))
+        config = loading.label_config({"label": corpus}, ready_config("sentiment"))
         unvoted = np.arange(len(corpus.texts)) >= VOTED_TASKS
         project = loading.load_project(
-            Studio(owner.url, owner.token), "Benchmark", config, corpus, unvoted
+            Studio(owner.url, owner.token), "Benchmark", config, {"label": corpus}, unvoted
         )
         measure(Dissent(Path(scratch) / "home", owner), project, f"http://127.0.0.1:{port}")
 

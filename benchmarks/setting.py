@@ -29,11 +29,12 @@ class Setting:
     postgres: servers.Postgres
     database: str
 
-    def load(self, corpus: Corpus, open_tasks: Bools) -> int:
-        """Make a project, and return its id."""
-        config = loading.label_config(corpus, ready_config("sentiment"))
+    def load(self, corpus: Corpus, open_tasks: Bools, **others: Corpus) -> int:
+        """Make a project, with any further questions, and return its id."""
+        corpora = {"label": corpus, **others}
+        config = loading.label_config(corpora, ready_config("sentiment"))
         studio = Studio(self.owner.url, self.owner.token)
-        project = loading.load_project(studio, "Benchmark", config, corpus, open_tasks)
+        project = loading.load_project(studio, "Benchmark", config, corpora, open_tasks)
         self.postgres.run("ANALYZE", self.database)
         return project
 

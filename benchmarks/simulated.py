@@ -15,6 +15,7 @@ import numpy as np
 from dissent.coefficients.measures import ALPHA
 from dissent.replay.budgets import Outset, prospect
 from dissent.replay.saving import Account, saving
+from dissent.replay.worlds import Modelled
 from dissent.reports import agreement
 from dissent.reports.annotators import qualities
 from dissent.vote_model.project_model import ProjectModel, from_votes_alone
@@ -58,10 +59,12 @@ def quotes(seed: int, found: dict[str, list]) -> None:
     votes = team.corpus.votes
     start = replace(team.corpus, votes=votes.where((votes.task < known) & (votes.turns() < 3)))
     model = from_votes_alone(start) if known else ProjectModel(team.classes)
-    outset = Outset(start, model, team.options(budget), np.ones(tasks, dtype=int), salt=str(seed))
+    outset = Outset(
+        [Modelled(start, model)], team.options(budget), np.ones(tasks, dtype=int), salt=str(seed)
+    )
     told = prospect(outset, outset.worlds(), budget)
     project, source = team.label(budget, start)
-    result = project.conclude()[1]
+    result = project.result()
     right, spent = team.judge.scores(result).mean(), project.plan.bought
     found["a quote's range holds the share right"].append(holds(told.quality.right, right))
     found["a quote's range holds the votes"].append(
@@ -69,7 +72,15 @@ def quotes(seed: int, found: dict[str, list]) -> None:
     )
     none, earlier = np.zeros(tasks, dtype=int), start.votes.per_task()
     account = Account(
-        source.corpus, source.model, earlier, none, none > 0, 0, result.chosen, team.panel, False
+        [Modelled(source.corpus, source.model)],
+        result.votes,
+        earlier,
+        none,
+        none > 0,
+        0,
+        [result.chosen],
+        team.panel,
+        False,
     )
     real = team.judge.scores(result) - team.judge.scores(team.rules(earlier).fixed(3))
     truth = real[result.votes > earlier].mean()

@@ -104,7 +104,7 @@ def ranking(unseen: Corpus, by_profile: ProjectModel, by_history: ProjectModel) 
 
 def surviving(data: DataSet, embedder: Embedder, seeds: Sequence[int]) -> None:
     """Print how often each group is heard, and its view kept, where it differs from the rest."""
-    stage = Replay(data.corpus, data.test, data.profiles(), embedder)
+    stage = Replay({data.question: data.corpus}, data.test, data.profiles(), embedder)
     names = ("heard", "heard_by_fixed", "kept", "kept_by_fixed", "kept_by_all")
     print(f"| terms | group | {' | '.join(names)} |")
     for budget, picks in ((2, False), (2, True), (3, True)):

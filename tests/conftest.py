@@ -10,7 +10,7 @@ from dissent.settings import Settings, load_settings
 from dissent.store.home import Home
 from dissent.training.embeddings import Embedder
 from tests.support import servers
-from tests.support.encoders import save_tiny_encoder
+from tests.support.encoders import save_tiny_encoder, save_tiny_hearing, save_tiny_vision
 from tests.support.programs import ROOT, throwaway_studio
 
 pytest.register_assert_rewrite("tests.support.stories")
@@ -85,6 +85,15 @@ def tiny_encoder(tmp_path_factory, sample):
 
 
 @pytest.fixture(scope="session")
+def tiny_senses(tmp_path_factory):
+    """The variables that name an untrained image encoder and an untrained audio encoder."""
+    return {
+        "DISSENT_IMAGE_ENCODER": save_tiny_vision(tmp_path_factory.mktemp("tiny-vision")),
+        "DISSENT_AUDIO_ENCODER": save_tiny_hearing(tmp_path_factory.mktemp("tiny-hearing")),
+    }
+
+
+@pytest.fixture(scope="session")
 def tiny_export(tmp_path_factory, tiny_encoder, sample):
     home = Home(Settings(home=tmp_path_factory.mktemp("tiny-export")))
     Embedder(home, tiny_encoder).embed(sample.corpus.texts[:1])
@@ -141,6 +150,10 @@ def admin(request, studio_program, tmp_path_factory):
     variables = request.getfixturevalue("postgres").for_studio() if on_postgres else {}
     folder = tmp_path_factory.mktemp("label-studio")
     servers.collect_seldom(folder)
+    variables |= {
+        "LOCAL_FILES_SERVING_ENABLED": "true",
+        "LOCAL_FILES_DOCUMENT_ROOT": str(folder.parent),
+    }
     with throwaway_studio(studio_program, folder, **variables) as owner:
         yield owner
 

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 from dissent.choices import GroundTruth, Level, Method, Recipe
 from dissent.connected import Project as Project
 from dissent.errors import DissentError
-from dissent.files.dataset import read_dataset, read_tasks
+from dissent.files.dataset import origin_of, read_questions, read_tasks
 from dissent.files.formats import from_frame
 from dissent.files.options import Need, ReadOptions, split_names
 from dissent.files.table import Table
 from dissent.recipes import load_model, read_trainer
-from dissent.reports.agreement import report
+from dissent.reports.agreement import report_on_each
 from dissent.reports.agreement_report import Agreement
 from dissent.reports.source import from_file
 from dissent.settings import load_settings
@@ -39,7 +39,8 @@ class Reading(TypedDict, total=False):
     labels: Sequence[str | float]
     task_column: str
     annotator_column: str
-    label_column: str
+    label_column: str | Sequence[str]
+    blank_is_no_vote: Sequence[str]
     text_columns: Sequence[str]
     annotator_columns: Sequence[str]
     label_separator: str
@@ -88,7 +89,15 @@ def _options(reading: Reading, data: object = None) -> ReadOptions:
             if given[name] not in tuple(kind):
                 raise DissentError(f"The {name} must be one of {', '.join(kind)}: {given[name]!r}.")
             given[name] = kind(given[name])
-    for name in given.keys() & {"labels", "text_columns", "annotator_columns", "exclude"}:
+    if (column := given.pop("label_column", None)) is not None:
+        given["label_columns"] = tuple(column) if isinstance(column, list | tuple) else (column,)
+    for name in given.keys() & {
+        "labels",
+        "text_columns",
+        "annotator_columns",
+        "exclude",
+        "blank_is_no_vote",
+    }:
         given[name] = _many(given[name])
     ordered = [kind for kind in getattr(data, "dtypes", []) if getattr(kind, "ordered", False)]
     if ordered and all(kind == ordered[0] for kind in ordered) and given.get("level") == "ordinal":
@@ -126,12 +135,14 @@ def agreement(
     """
     need = Need.DETAILS if "time" in _many(by) else Need.VOTES
     if not isinstance(data, Project):
-        source = from_file(read_dataset(_table(data), _options(reading, data), need))
+        sources = list(map(from_file, read_questions(_table(data), _options(reading, data), need)))
     elif reading:
         raise DissentError("The options for reading a file do not apply to a project.")
     else:
-        source = data._source()
-    return report(source, _many(by), _many(by_column), None if only is None else _many(only))
+        sources = data._sources()
+    return report_on_each(
+        sources, _many(by), _many(by_column), None if only is None else _many(only)
+    )
 
 
 def train(
@@ -170,9 +181,9 @@ def predict(
         tasks = pd.DataFrame({"text": tasks})
     table = _table(tasks)
     task_ids, texts = read_tasks(table, trained.card.fields, _options(reading))
-    runner = Runner(trained, Home(load_settings()))
+    runner = Runner(trained, Home(load_settings()), origin=origin_of(table))
+    columns = {"task_id": task_ids, **runner.columns(texts)[0]}
     for notice in runner.notices(texts):
         log.warning("%s", notice)
-    columns = {"task_id": task_ids, **runner.predict(texts).columns()}
     row_for_row = isinstance(tasks, pd.DataFrame) and len(tasks) == len(task_ids)
     return pd.DataFrame(columns, index=getattr(tasks, "index", None) if row_for_row else None)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+FINETUNE_MINUTES = 30
+
 
 class Level(StrEnum):
     """A scale's level of measurement."""
@@ -35,6 +37,14 @@ class Ruling(StrEnum):
     LABEL = "label"
     AMBIGUOUS = "ambiguous"
     DROPPED = "dropped"
+
+
+class Bundled(StrEnum):
+    """The samples that the demo can show."""
+
+    REVIEWS = "reviews"
+    LLM = "llm"
+    IMAGES = "images"
 
 
 class Recipe(StrEnum):

@@ -16,12 +16,13 @@ from dissent.files.output import check_table_path, write_table
 from dissent.limits import LARGEST_ID
 from dissent.manage import actions, review
 from dissent.replay import budgets
-from dissent.reports.annotators import as_document, qualities
+from dissent.reports.annotators import on_each_question
 from dissent.reports.handover import Handover
 from dissent.reports.roster import roster_document
 from dissent.reports.source import Source, from_project
 from dissent.settings import load_settings
 from dissent.store.home import Home
+from dissent.store.tasks import StoredTasks
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,11 +66,19 @@ class Project:
     def __repr__(self) -> str:
         return f"<dissent.Project {self.id}: {self._home.project(self.id).title}>"
 
-    def _source(self) -> Source:
+    def _sources(self) -> list[Source]:
         return from_project(self._home, self.id)
 
+    def _asking(self, question: str | None) -> StoredTasks:
+        return StoredTasks(self._home, review.one_question(self._home.project(self.id), question))
+
+    @property
+    def questions(self) -> list[str]:
+        """The controls that votes are spent on."""
+        return [question.control for question in self._home.project(self.id).questions]
+
     def _handover(self, pseudonyms: bool) -> Handover:
-        return Handover(lambda: self._home, self._source(), self.id, pseudonyms)
+        return Handover(lambda: self._home, self._sources(), self.id, pseudonyms)
 
     def labels(self) -> pd.DataFrame:
         """Return the table of `dissent export`. Its `label` is the one to train on."""
@@ -92,7 +101,7 @@ class Project:
     def annotators(self) -> pd.DataFrame:
         """Return a row for each person: their place on the roster, and their quality."""
         project = self._home.project(self.id)
-        judged = as_document(qualities(self._source()), project.options.price)["annotators"]
+        judged = on_each_question(self._sources(), project.options.price)["annotators"]
         rows = {row["annotator"]: _flat(row) for row in judged}
         for person in roster_document(self._home, project)["people"]:
             about = {key: person[key] for key in ("status", "on_roster", "qualification")}
@@ -142,6 +151,7 @@ class Project:
         reviewer: str | None = None,
         known: bool = False,
         replace: bool = False,
+        question: str | None = None,
     ) -> None:
         """Decide a task, as `dissent decide` does. Without a label, its consensus is accepted."""
         if ruling not in tuple(Ruling):
@@ -150,11 +160,11 @@ class Project:
             label = set_label(label)
         text = None if label is None else str(label)
         asked = review.Proposal(_id(task_id), Ruling(ruling), text, str(note or ""), is_known=known)
-        review.decide(self._home, self.id, [asked], reviewer or getpass.getuser(), force=replace)
+        review.decide(self._asking(question), [asked], reviewer or getpass.getuser(), force=replace)
 
-    def undo(self, task_id: int) -> None:
+    def undo(self, task_id: int, *, question: str | None = None) -> None:
         """Take a task's decision back."""
-        review.undo(self._home, self.id, {_id(task_id): None})
+        review.undo(self._asking(question), {_id(task_id): None})
 
     def change_roster(
         self, email: str, change: Literal["add", "pause", "exclude", "restore"]

@@ -51,6 +51,10 @@ class TooFewVotesError(DissentError):
     """There is not enough to learn from yet."""
 
 
+class UnreadableError(DissentError):
+    """A file of a task cannot be fetched or decoded. The message is the cause, in lower case."""
+
+
 class StudioError(DissentError):
     """A call to Label Studio failed, perhaps with an HTTP `status` and its `reasons` by field."""
 

@@ -7,6 +7,13 @@ MOST_COUNTED_VOTES = 10_000_000
 """In a table of counts, which is far smaller than the votes that it stands for."""
 MOST_LABELS = 20_000
 """In a label config's control."""
+MOST_QUESTIONS = 50
+"""That votes are spent on."""
+
+LARGEST_FILE, MOST_PIXELS, FETCH_SECONDS = 50 * 10**6, 50 * 10**6, 30
+"""Of one image, recording or text that is fetched by its address."""
+TOO_LARGE = f"it is larger than {LARGEST_FILE // 10**6} MB"
+
 LONGEST_TEXT = 2_000_000
 """Characters in one field of a task."""
 DEEPEST = 100

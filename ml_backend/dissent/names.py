@@ -1,7 +1,7 @@
 """The names under which Dissent appears in Label Studio."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 DISAGREEMENT_COLUMN = "dissent_disagreement"
 FLAG_COLUMN = "dissent_flag"
@@ -21,13 +21,33 @@ COLUMNS = (
     CONFIDENCE_COLUMN,
     FINAL_COLUMN,
 )
+_OF_A_QUESTION = (f"{CONSENSUS_COLUMN}_", f"{FINAL_COLUMN}_")
+
 BADGE_CONTROL = "dissent_disagreement"
 """The read-only control that shows the prediction. It is never a vote."""
 REASON_CONTROL = "dissent_why"
-"""The text area in which an annotator may say why."""
+"""The comment field of the ready configs."""
 BACKEND_TITLE = "Dissent"
 PROJECT_HEADER = "X-Dissent-Project"
 """Names a webhook's project. A payload would too, but making one slows every submit."""
+
+
+def is_our_column(name: str) -> bool:
+    """Say whether a key of a task's data is one that Dissent writes."""
+    return name in COLUMNS or name.startswith(_OF_A_QUESTION)
+
+
+def question_columns(column: str, controls: Sequence[str]) -> list[str]:
+    """Return the name of a column for each question. The first has the plain one.
+
+    >>> question_columns("dissent_final", ["stars", "is it safe?", "is-it-safe"])
+    ['dissent_final', 'dissent_final_is_it_safe', 'dissent_final_is_it_safe_3']
+    """
+    found = [column]
+    for place, control in enumerate(controls[1:], 2):
+        name = "_".join([column, *re.findall(r"[^\W_]+", control)])
+        found.append(f"{name}_{place}" if name in found else name)
+    return found
 
 
 def version_name(version: int | None) -> str:

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from dissent.choices import Inputs, Method, Recipe, Setup, TrainLimits
 from dissent.encoders.naming import usual_encoding
 from dissent.errors import DissentError
-from dissent.files.dataset import read_dataset
+from dissent.files.dataset import origin_of, read_dataset
 from dissent.files.formats import read_table
 from dissent.files.options import ReadOptions
 from dissent.files.table import Table
@@ -36,6 +36,7 @@ def read_trainer(
     home: Home, source: Path | Table, options: ReadOptions, method: Method
 ) -> tuple[Trainer, list[str]]:
     """Read votes or rates, and say what the user should know of them."""
+    origin = origin_of(source)
     if isinstance(source, Path) and not source.is_dir():
         source = read_table(source, options.sheet)
     _check(method, on_rates=holds_rates(source))
@@ -44,7 +45,10 @@ def read_trainer(
     if holds_rates(source):
         examples = read_rates(source, options, method.setup.target)
         return paper.RateTrainer(home, method, examples), text_notices(encoding, examples.texts)
-    data = read_dataset(source, options)
+    data = replace(read_dataset(source, options), origin=origin)
+    encoding = replace(encoding, media=data.corpus.media)
+    if data.corpus.media and method.recipe is Recipe.PAPER:
+        raise DissentError("The paper's recipe reads only texts. Name them with --text-column.")
     notices = [*data.notices, *text_notices(encoding, data.corpus.texts)]
     if method.setup.inputs is Inputs.TEXT:
         try:

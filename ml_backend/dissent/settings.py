@@ -33,6 +33,9 @@ class Settings(BaseSettings):
     home: Path = Path("~/.dissent")
     database_url: SecretStr | None = None
     encoder: str = "FacebookAI/roberta-base"
+    image_encoder: str = "facebook/dinov2-small"
+    audio_encoder: str = "openai/whisper-base"
+    fetch_hosts: str = Field(default="", pattern=r"^[\w\s.,:*\[\]-]*$")
     precision: Literal["int8", "float32"] | None = None
     sync_seconds: float = Field(default=30, ge=1)
     retrain_votes: int | None = Field(default=None, ge=1)

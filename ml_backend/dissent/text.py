@@ -8,12 +8,18 @@ from dissent.domain import Estimate, Scale, as_number
 ADAPTIVE = "Extra votes went to doubtful tasks, so this likely understates agreement."
 CORRECTED = "This alpha allows for the extra votes, which went to doubtful tasks."
 FEW_REPEATED_TASKS = 30
+MOST_CAUSES = 10
 Row = tuple[str, str]
 
 
 def count(number: int, noun: str) -> str:
     """Return "1 task" or "1,200 tasks"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def pages_of(items: int, size: int) -> int:
+    """Return how many pages a list takes. An empty one has one."""
+    return max(-(-items // size), 1)
 
 
 def brief(estimate: Estimate, style: str) -> str:
@@ -72,6 +78,11 @@ def few_repeats(tasks: int) -> str:
         f"It learnt from {count(tasks, 'task')} with two votes or more, so how much people "
         "disagree is still mostly an assumption."
     )
+
+
+def unreadable(tasks: int, cause: str) -> str:
+    """Say that some tasks have no prediction for want of a file."""
+    return f"No prediction for {count(tasks, 'task')} whose file cannot be read: {cause}."
 
 
 def two_places(confidence: float) -> float:

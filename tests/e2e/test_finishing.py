@@ -58,7 +58,7 @@ def decisions(page):
     assert "Of 2 newcomers tested on known answers, 1 passed" in statement
     assert "The votes of 1 annotator were excluded" in statement
     assert all(row["ref"] == f"r{row['text'].split()[1]}" for row in rows)
-    made = (row for row in rows if row["reviewer"])
+    made = (row for row in rows if row["decided_by"])
     return {int(r["task_id"]): (r["label"] or r["label_source"], r["review_note"]) for r in made}
 
 

@@ -50,9 +50,9 @@ def connect(page, admin, project, **fields):
 
 
 def test_a_managers_first_day(admin, people, sample, exported_encoder, tmp_path):
-    config = loading.label_config(sample.corpus, ready_config("sentiment"))
+    config = loading.label_config({"label": sample.corpus}, ready_config("sentiment"))
     studio = Studio(admin.url, admin.token)
-    project = loading.load_project(studio, "Reviews", config, sample.corpus, sample.test)
+    project = loading.load_project(studio, "Reviews", config, {"label": sample.corpus}, sample.test)
     empty, _ = admin.new_project(title="Nothing yet")
     dissent = Dissent(tmp_path / "home", admin, DISSENT_ENCODER=exported_encoder)
     with dissent.serving() as service, browser.opened(service.url, admin.url) as page:

@@ -14,9 +14,9 @@ from tests.support.programs import Dissent, wait_for
 def test_the_live_loop(admin, people, shared, observed, redis_program, sharing_exports, tmp_path):
     a, b, c, d = people
     data = read_dataset(shared / "data/hs-brexit", ReadOptions())
-    config = loading.label_config(data.corpus, ready_config("offensiveness"))
+    config = loading.label_config({"label": data.corpus}, ready_config("offensiveness"))
     project = loading.load_project(
-        Studio(admin.url, admin.token), "hs-brexit", config, data.corpus, data.test
+        Studio(admin.url, admin.token), "hs-brexit", config, {"label": data.corpus}, data.test
     )
     source_id = dict(zip(admin.tasks(project), data.corpus.task_ids, strict=True))
     dissent = Dissent(sharing_exports(tmp_path / "home"), admin)

@@ -8,12 +8,12 @@ import pytest
 from playwright.sync_api import expect
 
 from dissent.files.label_configs import ready_config
-from dissent.studio.label_config import read_question
 from dissent.studio.preannotation import preannotation
 from dissent.vote_model.predictor import HIGH_FROM, MEDIUM_FROM
 from tests.support import browser
 from tests.support.accounts import CONFIG, choice
 from tests.support.programs import ROOT
+from tests.support.stored import read_question
 
 PLUGIN = ROOT / "plugin"
 SOURCE, VIEW = ((PLUGIN / name).read_text() for name in ("plugin.js", "view.xml"))

@@ -29,7 +29,7 @@ def load_history(admin, sample, folder):
     votes = replace(Votes.from_rows(rows, 160), labels=corpus.scale.names())
     studio, left_open = Studio(admin.url, admin.token), np.arange(160) >= 150
     project = loading.load_project(
-        studio, "Reviews", CONFIG, replace(corpus, votes=votes), left_open
+        studio, "Reviews", CONFIG, {"label": replace(corpus, votes=votes)}, left_open
     )
     people = "".join(f"camp{p}@votes.example.com,{CAMPS[p % 2]}\n" for p in range(8))
     (folder / "people.csv").write_text(f"email,politics\n{people}")

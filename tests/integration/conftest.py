@@ -83,7 +83,7 @@ def sample_project(admin, sample):
 
     def load(config=CONFIG):
         return loading.load_project(
-            Studio(admin.url, admin.token), "Sample", config, sample.corpus, sample.test
+            Studio(admin.url, admin.token), "Sample", config, {"label": sample.corpus}, sample.test
         )
 
     return load

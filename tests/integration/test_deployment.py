@@ -153,7 +153,7 @@ def test_the_file_pins_its_images_and_runs_nothing_as_root(stack):
 
 def test_the_main_job_runs_on_two_workers_and_columns_sort_as_numbers(stack, sample):
     studio = Studio(stack.owner.url, stack.owner.token)
-    loaded = loading.load_project(studio, "Sample", CONFIG, sample.corpus, sample.test)
+    loaded = loading.load_project(studio, "Sample", CONFIG, {"label": sample.corpus}, sample.test)
     project = Watched(stack, loaded, budget=4, audit_share=0)
     tasks = stack.owner.tasks(project.id)
     shown = [

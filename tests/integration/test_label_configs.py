@@ -6,10 +6,10 @@ from xml.etree.ElementTree import fromstring
 import pytest
 
 from dissent.files.label_configs import ready_config
-from dissent.studio.label_config import read_question
 from dissent.studio.preannotation import preannotation
 from tests.support import browser
 from tests.support.programs import ROOT
+from tests.support.stored import read_question
 
 # The level, the keys that an annotator presses, the label that they give, and another answer.
 CONFIGS = {
@@ -20,6 +20,8 @@ CONFIGS = {
     "politeness": ("ordinal", "d", "23", {"choices": ["2"]}),
     "multi_select": ("nominal", "15", '["Joy", "Surprise"]', {"choices": ["None of these"]}),
 }
+OF_OTHER_CONTENT = ("llm_evaluation", "image_classification", "audio_classification")
+"""See test_questions.py and test_media.py."""
 
 
 @pytest.fixture(scope="module")
@@ -30,14 +32,14 @@ def page(admin, people):
 
 def test_every_config_is_tested_and_has_the_documented_snippet():
     names = {path.stem for path in (ROOT / "label_configs").glob("*.xml")}
-    assert names == {*CONFIGS, "profile_survey"}
+    assert names == {*CONFIGS, *OF_OTHER_CONTENT, "profile_survey"}
     snippet = re.search(r"```xml\n(.*?)```", (ROOT / "docs/labelling.md").read_text(), re.S)[1]
     wanted = {line.strip() for line in snippet.splitlines()}
-    for name in CONFIGS:
+    for name in (*CONFIGS, *OF_OTHER_CONTENT):
         config = ready_config(name)
         views = [view.get("className") for view in fromstring(config)][-2:]
         assert views == ["dissent-badge", "dissent-why"]
-        lines = config.replace('toName="text_a"', 'toName="text"').splitlines()
+        lines = re.sub(r'toName="\w+"', 'toName="text"', config).splitlines()
         assert wanted <= {line.strip() for line in lines}
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from dissent.choices import Goal
 from dissent.planning.flags import Reason
-from dissent.replay.project import Retraining, SimulatedProject
+from dissent.replay.project import Retraining, SimulatedProject, Strand
 from dissent.training.embeddings import Embedder
 from dissent.training.fast import Adaptive
 from dissent.vote_model.project_model import ProjectModel
@@ -28,14 +28,9 @@ def test_given_the_same_arrivals_they_ask_for_the_same_votes(admin, people, mana
     unvoted = replace(
         unvoted, votes=replace(unvoted.votes, annotators=tuple(str(p.id) for p in team))
     )
-    simulated = SimulatedProject(
-        unvoted,
-        ProjectModel(unvoted.scale.classes(unvoted.votes.value)),
-        stored.project.options,
-        MOST,
-        audit=audit,
-        retraining=Retraining(embedder, Adaptive(MOST, audit)),
-    )
+    priors = ProjectModel(unvoted.scale.classes(unvoted.votes.value))
+    only = Strand("label", unvoted, priors, retraining=Retraining(embedder, Adaptive(MOST, audit)))
+    simulated = SimulatedProject([only], stored.project.options, MOST, audit=audit)
     rng, reopened = np.random.default_rng(0), set()
 
     def vote_in_both(plan):

@@ -94,7 +94,9 @@ def test_min_votes_is_asked_for_once_a_task_is_started(admin, people, manager):
 def test_predictions_follow_the_model_and_an_idle_sync_writes_nothing(
     admin, manager, sample, sample_project, requests_made, monkeypatch
 ):
-    project = sample_project(loading.label_config(sample.corpus, ready_config("sentiment")))
+    project = sample_project(
+        loading.label_config({"label": sample.corpus}, ready_config("sentiment"))
+    )
     bystander, _ = admin.new_project(["one"])
     manager.connect(bystander)
     manager.connect(project, budget=3)

@@ -1,5 +1,6 @@
 """Untrained encoders over the bundled sample's words: enough to tell them apart, and quick."""
 
+import json
 import re
 
 
@@ -27,4 +28,30 @@ def save_tiny_encoder(folder, sample, kind="roberta", layers=1):
         **{"hidden_dim" if kind == "distilbert" else "intermediate_size": 32},
     )
     AutoModel.from_config(config).save_pretrained(folder)
+    return str(folder)
+
+
+def save_tiny_vision(folder, kind="dinov2"):
+    import torch
+    from transformers import AutoConfig, AutoModel
+
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 48, "num_attention_heads": 2, "num_hidden_layers": 1, "patch_size": 4}
+    AutoModel.from_config(AutoConfig.for_model(kind, image_size=64, **sizes)).save_pretrained(
+        folder
+    )
+    usual = {"image_mean": [0.5] * 3, "image_std": [0.25] * 3}
+    (folder / "preprocessor_config.json").write_text(json.dumps(usual))
+    return str(folder)
+
+
+def save_tiny_hearing(folder):
+    import torch
+    from transformers import WhisperConfig, WhisperFeatureExtractor, WhisperModel
+
+    torch.manual_seed(0)
+    sizes = {"layers": 1, "attention_heads": 2, "ffn_dim": 16}
+    both = {f"{side}_{k}": v for side in ("encoder", "decoder") for k, v in sizes.items()}
+    WhisperModel(WhisperConfig(d_model=16, **both)).save_pretrained(folder)
+    WhisperFeatureExtractor().save_pretrained(folder)
     return str(folder)

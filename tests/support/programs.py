@@ -42,6 +42,12 @@ def throwaway_studio(program, folder, port=None, **variables):
         yield Account(url, login.token)
 
 
+def templates(program):
+    """Return the path of each template that ships with a Label Studio, by name."""
+    pattern = "lib/*/site-packages/label_studio/annotation_templates/**/config.yml"
+    return {path.parent.name: path for path in sorted(program.absolute().parents[1].glob(pattern))}
+
+
 def run_here(*arguments):
     """Run a command in this process, which is quicker, and return its output. Errors are raised."""
     result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)

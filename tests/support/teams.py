@@ -9,7 +9,7 @@ from dissent.choices import Level
 from dissent.coefficients.measures import ALPHA, Measures
 from dissent.domain import Corpus, Scale, Votes
 from dissent.planning.options import Options
-from dissent.replay.project import Retraining, SimulatedProject
+from dissent.replay.project import Retraining, SimulatedProject, Strand
 from dissent.replay.recorded import recorded_voter
 from dissent.replay.rules import SimpleRules
 from dissent.replay.scoring import Judge, winners
@@ -116,14 +116,13 @@ class Team:
         earlier, audit = start.votes.per_task(), options.audit(str(self.seed), self.tasks, 1)
         adaptive = Adaptive(self.panel, audit, self.classes, shown=False)
         learner = Retraining(GivenEmbeddings(self._own[0]), adaptive, reads_text=self.text > 0)
-        project = SimulatedProject(
-            start, ProjectModel(self.classes), options, self.panel, 1, audit, learner
-        )
+        only = Strand("label", start, ProjectModel(self.classes), retraining=learner)
+        project = SimulatedProject([only], options, self.panel, 1, audit)
         voter = recorded_voter(whole.where(whole.turns() >= earlier[whole.task]))
         while project.work(voter, self.tasks // 10):
             pass
-        votes, sampled = project.corpus.votes, audit.among(start.task_ids)
-        timed = replace(project.corpus, votes=replace(votes, cast_at=10.0 * np.arange(len(votes))))
+        votes, sampled = only.corpus.votes, audit.among(start.task_ids)
+        timed = replace(only.corpus, votes=replace(votes, cast_at=10.0 * np.arange(len(votes))))
         return project, Source(
             timed,
             None,
@@ -132,5 +131,5 @@ class Team:
             adaptive=True,
             audited=audit.first_votes(votes, sampled),
             planned=np.maximum(earlier, np.where(sampled, audit.votes, 1)),
-            trained=lambda: project.model,
+            trained=lambda: only.model,
         )

@@ -55,7 +55,7 @@ def test_a_multi_select_majority_is_surer_than_a_tie():
     found = merge(corpus, model, Goal.CONSENSUS, 5)
     assert found.labels[0] == sets[0]
     assert found.confidence[0] > found.confidence[1] + 0.2
-    assert [round(x[3]) for x in soft_labels(corpus, model, found.shares).values()] == [0, 1, 1, 0]
+    assert [round(x[3]) for x in soft_labels(corpus, model, found).values()] == [0, 1, 1, 0]
 
 
 @given(st.integers(0, 10_000))
@@ -133,7 +133,9 @@ def test_ties_that_are_not_worth_a_vote_do_not_open_the_reserve():
 def test_judged_by_outside_votes_it_beats_the_rules_and_keeps_its_promise(monkeypatch):
     monkeypatch.setattr("dissent.replay.recorded.SYNCS_A_ROUND", 10)
     team = Team(tasks=1500, people=40, panel=40, text=0.7)
-    stage = Replay(team.corpus, np.arange(1500) >= 100, {}, GivenEmbeddings(team._own[0]))
+    stage = Replay(
+        {"label": team.corpus}, np.arange(1500) >= 100, {}, GivenEmbeddings(team._own[0])
+    )
     found = summarise(stage.run(ReplayOptions(2)), 3)
     assert found.outside_votes == 1400 * 33
     assert found.best_rule.votes_range[0] > found.bought_votes

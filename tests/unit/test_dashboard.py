@@ -21,7 +21,7 @@ from dissent.domain.scale import Scale
 from dissent.errors import DissentError
 from dissent.planning.flags import Flag, Reason
 from dissent.planning.options import Options
-from dissent.reports.views.summary import stored_summary
+from dissent.reports.views.summary import stored_summaries
 from dissent.settings import load_settings
 from dissent.store.home import Home
 from dissent.store.tables import JOBS
@@ -135,8 +135,11 @@ def test_markup_in_texts_labels_names_and_reasons_stays_text(visit, home, tmp_pa
     corpus = corpus_of(table, scale, [f"{MARKUP} \0 \ud83d"] * 5)
     names = tuple(f"{MARKUP}{n}" for n in range(6))
     member = visit(replace(corpus, votes=replace(corpus.votes, annotators=names)), MARKUP)
-    tasks, reasons = stored.tasks_of(home).tasks, {"0": f"because {MARKUP}"}
-    tasks.write({i: replace(task, reasons=reasons) for i, task in tasks.read().items()})
+    tasks, reasons = (
+        stored.tasks_of(home).tasks,
+        {"0": {"dissent_why": f"because {MARKUP}", MARKUP: MARKUP}},
+    )
+    tasks.write({i: replace(task, comments=reasons) for i, task in tasks.read().items()})
     people = io.StringIO()
     csv.writer(people).writerows([["id", MARKUP], *([n, MARKUP] for n in range(6))])
     pages = [
@@ -302,7 +305,7 @@ def test_small_groups_stay_hidden(visit, home):
         for prefix in ("", "/api"):
             assert "rarefaith" not in member.client.get(f"{prefix}/projects/1{page}").text
     member.post("/profiles/forget", person="p0")
-    assert stored_summary(home, home.project(1)) is None
+    assert stored_summaries(home, home.project(1)) == {}
     assert member.json("/annotators")["pool"][0]["groups"] == []
     assert "row 2" in member.post("/profiles", file=(io.BytesIO(b"email,a\nx,1\n"), "p.csv")).text
 

@@ -140,7 +140,7 @@ def test_a_project_tunes_in_turns_and_later_retrains_build_on_the_result(
     assert tuning.finetune_project(home, 1, lambda stage, *_: stages.add(stage))
     assert "Training the encoder, resumed at step 1" in stages
     tuned = registry.serving(home, home.project(1)).model.card
-    assert retrain(home, 1).promoted
+    assert retrain(home, 1)[0].promoted
     serving = registry.serving(home, home.project(1))
     assert (serving.version, serving.model.card.encoder, tuned.recipe) == (
         2,

@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from dissent.answers.annotations import read_answers
-from dissent.domain.content import read_texts
+from dissent.domain.parts import Part, Shape
 from dissent.errors import DissentError
 from dissent.files.dataset import read_dataset
 from dissent.files.formats import parse_table
@@ -19,11 +19,11 @@ from dissent.files.options import Need, ReadOptions
 from dissent.files.profiles import read_profiles
 from dissent.limits import DEEPEST, LARGEST_ID, LONGEST_TEXT, MOST_LABELS, MOST_VOTES
 from dissent.schedule import next_time
-from dissent.studio.label_config import read_question
 from dissent.web import forms
 from dissent.web.app import create_app
 from dissent.web.protocol import Answers
 from tests.support import stored
+from tests.support.stored import read_question
 
 thoroughly = settings(
     max_examples=4 * settings().max_examples, suppress_health_check=list(HealthCheck)
@@ -118,7 +118,7 @@ TASK = {
 @pytest.fixture
 def client(home, sample):
     stored.mirror(home, sample.corpus.of_tasks(np.arange(360) < 3))
-    home.update_project(1, serving_version=1)
+    home.update_project(1, serving={home.project(1).question.control: 1})
     return create_app(
         Answers(home, lambda *_, **__: None, lambda _, tasks: [0.2] * len(tasks))
     ).test_client()
@@ -169,9 +169,13 @@ def test_annotations_and_task_data(name, result, data):
         "updated_at": "2026-01-01T00:00:00Z",
         "result": result,
     }
-    votes, ignored = read_answers([annotation], question)
+    votes, ignored, _ = read_answers([annotation], question, {"a": data})
     assert len(votes) + sum(ignored.values()) == 1
-    assert all(isinstance(text, str) for text in read_texts({"a": data}, ["a", "a.0", "a[1].text"]))
+    assert all(
+        isinstance(Part(name, shape=shape).text({"a": data}), str)
+        for name in ("a", "a.0", "a[1].text")
+        for shape in Shape
+    )
 
 
 def _tag(name, attributes, children):

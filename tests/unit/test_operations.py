@@ -64,8 +64,9 @@ def test_a_home_of_the_first_format_opens_whole(first_format):
     after = rows_of(first_format)
     for row in before["projects"]:  # It keeps the goal that was the default then.
         row["options"] = json.dumps({"goal": "label"} | json.loads(row["options"]))
+        row["serving_version"] = json.dumps({"label": row["serving_version"]})
     reset = ("basis", "pulled_until")  # So that the next sync fills the newer columns.
-    renamed = {"report": "tally"}
+    renamed = {"report": "tally", "serving_version": "serving"}
     for table, rows in before.items():
         kept = [name for row in rows[:1] for name in row if name not in reset]
         assert [[row[renamed.get(n, n)] for n in kept] for row in after[table]] == [
@@ -179,16 +180,13 @@ def test_a_lock_has_one_holder(any_home):
 def test_workers_share_the_texts_and_none_is_encoded_twice(any_home, monkeypatch):
     encoded, both_began = [], threading.Barrier(2, timeout=30)
 
-    def encoder(_):
-        both_began.wait()
-        return SimpleNamespace(encode=encode)
-
-    def encode(texts):
+    def encode(_home, _encoding, _medium, texts, _files):
         encoded.extend((threading.get_ident(), text) for text in texts)
         time.sleep(0.01)
         return np.zeros((len(texts), 2), dtype=np.float16)
 
-    monkeypatch.setattr(Embedder, "_encoder", encoder)
+    monkeypatch.setattr("dissent.training.embeddings.load", lambda *_: both_began.wait())
+    monkeypatch.setattr("dissent.training.embeddings.encode", encode)
     tasks = [(f"text {n}",) for n in range(800)]
     with ThreadPoolExecutor(2) as workers:
         assert all(workers.map(lambda _: Embedder(any_home, Encoding("any")).fill(tasks), range(2)))

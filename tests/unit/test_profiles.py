@@ -116,10 +116,9 @@ def test_the_report_compares_groups_and_hides_small_ones():
 def project(home, monkeypatch):
     """A project of two camps with two model versions, whose users have ids from 0 to 12."""
     votes, embeddings, _ = two_camps(tasks=300, shift=2.5)
-    for module in ("projects", "profiles"):
-        monkeypatch.setattr(
-            f"dissent.training.{module}.Embedder", lambda *_: GivenEmbeddings(embeddings)
-        )
+    monkeypatch.setattr(
+        "dissent.training.embeddings.Embedder.of", lambda *_: GivenEmbeddings(embeddings)
+    )
     mirror(home, corpus_of(votes), list(map(int, votes.annotators)))
     save_users(home, [User(n, f"P{n}@example.com") for n in range(13)])
     projects.retrain(home, 1)

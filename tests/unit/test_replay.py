@@ -16,6 +16,7 @@ from dissent.planning.audit import Audit, is_biased, is_complete, plan_audit
 from dissent.progress import silent
 from dissent.replay.budgets import Outset, of_file, plan_budget
 from dissent.replay.recorded import Replay, ReplayOptions
+from dissent.replay.worlds import Modelled
 from dissent.reports import agreement
 from dissent.reports.replay import summarise
 from dissent.reports.source import Source
@@ -36,7 +37,7 @@ def crowd():
 @pytest.fixture(scope="module")
 def stage(crowd):
     corpus, embedder, test = crowd
-    return Replay(corpus, test, {}, embedder)
+    return Replay({"label": corpus}, test, {}, embedder)
 
 
 @pytest.fixture(scope="module")
@@ -69,12 +70,16 @@ def test_votes_that_were_not_bought_change_nothing(how):
     test = np.arange(400) >= 200
 
     def replay(votes):
-        stage = Replay(corpus_of(votes), test, profiles, GivenEmbeddings(embeddings))
+        stage = Replay({"label": corpus_of(votes)}, test, profiles, GivenEmbeddings(embeddings))
         return stage.run(ReplayOptions(1.8, min_votes=1, max_votes=3, **how))
 
     first = replay(votes)
-    bought = set(zip(first.bought.task + 200, first.bought.annotator, strict=True))
-    assert (len(bought), first.bought.per_task().min(), first.bought.per_task().max()) == (
+    bought = set(zip(first.first.bought.task + 200, first.first.bought.annotator, strict=True))
+    assert (
+        len(bought),
+        first.first.bought.per_task().min(),
+        first.first.bought.per_task().max(),
+    ) == (
         360,
         1,
         3,
@@ -83,16 +88,18 @@ def test_votes_that_were_not_bought_change_nothing(how):
         t >= 200 and (t, a) not in bought for t, a in zip(votes.task, votes.annotator, strict=True)
     ]
     second = replay(replace(votes, value=np.where(hidden, 1 - votes.value, votes.value)))
-    assert np.array_equal(first.bought.task, second.bought.task)
-    assert np.array_equal(first.bought.annotator, second.bought.annotator)
+    assert np.array_equal(first.first.bought.task, second.first.bought.task)
+    assert np.array_equal(first.first.bought.annotator, second.first.bought.annotator)
     assert np.array_equal(first.result.shares, second.result.shares)
     assert first.audited.any() == ("cold_start" in how)
-    assert (first.bought.per_task()[first.audited] == 3).all()
+    assert (first.first.bought.per_task()[first.audited] == 3).all()
 
 
 def test_picking_who_votes_hears_a_camp_that_differs_more_often():
     votes, embeddings, profiles = two_camps(tasks=1500, panel=6, shift=2.5)
-    stage = Replay(corpus_of(votes), np.arange(1500) >= 700, profiles, GivenEmbeddings(embeddings))
+    stage = Replay(
+        {"label": corpus_of(votes)}, np.arange(1500) >= 700, profiles, GivenEmbeddings(embeddings)
+    )
     groups = summarise(stage.run(ReplayOptions(2, Goal.LABEL, picks=True)), 3).groups
     assert [(group.attribute, group.value) for group in groups] == [
         ("camp", "east"),
@@ -104,7 +111,7 @@ def test_picking_who_votes_hears_a_camp_that_differs_more_often():
 def test_without_the_audit_sample_agreement_and_skill_are_biased(crowd, stage, unaudited):
     _, embedder, _ = crowd
     outcome, audit = stage.run(ReplayOptions(goal=Goal.LABEL, audit_share=0.3)), Audit("0", 0.3)
-    full, seen = outcome.corpus, replace(outcome.corpus, votes=outcome.bought)
+    full, seen = outcome.first.corpus, replace(outcome.first.corpus, votes=outcome.first.bought)
     truth = Measures(full.votes, full.scale).one(ALPHA).value
     first = audit.first_votes(seen.votes, outcome.audited)
     assert set(first.per_task()) == {0, 3}
@@ -112,7 +119,7 @@ def test_without_the_audit_sample_agreement_and_skill_are_biased(crowd, stage, u
     source = Source(seen, None, None, dict, adaptive=True, audited=first)
     report = agreement.report(source)
     fair = report.audit.coefficients[ALPHA]
-    assert Measures(unaudited.bought, full.scale).one(ALPHA).high < truth - 0.02
+    assert Measures(unaudited.first.bought, full.scale).one(ALPHA).high < truth - 0.02
     assert fair.low < truth < fair.high
 
     def skill(votes, adaptive=None):
@@ -123,15 +130,15 @@ def test_without_the_audit_sample_agreement_and_skill_are_biased(crowd, stage, u
         skill(outcome.rules.bought(np.full(1500, 3))),
     )
     assert fair.low < real.value < fair.high
-    assert skill(unaudited.bought).high < real.low
+    assert skill(unaudited.first.bought).high < real.low
 
 
 def test_an_audit_sample_with_missing_votes_is_not_quoted(unaudited):
     """As when the budget runs out on a project whose doubtful tasks already had extra votes."""
     outcome, late = unaudited, Audit("", 0.1)
-    first = late.first_votes(outcome.bought, late.among(outcome.corpus.task_ids))
+    first = late.first_votes(outcome.first.bought, late.among(outcome.first.corpus.task_ids))
     assert not is_complete(first)
-    source = Source(outcome.corpus, None, None, dict, adaptive=True, audited=first)
+    source = Source(outcome.first.corpus, None, None, dict, adaptive=True, audited=first)
     assert not agreement.report(source).audit.quote
 
 
@@ -158,7 +165,7 @@ def test_the_guidelines_are_blamed_only_when_the_target_is_surely_missed(meets, 
         "recruit": [],
         "finished": False,
     }
-    actions = [step["action"] for step in next_steps(overview, summary)]
+    actions = [step["action"] for step in next_steps(overview, {"label": summary})]
     assert ("Check the guidelines" in actions) == advised
 
 
@@ -174,7 +181,7 @@ def test_a_plan_foretells_what_a_replay_then_finds(crowd, stage, unaudited):
     """Its votes come from the model, and the replay's do not. `test_one_planner.py` has the rules."""
     corpus, embedder, test = crowd
     choices = {"budget": 750, "audit_share": 0, "goal": Goal.LABEL}
-    plan = plan_budget(of_file(DataSet(corpus, test, []), embedder, choices, silent), price=0.1)
+    plan = plan_budget(of_file([DataSet(corpus, test, [])], embedder, choices, silent), price=0.1)
     rows = {row.budget: row for row in plan.rows}
     assert list(rows) == [0, 375, 750, 1500, None]
     assert (rows[0].votes, rows[750].votes, rows[750].cost) == (1500, 2250, 225)
@@ -185,7 +192,7 @@ def test_a_plan_foretells_what_a_replay_then_finds(crowd, stage, unaudited):
         assert found.high - 0.08 < found.low < real.dissent.majority_found.value < found.high
     finished = DataSet(corpus.of_tasks(~test), test[:600], [])
     with pytest.raises(DissentError, match="nothing to plan"):
-        plan_budget(of_file(finished, embedder, {"budget": 5}, silent), None)
+        plan_budget(of_file([finished], embedder, {"budget": 5}, silent), None)
 
 
 def test_a_plan_for_a_large_team_fills_every_panel():
@@ -195,7 +202,7 @@ def test_a_plan_for_a_large_team_fills_every_panel():
         DataSet(corpus_of(votes), np.zeros(200, bool), []),
         {"min_votes": 5, "budget": 600},
     )
-    plan = plan_budget(of_file(data, GivenEmbeddings(embeddings), choices, silent), None)
+    plan = plan_budget(of_file([data], GivenEmbeddings(embeddings), choices, silent), None)
     assert [row.prospect.quality.votes_per_task for row in plan.rows] == [5] * 5
 
 
@@ -256,7 +263,9 @@ def test_a_quote_is_wider_the_less_is_known():
     for known in (0, 300):
         start = replace(team.corpus, votes=votes.where((votes.task < known) & (votes.turns() < 3)))
         model = from_votes_alone(start) if known else ProjectModel(team.classes)
-        row = plan_budget(Outset(start, model, team.options(0), np.ones(600, int)), 2).rows[-1]
+        row = plan_budget(
+            Outset([Modelled(start, model)], team.options(0), np.ones(600, int)), 2
+        ).rows[-1]
         assert row.cost_range == [2 * end for end in row.votes_range]
         widths.append(row.prospect.quality.right.high - row.prospect.quality.right.low)
     assert widths[0] > 1.5 * widths[1] > 0

@@ -1,6 +1,7 @@
 """The agreement, annotators and export commands, and the Python API."""
 
 import csv
+import json
 import subprocess
 import sys
 
@@ -45,9 +46,9 @@ def test_the_command_and_the_api_give_the_contracts_document(command, frame):
     document = command.json(
         "agreement", "votes.csv", "--level", "ordinal", "--labels", ",".join(WORDS)
     )
-    assert document == dissent.agreement(frame, level="ordinal", labels=WORDS).to_dict() | {
-        "confusions": document["confusions"]
-    }
+    in_python = dissent.agreement(frame, level="ordinal", labels=WORDS).to_dict()
+    assert document == json.loads(json.dumps(in_python))
+    assert document["questions"] == {"label": document | {"questions": {}}}
     assert [document[key] for key in ("tasks", "annotators", "votes", "level")] == [
         240,
         5,
@@ -106,7 +107,9 @@ def test_exports_agree_across_formats_and_text_stays_text(command):
     for name in ("out.csv", "out.jsonl", "out.parquet"):
         command.run("export", "votes.csv", "--out", name, "--labels", "low,mid,high,unused")
     table = pd.read_parquet("out.parquet")
-    table = table.astype(dict.fromkeys(("reviewer", "reviewed_at", "review_note"), float))
+    table = table.astype(
+        dict.fromkeys(("final_label", "decided_by", "reviewed_at", "review_note"), float)
+    )
     pd.testing.assert_frame_equal(
         table,
         pd.read_json("out.jsonl", lines=True, dtype={"task_id": "str"}).assign(

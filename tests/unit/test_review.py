@@ -65,7 +65,7 @@ def test_a_final_label_wins_everywhere_and_is_no_vote(ada, home):
     assert {task["task_id"] for task in ada.json("/tasks", flag="decided")["tasks"]} == {0, 1, 2, 9}
     rows = dissent.Project(1).labels().set_index("task_id").astype(object).fillna("")
     assert rows.loc[
-        [0, 1, 2, 3, 9], ["label", "label_source", "reviewer", "flag"]
+        [0, 1, 2, 3, 9], ["label", "label_source", "decided_by", "flag"]
     ].values.tolist() == [
         ["no", "review", "Ada", "settled"],
         ["", "ambiguous", "Ada", "settled"],
@@ -273,7 +273,7 @@ def test_tokens_read_or_write_until_they_are_revoked_even_through_a_restore(ada,
     ).json
     assert home.project(1).options == Options(budget=0, routing=False)
     table = pd.read_csv(io.BytesIO(program.get(f"{api}/export", headers=reader).data))
-    assert (table.label[2], table.reviewer[2]) == ("no", "bot")
+    assert (table.label[2], table.decided_by[2]) == ("no", "bot")
     assert link not in program.get(f"{api}/annotators/0", headers=reader).text
     assert program.get("/projects/1", headers=writer).status_code == 302
     assert "Finding your tasks" in program.get(link).text
@@ -291,6 +291,7 @@ def test_every_option_is_on_the_settings_page(ada):
     page = ada.client.get("/projects/1/settings").text
     options = set(vars(Options())) - {"label_map"}  # That has a form of its own, when it applies.
     assert options == set(forms.Settings.model_fields)
+    options -= {"more_controls", "level", "levels", "blank_is_no_vote"}  # See test_questions.py.
     assert [name for name in options if f'name="{name}"' not in page] == []
 
 

@@ -81,15 +81,15 @@ def test_a_folder_of_other_files_is_never_replaced_and_a_newer_one_not_read(
 
 def test_promotion_rollback_and_a_damaged_folder(home, sample, monkeypatch):
     mirror(home, shuffled(sample.corpus))
-    assert "no signal in the text yet" in retrain(home, 1).decision
+    assert "no signal in the text yet" in retrain(home, 1)[0].decision
     mirror(home, sample.corpus)
-    assert retrain(home, 1).decision == "the text helps"
+    assert retrain(home, 1)[0].decision == "the text helps"
     # A fair comparison ties. The serving model's refit has seen the held-out votes, and would win.
-    assert retrain(home, 1).promoted
+    assert retrain(home, 1)[0].promoted
 
     with monkeypatch.context() as patch:
         patch.setattr("dissent.vote_model.ridge.PENALTIES", np.array([1e-5]))
-        overfitted = retrain(home, 1)
+        overfitted = retrain(home, 1)[0]
     assert (overfitted.promoted, home.project(1).serving_version) == (False, 3)
     assert "worse than v3" in overfitted.decision
 
@@ -113,9 +113,9 @@ def test_a_held_model_stays_until_it_is_released(home, sample):
     for _ in range(2):
         retrain(home, 1)
     registry.roll_back(home, 1, hold=True)
-    assert (retrain(home, 1).decision, home.project(1).serving_version) == ("v1 is held", 1)
+    assert (retrain(home, 1)[0].decision, home.project(1).serving_version) == ("v1 is held", 1)
     run_here("rollback", 1, "--release")
-    assert retrain(home, 1).promoted
+    assert retrain(home, 1)[0].promoted
 
 
 def test_a_stand_in_that_beats_the_candidate_serves_and_ends_the_retraining(
@@ -126,7 +126,7 @@ def test_a_stand_in_that_beats_the_candidate_serves_and_ends_the_retraining(
         retrain(home, 1)
     (registry.folder(home, 1, 2) / "weights.safetensors").write_bytes(b"")
     monkeypatch.setattr("dissent.vote_model.ridge.PENALTIES", np.array([1e-5]))
-    assert not retrain(home, 1).promoted
+    assert not retrain(home, 1)[0].promoted
     project, last = home.project(1), Job(project_id=1, kind="train", ended_at=1e9)
     serving = registry.serving(home, project)
     assert (serving.version, serving.problem) == (1, None)
@@ -144,10 +144,10 @@ def test_a_candidate_is_compared_though_new_numbers_have_moved_its_classes(
         mirror(home, replace(sample.corpus, votes=votes, scale=Scale(Level.INTERVAL, ())))
 
     mirror_with(2)
-    assert retrain(home, 1).decision == "the text helps"
+    assert retrain(home, 1)[0].decision == "the text helps"
     mirror_with(3)
     monkeypatch.setattr("dissent.vote_model.ridge.PENALTIES", np.array([1e-5]))
-    assert "worse than v1" in (run := retrain(home, 1)).decision
+    assert "worse than v1" in (run := retrain(home, 1)[0]).decision
     assert not run.promoted
     old, new = (load_trained(registry.folder(home, 1, version)) for version in (1, 2))
     assert old.judged.classes != new.judged.classes

@@ -13,7 +13,7 @@ def woken():
 @pytest.fixture
 def client(home, woken):
     add_project(home, 1)
-    add_project(home, 2, serving_version=4)
+    add_project(home, 2, serving={"sentiment": 4})
 
     def score(project_id, tasks):
         return [None if text == "slow" else len(text) / 10 for (text,) in tasks]

@@ -4,17 +4,16 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
-from dissent.answers.authors import is_imported, overwriter
+from dissent.answers.authors import author_of, is_imported, overwriter
 from dissent.answers.kinds import KINDS
 from dissent.choices import GroundTruth
 from dissent.domain import Question
 from dissent.domain.content import as_text
 from dissent.domain.scale import members
-from dissent.names import REASON_CONTROL
 
-LONGEST_REASON, LONGEST_LABEL = 2000, 1000
+LONGEST_COMMENT, LONGEST_LABEL = 20_000, 1000
 
 
 @dataclass(frozen=True)
@@ -27,81 +26,103 @@ class Answer:
     seconds: float | None
     ground_truth: bool
     raw: list[Any]
-    reason: str
 
 
-def _values(result: Any, control: str) -> list[dict[str, Any]]:
+def _values(result: Any, control: str | None) -> list[dict[str, Any]]:
+    """Return what was submitted for a control, or with None for any."""
     items = (
         item for item in (result if isinstance(result, list) else []) if isinstance(item, dict)
     )
-    values = (item.get("value") for item in items if item.get("from_name") == control)
+    values = (item.get("value") for item in items if control in (None, item.get("from_name")))
     return [value for value in values if isinstance(value, dict)]
 
 
-def read_label(result: Any, question: Question) -> str | None:
-    """Return what an annotation's result says to the question, or None if it says nothing."""
-    return KINDS[question.kind].read(_values(result, question.control), question)
+def _ticked(result: Any, control: str | None) -> list[str]:
+    """Return the choices made in a control. Of a path in a taxonomy, each step counts."""
+    chosen = (value.get("choices") or value.get("taxonomy") for value in _values(result, control))
+    return [line for each in chosen for line in as_text(each).splitlines()]
 
 
-def unknown_labels(annotations: Sequence[Mapping[str, Any]], question: Question) -> dict[str, int]:
-    """Count the labels that the config lacks, in what would else be someone's latest vote."""
-    latest = {
-        annotation["completed_by"]: label
-        for annotation in sorted(annotations, key=lambda a: (_time(a), a["id"]))
-        if annotation.get("completed_by") is not None and not annotation.get("was_cancelled")
-        if (label := read_label(annotation.get("result"), question))
-    }
-    scale = question.scale
-    unknown = [label for label in latest.values() if scale.value(label) is None]
-    if scale.multiple:
-        unknown = [x for label in unknown for x in members(label) if x not in scale.labels]
-    return dict(Counter(label[:LONGEST_LABEL] for label in unknown))
+def is_shown(result: Any, question: Question) -> bool:
+    """Say whether an annotation's other answers made the editor show a question."""
+    return all(each.holds(_ticked(result, each.control)) for each in question.shown_when)
+
+
+class Answers(NamedTuple):
+    """A task's annotations, read under one question.
+
+    Attributes:
+        ignored: How many are not votes, by cause.
+        unknown_labels: How many would be someone's vote, by the label that the config lacks.
+    """
+
+    votes: list[Answer]
+    ignored: dict[str, int]
+    unknown_labels: dict[str, int]
 
 
 def read_answers(
-    annotations: Sequence[Mapping[str, Any]], question: Question
-) -> tuple[list[Answer], dict[str, int]]:
-    """Return each annotator's latest vote, and a count by cause of what was not a vote.
-
-    An annotation that a colleague saved over holds that colleague's vote.
-    """
+    annotations: Sequence[Mapping[str, Any]], question: Question, data: Mapping[str, Any]
+) -> Answers:
+    """Return each annotator's latest vote on a task that has some data."""
     latest: dict[int, Answer] = {}
     ignored: Counter[str] = Counter()
+    unknown, scale = dict[int, str](), question.scale
     for annotation in sorted(annotations, key=lambda a: (_time(a), a["id"])):
-        label = read_label(annotation.get("result"), question)
-        author = overwriter(annotation) or annotation.get("completed_by")
+        result, author = annotation.get("result"), author_of(annotation)
+        raw = _values(result, question.control)
         if annotation.get("was_cancelled"):
             ignored["skipped"] += 1
         elif author is None:
             ignored["deleted_author"] += 1
-        elif label is None:
+        elif not is_shown(result, question):
+            ignored["not_shown"] += 1
+            ignored["superseded"] += latest.pop(author, None) is not None
+        elif (label := KINDS[question.kind].read(raw, question, data)) is None:
             ignored["empty"] += 1
-        elif question.scale.value(label) is None:
+        elif scale.value(label) is None:
             ignored["unknown_label"] += 1
+            unknown[author] = label
         else:
-            if author in latest:
-                ignored["superseded"] += 1
+            ignored["superseded"] += author in latest
+            unknown.pop(author, None)
             seconds, is_truth = annotation.get("lead_time"), bool(annotation.get("ground_truth"))
-            said = [value.get("text") for value in _values(annotation["result"], REASON_CONTROL)]
-            raw, why = _values(annotation["result"], question.control), as_text(said).strip()
-            cast = _time(annotation), seconds, is_truth
-            latest[author] = Answer(author, label, *cast, raw, why[:LONGEST_REASON])
-    return list(latest.values()), dict(ignored)
+            latest[author] = Answer(author, label, _time(annotation), seconds, is_truth, raw)
+    lacking = list(unknown.values())
+    if scale.multiple:
+        lacking = [x for label in lacking for x in members(label) if x not in scale.labels]
+    counted = Counter(label[:LONGEST_LABEL] for label in lacking)
+    return Answers(list(latest.values()), dict(+ignored), dict(counted))
+
+
+def read_comments(
+    annotations: Sequence[Mapping[str, Any]], controls: Sequence[str]
+) -> dict[str, dict[str, str]]:
+    """Return what each person last wrote in some text areas, by their user id and by control."""
+    found = {}
+    for annotation in sorted(annotations, key=lambda a: (_time(a), a["id"])) if controls else ():
+        if not annotation.get("was_cancelled") and (author := author_of(annotation)) is not None:
+            values = {name: _values(annotation.get("result"), name) for name in controls}
+            said = {name: as_text([x.get("text") for x in each]) for name, each in values.items()}
+            found[str(author)] = {
+                k: v.strip()[:LONGEST_COMMENT] for k, v in said.items() if v.strip()
+            }
+    return {author: said for author, said in found.items() if said}
 
 
 def reviewers_annotation(
-    annotations: Sequence[Mapping[str, Any]], question: Question, task_created_at: str
+    annotations: Sequence[Mapping[str, Any]], rule: GroundTruth, task_created_at: str
 ) -> Mapping[str, Any] | None:
-    """Return the annotation that gives a task its final label, and is no vote, if it has one.
+    """Return the annotation that gives a task its final labels, and is no vote, if it has one.
 
     Marking one as ground truth unmarks the others, so several marks can only come from an import.
     """
     marked = [each for each in annotations if each.get("ground_truth")]
-    if question.ground_truth is GroundTruth.VOTE or len(marked) != 1:
+    if rule is GroundTruth.VOTE or len(marked) != 1:
         return None
-    if question.ground_truth is GroundTruth.REVIEWED and is_imported(marked[0], task_created_at):
+    if rule is GroundTruth.REVIEWED and is_imported(marked[0], task_created_at):
         return None
-    return marked[0] if read_answers(marked, question)[0] else None
+    return marked[0]
 
 
 def overwritten(annotations: Sequence[Mapping[str, Any]]) -> list[list[Any]]:

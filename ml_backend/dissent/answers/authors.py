@@ -37,6 +37,11 @@ def overwriter(annotation: Mapping[str, Any]) -> Any:
     return editor if editor != author and _is_edited(annotation) else None
 
 
+def author_of(annotation: Mapping[str, Any]) -> Any:
+    """Return the id of whoever gave the answers that an annotation holds now."""
+    return overwriter(annotation) or annotation.get("completed_by")
+
+
 def is_imported(annotation: Mapping[str, Any], task_created_at: object) -> bool:
     """Say whether an annotation came with its task. An edit hides that, except for its age."""
     early = _apart(annotation.get("created_at"), task_created_at) < IMPORTED_WITHIN

@@ -16,8 +16,10 @@ from dissent.vote_model.project_model import ProjectModel
 class AnswerKind(Protocol):
     """How the answers to a control are read, shown, compared, merged and assessed."""
 
-    def read(self, raw: Sequence[Mapping[str, Any]], question: Question) -> str | None:
-        """Return the label that a control's submitted values stand for, or None if no vote."""
+    def read(
+        self, raw: Sequence[Mapping[str, Any]], question: Question, data: Mapping[str, Any]
+    ) -> str | None:
+        """Return the label that the values submitted on a task stand for, or None if no vote."""
 
     def show(self, labels: Iterable[str], scale: Scale) -> list[dict[str, Any]]:
         """Return a task's votes as the pages show them."""

@@ -4,24 +4,32 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from dissent.answers.places import by_place
+from dissent.answers.sets import assess_sets, merge_sets
 from dissent.answers.spelling import VALUE_KEYS, spell
+from dissent.choices import Goal
 from dissent.coefficients.measures import Measures
-from dissent.domain import Question
-from dissent.domain.scale import Scale, members, set_label
-from dissent.planning.assessment import assess
-from dissent.vote_model.consensus import merge
+from dissent.domain import Corpus, Ints, Question
+from dissent.domain.scale import NOTHING, Scale, members, set_label
+from dissent.planning.assessment import Assessment, assess
+from dissent.vote_model.consensus import Consensus, merge
+from dissent.vote_model.project_model import ProjectModel
 
 
 class Labels:
     """See `AnswerKind`."""
 
-    def read(self, raw: Sequence[Mapping[str, Any]], question: Question) -> str | None:
+    def read(
+        self, raw: Sequence[Mapping[str, Any]], question: Question, data: Mapping[str, Any]
+    ) -> str | None:
         """Return the first value that is not blank."""
         kind, scale = question.kind, question.scale
         for value in raw:
-            if label := spell(value.get(VALUE_KEYS[kind]), kind, multiple=scale.multiple):
+            answer = value.get(VALUE_KEYS[kind])
+            answer = by_place(answer, question, data) if question.options else answer
+            if label := spell(answer, kind, multiple=scale.multiple):
                 return label if scale.value(label) is not None else _aliased(label, question)
-        return None
+        return NOTHING if question.counts_blank else None
 
     def show(self, labels: Iterable[str], scale: Scale) -> list[dict[str, Any]]:
         """Return each label with its votes, in the scale's order."""
@@ -30,8 +38,24 @@ class Labels:
         return [{"label": label, "votes": tally[label]} for label in ordered]
 
     compare = staticmethod(Measures)
-    merge = staticmethod(merge)
-    assess = staticmethod(assess)
+
+    def merge(
+        self, corpus: Corpus, model: ProjectModel, goal: Goal, most_votes: int | Ints
+    ) -> Consensus:
+        return (merge_sets if model.by_label else merge)(corpus, model, goal, most_votes)
+
+    def assess(
+        self,
+        corpus: Corpus,
+        model: ProjectModel,
+        goal: Goal,
+        most_votes: Ints,
+        *,
+        shown: bool = True,
+    ) -> list[Assessment]:
+        if model.by_label:
+            return assess_sets(corpus, model, goal, most_votes, shown=shown)
+        return assess(corpus, model, goal, most_votes, shown=shown)
 
 
 def _aliased(label: str, question: Question) -> str | None:

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from dissent.domain.scale import set_label
+from dissent.domain.scale import PATH_MARK, set_label
 
 VALUE_KEYS = {
     "choices": "choices",
@@ -11,10 +11,9 @@ VALUE_KEYS = {
     "number": "number",
     "pairwise": "selected",
     "taxonomy": "taxonomy",
+    "ranker": "ranker",
 }
 """For each supported control, the key of a result's `value` that holds the answer."""
-PATH_MARK = " > "
-"""Joins the steps of a path in a taxonomy."""
 
 
 def spell(answer: Any, kind: str, *, multiple: bool = False) -> str | None:

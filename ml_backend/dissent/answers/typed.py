@@ -6,13 +6,15 @@ from typing import Any
 
 from dissent.domain import Question
 from dissent.domain.content import as_text, plain
-from dissent.domain.scale import set_label
+from dissent.domain.scale import NOTHING, set_label
+from dissent.errors import DissentError
 
 
 def typed_label(given: Any, question: Question) -> str | None:
     """Return the label that is meant, whatever its case, or None if the scale has no such label.
 
     A choice may go by its displayed text. Several are a JSON list, or have commas between them.
+    Where ticking nothing is an answer, that is `none` or `[]`.
     """
     scale = question.scale
     names = {label: label for label in scale.labels}
@@ -27,8 +29,19 @@ def typed_label(given: Any, question: Question) -> str | None:
         value = scale.value(one(given))
         return None if value is None else scale.names().get(value, f"{value:.15g}")
     if isinstance(given, str) and one(given) not in scale.labels:
+        if plain(given) == "none":
+            return NOTHING if question.counts_blank else None
         text, given = given, given.split(",")
         with suppress(ValueError, RecursionError):
             given = json.loads(text)
     label = set_label(map(one, given if isinstance(given, list) else [given]))
-    return None if label == "[]" or scale.value(label) is None else label
+    is_valid = question.counts_blank if label == NOTHING else scale.value(label) is not None
+    return label if is_valid else None
+
+
+def valid_label(given: str, question: Question, task_id: int) -> str:
+    """Return `typed_label`, or refuse it."""
+    if label := typed_label(given, question):
+        return label
+    scale = question.scale.describe()
+    raise DissentError(f"Task {task_id}: {given[:80]!r} is not on the scale ({scale}).")

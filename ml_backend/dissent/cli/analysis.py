@@ -14,10 +14,12 @@ from dissent.cli.arguments import (
     AsJson,
     Price,
     ProjectId,
+    QuestionName,
     SourcePath,
     Target,
+    note_once,
     open_home,
-    open_source,
+    open_sources,
     project_in,
 )
 from dissent.cli.reading import reads_files
@@ -64,19 +66,22 @@ def agreement(
         list[str] | None, typer.Option(help="When a guideline round began; repeatable.")
     ] = None,
     target: Target = None,
+    question: QuestionName = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure agreement, and say which figure to quote and what it means."""
-    from dissent.reports.agreement import report
+    from dissent.reports.agreement import report_on_each
     from dissent.reports.agreement_report import agreement_lines
 
     marks = {
         text: _moment(text, utc=project_in(source, reading) is None) for text in round_at or []
     }
     timed = marks or Breakdown.TIME in (by or [])
-    found = open_source(source, reading, Need.DETAILS if timed else Need.VOTES)
-    found = found if target is None else replace(found, target=target)
-    result = report(replace(found, rounds=found.rounds | marks), by or (), by_column or ())
+    found = [
+        replace(each, rounds=each.rounds | marks, target=each.target if target is None else target)
+        for each in open_sources(source, reading, Need.DETAILS if timed else Need.VOTES, question)
+    ]
+    result = report_on_each(found, by or (), by_column or ())
     if as_json:
         console.say_json(result.to_dict())
     else:
@@ -85,21 +90,26 @@ def agreement(
 
 @reads_files()
 def annotators(
-    reading: ReadOptions, source: SourcePath, price: Price = None, as_json: AsJson = False
+    reading: ReadOptions,
+    source: SourcePath,
+    price: Price = None,
+    question: QuestionName = None,
+    as_json: AsJson = False,
 ) -> None:
     """Compare each annotator with the rest, and warn of random, constant or hasty voting."""
-    from dissent.reports.annotators import annotator_lines, as_document, qualities
+    from dissent.reports.annotators import annotator_lines, on_each_question, qualities
     from dissent.text import order_hint
 
-    opened = open_source(source, reading, Need.DETAILS)
-    if opened.corpus.votes.anonymous:
+    opened = open_sources(source, reading, Need.DETAILS, question)
+    if opened[0].corpus.votes.anonymous:
         raise DissentError(f"{source} has only counts of votes, and does not say who cast them.")
-    console.note(order_hint(opened.corpus.scale))
-    found = qualities(opened)
+    note_once({each.question: order_hint(each.corpus.scale) for each in opened})
     if as_json:
-        console.say_json(as_document(found, price))
-    else:
-        console.say(*annotator_lines(found, price))
+        return console.say_json(on_each_question(opened, price))
+    for each in opened:
+        heading = ["", f"The question {each.question!r}"] * (len(opened) > 1)
+        console.say(*heading, *annotator_lines(qualities(each), price))
+    return None
 
 
 @reads_files()
@@ -116,6 +126,7 @@ def export(
     max_votes: Annotated[
         int, typer.Option(min=1, max=MOST_VOTES, help="The full panel, for a file's flags.")
     ] = 5,
+    question: QuestionName = None,
 ) -> None:
     """Write labels or votes to a file. A .zip has both, and a data statement."""
     from dissent.files.output import check_table_path, write_table
@@ -125,20 +136,21 @@ def export(
 
     check_table_path(out, source, ".zip")
     is_whole, project_id = out.suffix.lower() == ".zip", project_in(source, reading)
-    found = open_source(
-        source, reading, Need.DETAILS if is_whole or table is Rows.VOTES else Need.VOTES
-    )
+    need = Need.DETAILS if is_whole or table is Rows.VOTES else Need.VOTES
+    found = open_sources(source, reading, need, question)
     data = Handover(open_home, found, project_id, pseudonyms, source.resolve().name, max_votes)
     if project_id:  # A file's reader has said so.
-        console.note(f"Not counted as votes: {line}." for line in left_out_lines(found))
+        note_once(
+            {x.question: [f"Not counted as votes: {y}." for y in left_out_lines(x)] for x in found}
+        )
     if table is Rows.VOTES and not is_whole:
-        write_table(out, data.votes())
-        return console.say(f"Wrote {count(len(found.corpus.votes), 'row')} of votes to {out}")
-    console.note(order_hint(found.corpus.scale))
+        write_table(out, votes := data.votes())
+        return console.say(f"Wrote {count(len(votes['task_id']), 'row')} of votes to {out}")
+    note_once({each.question: order_hint(each.corpus.scale) for each in found})
     with console.showing_progress() as progress:
         progress("Working out flags and soft labels", 0, 0)
         rows = len(data.labels["task_id"])
-    if unvoted := len(found.corpus.texts) - rows:
+    if unvoted := len(found[0].corpus.texts) - len(set(data.labels["task_id"])):
         console.note([f"Left out, as they have no vote yet: {count(unvoted, 'task')}."])
     if is_whole:
         data.write(out)
@@ -174,7 +186,10 @@ def report(
     if project_id := project_in(source, reading):
         views = whole.of_project(open_home(), project_id, names=names)
     else:
-        found, smallest = open_source(source, reading, Need.DETAILS), load_settings().smallest_group
+        found, smallest = (
+            open_sources(source, reading, Need.DETAILS),
+            load_settings().smallest_group,
+        )
         found = found if names else without_names(found)
         views = whole.of_file(found, source.resolve().name, max_votes, smallest)
     with replacing(out) as draft:

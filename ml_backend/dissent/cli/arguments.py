@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -33,6 +34,9 @@ GROUND_TRUTH_HELP = (
     "Which ground-truth annotations are final labels: those made in Label Studio (reviewed), "
     "imported ones too (final), or none (vote)."
 )
+BLANK_HELP = "A multi-select in which ticking nothing is not an answer; repeatable."
+
+QuestionName = Annotated[str | None, typer.Option(help="One of several questions, by its name.")]
 ProjectId = Annotated[
     int, typer.Argument(min=1, max=LARGEST_ID, help="The number after /projects/ in its address.")
 ]
@@ -90,17 +94,30 @@ def project_in(source: Path, reading: ReadOptions) -> int | None:
     return int(name)
 
 
-def open_source(source: Path, reading: ReadOptions, need: Need) -> Source:
-    """Read a project or a file, and print its notices."""
-    from dissent.files.dataset import read_dataset
+def open_sources(
+    source: Path, reading: ReadOptions, need: Need, question: str | None = None
+) -> list[Source]:
+    """Read each question of a project or a file, or just one, and print the notices."""
+    from dissent.files.dataset import read_questions
     from dissent.reports.source import from_file, from_project
 
     if project_id := project_in(source, reading):
         found = from_project(open_home(), project_id)
     else:
-        found = from_file(read_dataset(source, reading, need))
-    console.note(found.notices)
+        found = list(map(from_file, read_questions(source, reading, need)))
+    names = [each.question for each in found]
+    if question and question not in names:
+        raise DissentError(f"{source} has no question {question!r}. It has: {', '.join(names)}.")
+    found = [each for each in found if question in (None, each.question)]
+    note_once({each.question: each.notices for each in found})
     return found
+
+
+def note_once(notices: Mapping[str, Sequence[str]]) -> None:
+    """Print some questions' notices. One that not all of them share names its own."""
+    shared = set.intersection(*map(set, notices.values()))
+    lines = (x if x in shared else f"{name}: {x}" for name, each in notices.items() for x in each)
+    console.note(dict.fromkeys(lines))
 
 
 def chosen(arguments: dict[str, Any]) -> dict[str, Any]:

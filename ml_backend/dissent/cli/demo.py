@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
+from dissent.choices import Bundled
 from dissent.cli import console
-from dissent.cli.arguments import Port
+from dissent.cli.arguments import Port, note_once
 from dissent.cli.reading import reads_files
 from dissent.errors import DissentError
 from dissent.files.options import ReadOptions
@@ -21,6 +22,9 @@ def demo(
     dataset: Annotated[
         Path | None, typer.Argument(help="A data set. By default, a sample with simulated votes.")
     ] = None,
+    sample: Annotated[
+        Bundled, typer.Option(help="Without a data set: reviews, an LLM's responses, or images.")
+    ] = Bundled.REVIEWS,
     port: Port = DEFAULT_PORT,
     label_studio_port: Annotated[
         int, typer.Option(min=0, max=65535, help="Label Studio's port.")
@@ -30,8 +34,8 @@ def demo(
 
     A port that is busy is replaced by a free one.
     """
-    from dissent.demo import project, sample
-    from dissent.files.dataset import read_dataset
+    from dissent.demo import project
+    from dissent.files.dataset import read_questions
     from dissent.jobs import processes
     from dissent.jobs.work import sync_now
     from dissent.manage.connect import connect
@@ -45,10 +49,14 @@ def demo(
     from dissent.text import table
     from dissent.web.service import serving
 
-    data = read_dataset(dataset, reading) if dataset else sample.bundled_sample()
-    title = f"Dissent demo: {dataset.resolve().stem}" if dataset else sample.TITLE
-    console.note(data.notices)
     home = Home(load_settings().for_demo())
+    if dataset:
+        shown = project.Sample(
+            f"Dissent demo: {dataset.resolve().stem}", read_questions(dataset, reading)
+        )
+        note_once({each.question: each.notices for each in shown.questions})
+    else:
+        shown = project.bundled(sample, home)
     if running_service(home):
         raise DissentError(f"The demo in {home.settings.home} is already running.")
     login = project.demo_login(home)
@@ -71,7 +79,7 @@ def demo(
             os.environ.update(variables | dict.fromkeys(project.UNSET, ""))  # For the workers.
             home = Home(load_settings())
             studio = Studio.from_settings(home.settings)
-            project_id = project.demo_project(home, studio, title, data, progress)
+            project_id = project.demo_project(home, studio, shown, progress)
             backend = stack.enter_context(serving(home, "127.0.0.1", local.free_port(port)))
             connect(ProjectContext(home, studio, project_id), None, backend.service.url, {})
             sync_now(home, project_id, progress)
@@ -88,6 +96,6 @@ def demo(
         ]
         console.say(*status_lines(project_status(home, project_id)), "")
         if dataset is None:
-            console.say("The reviews are made up, and their annotators and votes are simulated.")
+            console.say("The tasks are made up, and their annotators and votes are simulated.")
         console.say("The demo is ready. Ctrl-C stops it.", *table(rows))
         backend.run()

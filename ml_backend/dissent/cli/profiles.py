@@ -7,7 +7,15 @@ from typing import Annotated
 import typer
 
 from dissent.cli import console
-from dissent.cli.arguments import AsJson, BackendUrl, SourcePath, open_home, open_source, project_in
+from dissent.cli.arguments import (
+    AsJson,
+    BackendUrl,
+    QuestionName,
+    SourcePath,
+    open_home,
+    open_sources,
+    project_in,
+)
 from dissent.cli.reading import reads_files
 from dissent.errors import DissentError
 from dissent.files.options import Need, ReadOptions
@@ -111,8 +119,11 @@ def list_(as_json: AsJson = False) -> None:
 
 @app.command()
 @reads_files()
-def report(reading: ReadOptions, source: SourcePath, as_json: AsJson = False) -> None:
+def report(
+    reading: ReadOptions, source: SourcePath, question: QuestionName = None, as_json: AsJson = False
+) -> None:
     """Say which attributes matter for a project, and how groups agree within and between."""
+    from dissent.files.dataset import origin_of
     from dissent.reports.profiles import profile_report, report_lines
     from dissent.training import fast
     from dissent.training.datasets import without_texts_of
@@ -120,14 +131,15 @@ def report(reading: ReadOptions, source: SourcePath, as_json: AsJson = False) ->
     from dissent.training.profiles import current_findings
     from dissent.vote_model.project_model import learn_profiles
 
-    found, home = open_source(source, reading, Need.TEXTS), open_home()
+    [found, *others], home = open_sources(source, reading, Need.TEXTS, question), open_home()
+    console.note([f"This is about {found.question!r}. See --question."] * bool(others))
     profiles, findings, smallest = found.profiles(), [], home.settings.smallest_group
     with console.showing_progress() as progress:
         if project_id := project_in(source, reading):
-            findings = current_findings(home, project_id)
+            findings = current_findings(home, project_id, found.question)
         elif profiles.keys() & set(found.corpus.votes.annotators):
             seen = without_texts_of(found.corpus, found.test)
-            embedder = Embedder(home)
+            embedder = Embedder(home, None, found.corpus.media, origin_of(source))
             trained = fast.train(seen, embedder, progress=progress)
             findings = learn_profiles(trained, seen, embedder, profiles)[1]
     reports = profile_report(found.corpus, profiles, findings, smallest)

@@ -11,6 +11,7 @@ import typer
 from dissent.choices import Goal, GroundTruth, Level
 from dissent.cli import console
 from dissent.cli.arguments import (
+    BLANK_HELP,
     GOAL_HELP,
     GROUND_TRUTH_HELP,
     AsJson,
@@ -19,6 +20,7 @@ from dissent.cli.arguments import (
     Confidence,
     Price,
     ProjectId,
+    QuestionName,
     Target,
     chosen,
     finite,
@@ -80,8 +82,19 @@ def connect(
         list[str] | None,
         typer.Option(metavar="OLD=NEW", help="Count a renamed label's votes. OLD= drops them."),
     ] = None,
-    control: Annotated[str | None, typer.Option(help="The control that holds the vote.")] = None,
-    level: Annotated[Level | None, typer.Option(help="The labels' level of measurement.")] = None,
+    control: Annotated[
+        list[str] | None,
+        typer.Option(help="A question to spend votes on; repeatable. Default: all, at first."),
+    ] = None,
+    level: Annotated[
+        Level | None, typer.Option(help="The first question's level of measurement.")
+    ] = None,
+    question_level: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=LEVEL", help="Any question's; repeatable.")
+    ] = None,
+    blank_is_no_vote: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help=f"{BLANK_HELP} '' clears the list.")
+    ] = None,
     retrain_votes: Annotated[
         int | None, typer.Option(min=1, help="Retrain after this many new votes.")
     ] = None,
@@ -115,17 +128,32 @@ def connect(
 ) -> None:
     """Set a project up, or change its options. Options left out keep their values."""
     from dissent.manage import connect as setup
+    from dissent.planning.options import choice_of_controls
     from dissent.reports.connection import connection_lines
     from dissent.store.service import own_url, running_service
     from dissent.studio.client import Studio
     from dissent.sync.context import ProjectContext
 
     choices = chosen(locals() | {"label_map": dict(map(_old_and_new, map_label or ())) or None})
-    home = open_home()
+    home, levels = open_home(), dict(map(_name_and_level, question_level or ()))
+    choices |= choice_of_controls(control)
+    if levels:
+        known = home.find_project(project_id)
+        choices["levels"] = (known.options.levels if known else {}) | levels
+    if blank_is_no_vote:
+        choices["blank_is_no_vote"] = list(filter(None, blank_is_no_vote))
     service = running_service(home)
     context = ProjectContext(home, Studio.from_settings(home.settings), project_id)
     result = setup.connect(context, backend_url, own_url(home), choices, dry_run=dry_run)
     console.say(*connection_lines(result, dry_run=dry_run, serving=service is not None))
+
+
+def _name_and_level(given: str) -> tuple[str, Level]:
+    name, _, level = given.rpartition("=")
+    if not name or level not in tuple(Level):
+        levels = ", ".join(Level)
+        raise DissentError(f"--question-level takes NAME=LEVEL, with one of {levels}: {given!r}.")
+    return name, Level(level)
 
 
 def _old_and_new(pair: str) -> tuple[str, str]:
@@ -183,6 +211,7 @@ def status(
     project_id: Annotated[
         int | None, typer.Argument(min=1, max=LARGEST_ID, help="By default, every project.")
     ] = None,
+    question: QuestionName = None,
     as_json: AsJson = False,
 ) -> None:
     """Show progress, agreement, flags, budget, model and jobs."""
@@ -195,7 +224,7 @@ def status(
     leaving = [each for each in home.leaving_ids() if project_id in (None, each)]
     if project_id in leaving:
         raise DissentError(leaving_line(home, leaving[0]))
-    projects = [project_status(home, project_id)] if project_id else every_status(home)
+    projects = [project_status(home, project_id, question)] if project_id else every_status(home)
     if as_json:
         about = {"service": asdict(service) if service else None, "disk": home.shortage()}
         every = {"projects": projects, "leaving": leaving}
@@ -236,9 +265,11 @@ def rollback(
     ] = None,
     hold: Annotated[bool, typer.Option("--hold", help="Let no retrain replace it.")] = False,
     release: Annotated[bool, typer.Option("--release", help="Only end such a hold.")] = False,
+    question: QuestionName = None,
 ) -> None:
     """Serve an earlier model."""
     from dissent.manage.actions import change_options
+    from dissent.manage.review import one_question
     from dissent.store import jobs
     from dissent.training.registry import roll_back
 
@@ -249,7 +280,9 @@ def rollback(
         change_options(home, project_id, {"hold_model": False})
         console.say("The model is released. The next retrain may replace it.")
         return
-    version = roll_back(home, project_id, to, hold=hold)
+    if not to:
+        one_question(home.project(project_id), question)
+    version = roll_back(home, project_id, to, hold=hold, question=question)
     jobs.request(home, jobs.Kind.SYNC, project_id)
     console.say(
         f"Project {project_id} now serves model v{version}. The next sync publishes its scores.",

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from dissent.choices import GroundTruth, Level
-from dissent.cli.arguments import GROUND_TRUTH_HELP
+from dissent.cli.arguments import BLANK_HELP, GROUND_TRUTH_HELP
 from dissent.files.options import ReadOptions, split_names
 
 Name = str | None
@@ -19,9 +19,12 @@ def _read_options(
     labels: Annotated[Name, typer.Option(help="Every valid label, in order: a,b,c.")] = None,
     task_column: Annotated[Name, typer.Option(help="The column of task ids.")] = None,
     annotator_column: Annotated[Name, typer.Option(help="The column of annotators.")] = None,
-    label_column: Annotated[Name, typer.Option(help="The column, or control, of labels.")] = None,
+    label_column: Annotated[
+        list[str] | None, typer.Option(help="A question's column, or control; repeatable.")
+    ] = None,
+    blank_is_no_vote: Annotated[list[str] | None, typer.Option(help=BLANK_HELP)] = None,
     text_column: Annotated[
-        list[str] | None, typer.Option(help="A text column; repeatable.")
+        list[str] | None, typer.Option(help="A column of texts, images or recordings; repeatable.")
     ] = None,
     annotator_columns: Annotated[
         Name, typer.Option(help="A wide table's annotators: a,b,c.")
@@ -45,7 +48,8 @@ def _read_options(
         labels=split_names(labels),
         task_column=task_column,
         annotator_column=annotator_column,
-        label_column=label_column,
+        label_columns=tuple(label_column or ()),
+        blank_is_no_vote=tuple(blank_is_no_vote or ()),
         text_columns=tuple(text_column or ()),
         annotator_columns=split_names(annotator_columns),
         label_separator=label_separator,

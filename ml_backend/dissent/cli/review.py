@@ -8,7 +8,7 @@ import typer
 
 from dissent.choices import Ruling
 from dissent.cli import console
-from dissent.cli.arguments import AsJson, ProjectId, open_home
+from dissent.cli.arguments import AsJson, ProjectId, QuestionName, open_home
 from dissent.errors import ConflictError, DissentError
 from dissent.limits import LARGEST_ID
 
@@ -30,6 +30,7 @@ def decide(
     by: Annotated[str | None, typer.Option(help="The reviewer. Default: your login.")] = None,
     known: Annotated[bool, typer.Option("--known", help="Use it as a known answer too.")] = False,
     replace: Annotated[bool, typer.Option("--replace", help="Overrule a decision.")] = False,
+    question: QuestionName = None,
     as_json: AsJson = False,
 ) -> None:
     """Give a task its final label, keep its split or drop it; or list the tasks to review."""
@@ -42,8 +43,9 @@ def decide(
     from dissent.store.tasks import StoredTasks
     from dissent.text import count
 
-    home = open_home()
-    stored = StoredTasks(home, home.project(project_id))
+    home, needs_one = open_home(), bool(file or task_id) and not drop
+    project = home.project(project_id, question)
+    stored = StoredTasks(home, review.one_question(project, question) if needs_one else project)
     chosen = sum((label is not None, accept, ambiguous, drop, undo))
     if chosen != (task_id is not None) or (file and task_id):
         raise DissentError(
@@ -51,7 +53,7 @@ def decide(
             "Or give --file alone."
         )
     if task_id and undo:
-        return console.say(review.undo(home, project_id, {task_id: None}))
+        return console.say(review.undo(stored, {task_id: None}))
     passed = ""
     if task_id:
         ruling = Ruling.AMBIGUOUS if ambiguous else Ruling.DROPPED if drop else Ruling.LABEL
@@ -70,7 +72,7 @@ def decide(
         queue = review_queue(stored, Flag.CONTESTED, 0)
         return console.say_json(queue) if as_json else console.say(*queue_lines(project_id, queue))
     try:
-        made = review.decide(home, project_id, asked, by or getpass.getuser(), force=replace)
+        made = review.decide(stored, asked, by or getpass.getuser(), force=replace)
     except ConflictError as error:
         raise DissentError(f"{error} Add --replace to overrule that.") from None
     done = (
@@ -90,18 +92,20 @@ def known_answers(
     remove: Annotated[
         list[int] | None, typer.Option(min=1, max=LARGEST_ID, help="A task's id; repeatable.")
     ] = None,
+    question: QuestionName = None,
     as_json: AsJson = False,
 ) -> None:
     """List the answers that people are tested on, with suggestions; or add and remove some."""
     from dissent.files.formats import read_table
     from dissent.manage import known
+    from dissent.manage.review import one_question
     from dissent.reports.review_text import known_lines
     from dissent.reports.views.review import qualification
     from dissent.store.review_records import Origin
     from dissent.store.tasks import StoredTasks
 
     home = open_home()
-    stored = StoredTasks(home, home.project(project_id))
+    stored = StoredTasks(home, one_question(home.project(project_id), question))
     if file:
         console.note([known.add_table(stored, read_table(file))])
     if add_suggested:

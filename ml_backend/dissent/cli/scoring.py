@@ -38,8 +38,8 @@ def _check_out(out: Path, *inputs: Path | None) -> None:
 
 @reads_tasks
 def predict(reading: ReadOptions, model: ModelPath, tasks: TasksPath, out: TablePath) -> None:
-    """Predict each task's disagreement from its text."""
-    from dissent.files.dataset import read_tasks
+    """Predict each task's disagreement from its content."""
+    from dissent.files.dataset import origin_of, read_tasks
     from dissent.files.output import write_table
     from dissent.recipes import load_model
     from dissent.text import count
@@ -49,11 +49,12 @@ def predict(reading: ReadOptions, model: ModelPath, tasks: TasksPath, out: Table
     task_ids, texts = read_tasks(tasks, trained.card.fields, reading)
     _check_out(out, tasks)
     with console.showing_progress() as progress:
-        runner = Runner(trained, open_home(), progress)
-        console.note(runner.notices(texts))
-        predicted = runner.predict(texts)
-    write_table(out, {"task_id": task_ids, **predicted.columns()})
-    console.say(f"Wrote {count(len(texts), 'prediction')} for panels of {predicted.panel} to {out}")
+        runner = Runner(trained, open_home(), progress, origin_of(tasks))
+        columns, panel = runner.columns(texts)
+    console.note(runner.notices(texts))
+    write_table(out, {"task_id": task_ids, **columns})
+    made = count(sum(each is not None for each in columns["disagreement"]), "prediction")
+    console.say(f"Wrote {made} for panels of {panel} to {out}")
 
 
 @reads_tasks
@@ -71,7 +72,7 @@ def simulate(
 ) -> None:
     """Predict each task for artificial annotators, to tell a divisive text from a divided pool."""
     from dissent.annotators.population import PAPER_GRID, Population, in_own_words
-    from dissent.files.dataset import read_tasks
+    from dissent.files.dataset import origin_of, read_tasks
     from dissent.files.formats import read_table
     from dissent.files.output import write_table
     from dissent.files.profiles import read_population
@@ -98,7 +99,7 @@ def simulate(
         known = f"Its attributes are: {', '.join(pool) or 'none'}."
         raise DissentError(f"{population}: the model has no attribute {min(unknown)!r}. {known}")
     with console.showing_progress() as progress:
-        runner = Runner(trained, open_home(), progress)
+        runner = Runner(trained, open_home(), progress, origin_of(tasks))
         people = Population.of(shares, trained.attributes)
         found = runner.simulate(texts, people)
     write_table(out, simulation_table(task_ids, found, people, pool))
@@ -125,7 +126,7 @@ def explain(
     as_json: AsJson = False,
 ) -> None:
     """Show the words and groups that raise or lower a task's predicted disagreement."""
-    from dissent.files.dataset import read_tasks
+    from dissent.files.dataset import origin_of, read_tasks
     from dissent.recipes import load_model
     from dissent.reports.models import explanation_lines
     from dissent.training.running import Runner
@@ -143,7 +144,7 @@ def explain(
         raise DissentError(f"{tasks or '--text'} has no task {min(missing)!r}.")
     if not task and len(chosen) > MOST_EXPLAINED:
         raise DissentError(f"{tasks} has {len(chosen):,} tasks. Name those to explain with --task.")
-    runner, found = Runner(trained, open_home()), {}
+    runner, found = Runner(trained, open_home(), origin=origin_of(tasks or Path())), {}
     with console.showing_progress() as progress:
         for done, task_id in enumerate(task or chosen):
             progress("Explaining", done, len(task or chosen))

@@ -17,8 +17,9 @@ from dissent.cli.arguments import (
     SourcePath,
     chosen,
     finite,
+    note_once,
     open_home,
-    open_source,
+    open_sources,
     project_in,
 )
 from dissent.cli.reading import reads_files
@@ -64,6 +65,10 @@ def replay(
     audit_share: AuditShare = None,
     routing: Annotated[bool, typer.Option(help="Spend votes on missing viewpoints too.")] = True,
     text: Annotated[bool, typer.Option(help="Read the texts, or plan from votes alone.")] = True,
+    control: Annotated[
+        list[str] | None,
+        typer.Option(help="A question to buy votes for; repeatable. Default: all. All are judged."),
+    ] = None,
     price: Price = None,
     curve: Annotated[
         bool, typer.Option("--curve", help="Replay at other budgets too, for the report's chart.")
@@ -71,6 +76,7 @@ def replay(
     as_json: AsJson = False,
 ) -> None:
     """Hide a finished project's votes, buy them back as Dissent would, and see what that saves."""
+    from dissent.files.dataset import origin_of
     from dissent.files.output import check_folder, write_tables
     from dissent.replay.recorded import Replay, ReplayOptions, replayed_tasks
     from dissent.reports.pages.render import replay_page
@@ -78,30 +84,41 @@ def replay(
     from dissent.reports.saving import live_saving
     from dissent.text import bin_hint, order_hint
     from dissent.training.embeddings import Embedder
+    from dissent.training.running import file_notices
     from dissent.vote_model.predictor import CONFIDENCE
 
     if max_votes is not None and max_votes < min_votes:
         raise DissentError(f"--max-votes ({max_votes}) is below --min-votes ({min_votes}).")
     check_folder(out)
-    source, home = open_source(dataset, reading, Need.TEXTS if text else Need.VOTES), open_home()
-    console.note([*order_hint(source.corpus.scale), *bin_hint(source.corpus.scale)])
-    limits = min_votes, max_votes, confidence or CONFIDENCE, audit_share, routing
+    sources, home = open_sources(dataset, reading, Need.TEXTS if text else Need.VOTES), open_home()
+    source, corpora = sources[0], {x.question: x.corpus for x in sources if len(x.corpus.votes)}
+    corpora, project_id = corpora or {source.question: source.corpus}, project_in(dataset, reading)
+    note_once({name: [*order_hint(x.scale), *bin_hint(x.scale)] for name, x in corpora.items()})
+    limits = (
+        min_votes,
+        max_votes,
+        confidence or CONFIDENCE,
+        audit_share,
+        routing,
+        tuple(control or ()),
+    )
     options = ReplayOptions(budget, goal, seed, cold_start, pick_annotators, *limits)
     test = replayed_tasks(source.corpus, source.test, cold_start=cold_start)
-    embedder = Embedder(home)
+    embedder = Embedder(home, None, source.corpus.media, project_id or origin_of(dataset))
     with console.showing_progress() as progress:
-        stage = Replay(source.corpus, test, source.profiles(), embedder, progress, reads_text=text)
+        stage = Replay(corpora, test, source.profiles(), embedder, progress, reads_text=text)
         outcome = stage.run(options)
-        most = outcome.judge.panel.sum(axis=1).mean()
+        most = (outcome.recorded - outcome.outside).mean()
         budgets = [each for each in CURVE_BUDGETS if curve and each != budget and each < most]
         others = [stage.run(replace(options, budget=each)).result for each in budgets]
     summary = summarise(outcome, home.settings.smallest_group, others)
-    if project_id := project_in(dataset, reading):
+    console.note(file_notices(embedder, source.corpus.texts))
+    if project_id:
         project = home.project(project_id)
         if price is not None:
             project = replace(project, options=replace(project.options, price=price))
         price, best = project.options.price, None if source.adaptive else summary.best_rule
-        summary = replace(summary, best_rule=best, live_saving=live_saving(home, project, source))
+        summary = replace(summary, best_rule=best, live_saving=live_saving(home, project, sources))
     page = replay_page(dataset.resolve().name, summary, price)
     tables = replay_tables(outcome) | {"report.html": page}
     write_tables(out, tables)
@@ -130,7 +147,8 @@ def plan(
     confidence: Confidence = None,
     audit_share: AuditShare = None,
     control: Annotated[
-        str | None, typer.Option(help="In a project that is not connected: the vote's control.")
+        list[str] | None,
+        typer.Option(help="In a project that is not connected: a question; repeatable."),
     ] = None,
     text: Annotated[bool, typer.Option(help="Read a file's texts, or plan without.")] = True,
     price: Price = None,
@@ -140,12 +158,13 @@ def plan(
 
     A project need not be connected. Options left out are its own.
     """
-    from dissent.files.dataset import read_dataset
+    from dissent.files.dataset import read_questions
+    from dissent.planning.options import choice_of_controls
     from dissent.replay import budgets
     from dissent.reports.plan import plan_lines
     from dissent.training.embeddings import Embedder
 
-    choices, home = chosen(locals()), open_home()
+    choices, home = chosen(locals()) | choice_of_controls(control), open_home()
     with console.showing_progress() as progress:
         if (project_id := project_in(source, reading)) in home.connected_ids() and project_id:
             outset = budgets.of_project(home, project_id, choices)
@@ -157,9 +176,9 @@ def plan(
             studio = Studio.promptly(home.settings)
             outset = unconnected(ProjectContext(home, studio, project_id, progress), choices)
         else:
-            data = read_dataset(source, reading, Need.TEXTS if text else Need.VOTES)
-            console.note(data.notices)
-            embedder = Embedder(home)
+            data = read_questions(source, reading, Need.TEXTS if text else Need.VOTES)
+            note_once({each.question: each.notices for each in data})
+            embedder = Embedder(home, None, data[0].corpus.media, data[0].origin)
             outset = budgets.of_file(data, embedder, choices, progress, reads_text=text)
         found = budgets.plan_budget(outset, outset.options.price, progress)
     if as_json:

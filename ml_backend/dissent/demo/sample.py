@@ -10,11 +10,16 @@ from dissent.choices import Level
 from dissent.domain import Corpus, Scale, Votes
 from dissent.files.dataset import DataSet
 
-TITLE = "Dissent demo (simulated votes)"
 VOTED_TASKS, OPEN_TASKS, VOTES_PER_TASK = 260, 100, 3
 _SCALE = Scale(Level.NOMINAL, ("Negative", "Positive"))
 _WARMTH = {"glowing": 2.2, "damning": -2.2, "lukewarm": 0.0}
 _LENIENCY = np.linspace(-0.9, 0.9, 7)
+
+
+def simulated_people(rng: np.random.Generator) -> list[tuple[str, float]]:
+    """Return the name and the leniency of each of one task's voters."""
+    chosen = rng.permutation(len(_LENIENCY))[:VOTES_PER_TASK]
+    return [(f"simulated-{person + 1}", float(_LENIENCY[person])) for person in chosen]
 
 
 def bundled_sample() -> DataSet:
@@ -28,9 +33,9 @@ def bundled_sample() -> DataSet:
         if one == other or rng.random() < 0.35:  # Most reviewers keep to one tone.
             reviews[f"{first} {second}"] = one + other + rng.normal(0, 0.5)
     votes = [
-        (task, f"simulated-{person + 1}", float(warmth + _LENIENCY[person] > rng.logistic()))
+        (task, name, float(warmth + leniency > rng.logistic()))
         for task, warmth in enumerate(reviews.values())
-        for person in rng.permutation(len(_LENIENCY))[:VOTES_PER_TASK]
+        for name, leniency in simulated_people(rng)
     ]
     corpus = Corpus(
         task_ids=[str(task) for task in range(len(reviews))],

@@ -11,11 +11,12 @@ import numpy as np
 
 from dissent.domain.arrays import Bools, Floats, Ints
 from dissent.domain.encoding import Encoding
+from dissent.domain.encoding import Medium as Medium
 from dissent.limits import DEEPEST
 from dissent.progress import Progress, silent
 
 Content = tuple[str, ...]
-"""The values that a task shows, one for each field. Today each is a text."""
+"""The values that a task shows, one for each field: a text, or a line for each file's address."""
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _WORDS = re.compile(r"[^\W\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff]+|\S")
@@ -25,7 +26,7 @@ HELD_OUT_ONE_IN = 5
 
 
 class ContentEncoder(Protocol):
-    """Embeds one kind of content, and keeps the embeddings. Models see nothing else of a task."""
+    """Embeds tasks' content, and keeps the embeddings. Models see nothing else of a task."""
 
     encoding: Encoding
 
@@ -39,7 +40,7 @@ class ContentEncoder(Protocol):
         """Encode what is not cached, and say whether all of it now is."""
 
     def read(self, tasks: Sequence[Content]) -> Floats:
-        """Return one row for each of one or more cached tasks."""
+        """Return one row for each of one or more tasks. What is not cached passes for average."""
 
     def embed(self, tasks: Sequence[Content], progress: Progress = silent) -> Floats:
         """Fill, and then read."""
@@ -48,16 +49,12 @@ class ContentEncoder(Protocol):
         """Return rows for made-up content, which is not worth keeping."""
 
 
-def read_texts(data: Mapping[str, Any], fields: Sequence[str]) -> Content:
-    """Return a task's texts. A missing field is empty, and `a.b` looks inside `a`.
+def look_up(data: Mapping[str, Any], name: str) -> Any:
+    """Return a value of a task's data, or None. The name `a.b` looks inside `a`.
 
-    >>> read_texts({"post": {"title": "Hi"}, "n": 3}, ["post.title", "n", "absent"])
-    ('Hi', '3', '')
+    >>> look_up({"post": {"title": "Hi"}}, "post.title")
+    'Hi'
     """
-    return tuple(as_text(_look_up(data, name)) for name in fields)
-
-
-def _look_up(data: Mapping[str, Any], name: str) -> Any:
     if name in data:
         return data[name]
     value: Any = data

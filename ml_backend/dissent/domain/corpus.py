@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import compress
 
 from dissent.domain.arrays import Bools
-from dissent.domain.content import Content
+from dissent.domain.content import Content, Medium
 from dissent.domain.scale import Classes, Scale
 from dissent.domain.votes import Votes
 
@@ -17,6 +17,7 @@ class Corpus:
 
     Attributes:
         kind: The tag of the control that was answered, which names the `AnswerKind`.
+        media: What the `fields` hold. See `media_of`.
     """
 
     task_ids: list[str]
@@ -25,6 +26,7 @@ class Corpus:
     votes: Votes
     scale: Scale
     kind: str = "choices"
+    media: tuple[Medium, ...] = ()
 
     def of_tasks(self, keep: Bools) -> Corpus:
         """Return the kept tasks."""

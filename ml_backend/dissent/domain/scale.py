@@ -23,6 +23,9 @@ MOST_CLASSES, SHARED_CLASSES = 24, 8
 """Sets of labels, or very many labels, get a class each for the commonest. The rest share some."""
 MOST_LABELS_APART = 60
 
+PATH_MARK = " > "
+"""Joins the steps of a path in a taxonomy."""
+
 
 def as_number(label: str) -> float | None:
     """Return the finite number that a label spells, if any."""
@@ -38,6 +41,10 @@ def as_number(label: str) -> float | None:
 def set_label(chosen: Iterable[str]) -> str:
     """Return the label of a multi-select vote: a JSON list, in alphabetical order."""
     return json.dumps(sorted(set(chosen)), ensure_ascii=False)
+
+
+NOTHING = set_label(())
+"""The vote of someone who ticked no label."""
 
 
 def members(label: str) -> list[str]:

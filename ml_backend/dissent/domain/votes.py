@@ -106,6 +106,20 @@ class Votes:
             anonymous=self.anonymous,
         )
 
+    def by(self, annotator: str) -> Bools:
+        """Return which votes someone cast."""
+        return np.isin(self.annotator, [i for i, x in enumerate(self.annotators) if x == annotator])
+
+    def known(self) -> Votes:
+        """Return the rows that have a value. See `aligned`."""
+        return self.where(~np.isnan(self.value))
+
+    def named(self, annotators: tuple[str, ...]) -> Votes:
+        """Return the votes with their authors numbered as among some people that include them."""
+        place = {name: number for number, name in enumerate(annotators)}
+        numbers = np.array([place[name] for name in self.annotators], dtype=np.int64)
+        return replace(self, annotator=numbers[self.annotator], annotators=annotators)
+
     def turns(self) -> Ints:
         """Return 0 for each task's first vote in the table, 1 for its second, and so on."""
         order = np.argsort(self.task, kind="stable")
@@ -151,6 +165,31 @@ class Votes:
         cells = self.task * len(classes) + classes.of(self.value)
         shape = (self.n_tasks, len(classes))
         return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
+
+
+def aligned(each: Sequence[Votes]) -> list[Votes]:
+    """Give the votes on several questions the same rows: one for each person who answered a task.
+
+    A value is NaN where that person did not answer that question.
+    """
+    if len(each) == 1:
+        return list(each)
+    names = tuple(sorted({name for votes in each for name in votes.annotators}))
+    cells = [votes.task * len(names) + votes.named(names).annotator for votes in each]
+    every, found = np.unique(np.concatenate(cells)), []
+    task, person = np.divmod(every, max(len(names), 1))
+    values, cast_at = np.full((len(each), len(every)), np.nan), np.full(len(every), np.nan)
+    for votes, own, value in zip(each, cells, values, strict=True):
+        rows = np.searchsorted(every, own)
+        value[rows], cast_at[rows] = votes.value, np.nan if votes.cast_at is None else votes.cast_at
+        rest = {"annotators": names, "cast_at": cast_at, "seconds": None, "truth": None}
+        found.append(replace(votes, task=task, annotator=person, value=value, **rest))  # type: ignore[arg-type]
+    return found
+
+
+def annotations_of(each: Sequence[Votes]) -> Votes:
+    """Return a row for each person who answered any of a task's questions. See `aligned`."""
+    return aligned(each)[0]
 
 
 def disagreement(counts: Ints) -> Floats:

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from filelock import FileLock
 
 from dissent.domain import Floats
 from dissent.domain.content import valid
 from dissent.domain.encoding import MAX_TOKENS, Encoding, passages
+from dissent.encoders.exports import exported
 from dissent.encoders.naming import fingerprint
-from dissent.errors import DissentError
 
 if TYPE_CHECKING:
     from dissent.encoders.pretrained import Pretrained
@@ -70,22 +68,12 @@ def _quantised(encoding: Encoding, exports: Path) -> Pretrained | Quantised:
     """Return the int8 network, or the plain one if it is of a kind that cannot be exported."""
     from dissent.encoders.quantised import Quantised
 
-    folder = exports / fingerprint(encoding).hex()
-    with FileLock(folder.with_suffix(".lock")):
-        if folder.is_dir():
-            try:
-                return Quantised(folder)
-            except Exception:  # Each library has its own errors. It is only a cache: make it anew.
-                shutil.rmtree(folder)
+    def write(draft: Path) -> Pretrained | None:
         from dissent.encoders.export import can_export, export
 
-        source, draft = _plain(encoding), folder.with_suffix(".draft")
-        if not can_export(source):
+        if not can_export(source := _plain(encoding)):
             return source
-        try:
-            draft.mkdir(exist_ok=True)
-            export(source, draft)
-            draft.rename(folder)
-        except OSError as error:
-            raise DissentError(f"Cannot write {draft}: {error.strerror}.") from None
-    return Quantised(folder)
+        export(source, draft)
+        return None
+
+    return exported(exports / fingerprint(encoding).hex(), Quantised, write)

@@ -2,16 +2,19 @@
 
 import hashlib
 import json
+import os
 import re
 import shutil
+from dataclasses import replace
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from dissent.domain import Ints
-from dissent.domain.encoding import LAYERS, MAX_TOKENS, Encoding, Precision
+from dissent.domain.encoding import LAYERS, MAX_TOKENS, Encoding, Medium, Precision
 from dissent.errors import DissentError
 
 TUNING, TUNED_ON = "tuning.json", "tuned_on.npy"
@@ -90,14 +93,45 @@ def usual_encoding(given: str, precision: Precision | None = None) -> Encoding:
     return Encoding(name, tuning_of(name).get("layers", LAYERS), precision or "int8", True)
 
 
-def fingerprint(encoding: Encoding) -> bytes:
-    """Return bytes that change whenever a text would be embedded differently."""
-    name, tuning = encoding.name, tuning_of(encoding.name)
-    how = f"{encoding.layers} layers, {MAX_TOKENS} tokens, mean, {encoding.precision}"
-    parts = [tuning.get("id", name), how + ", whole text" * encoding.whole_text]
+def with_encoders(
+    encoding: Encoding, media: tuple[Medium, ...], image: str, audio: str
+) -> Encoding:
+    """Return an encoding for fields of some media. Audio is read only if its extra is installed."""
+    hears = Medium.AUDIO in media and find_spec("av") is not None
+    return replace(
+        encoding,
+        media=media,
+        image_encoder=encoder_name(image) if Medium.IMAGE in media else None,
+        audio_encoder=encoder_name(audio) if hears else None,
+    )
+
+
+def encoder_of(encoding: Encoding, medium: Medium) -> str:
+    """Return the name of the pretrained network that reads a medium."""
+    name = {Medium.IMAGE: encoding.image_encoder, Medium.AUDIO: encoding.audio_encoder}.get(medium)
+    return str(name or tuning_of(encoding.name).get("base", encoding.name))
+
+
+def fingerprint(encoding: Encoding, medium: Medium = Medium.TEXT) -> bytes:
+    """Return bytes that change whenever something of a medium would be embedded differently."""
+    if medium in (Medium.IMAGE, Medium.AUDIO):
+        name, tuning, how = encoder_of(encoding, medium), {}, f"{medium}, {encoding.precision}"
+    else:
+        name, tuning = encoding.name, tuning_of(encoding.name)
+        how = f"{encoding.layers} layers, {MAX_TOKENS} tokens, mean, {encoding.precision}"
+        how += ", whole text" * encoding.whole_text + ", by address" * (medium is Medium.TEXT_FILE)
+    parts = [tuning.get("id", name), how]
     if Path(name).is_absolute() and not tuning:
         weights = sorted(Path(name).glob("*.safetensors"))
         parts += [
             f"{file.name} {file.stat().st_size} {file.stat().st_mtime_ns}" for file in weights
         ]
     return hashlib.blake2b("\n".join(parts).encode(), digest_size=16).digest()
+
+
+def cores() -> int:
+    """Return how many threads may run a network at once."""
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    if asked.isdecimal() and int(asked):
+        return int(asked)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,6 +1,7 @@
 """Loading a transformer with torch, and running it in float32, on a GPU if there is one."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,26 @@ TOKENS_PER_BATCH = {"cpu": 1536, "cuda": 16384}
 """Small enough to keep memory flat, and large enough to keep the processor busy."""
 
 
+@contextmanager
+def loading(name: str, setting: str) -> Iterator[None]:
+    """Load quietly, and explain a failure by the setting that names the encoder."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        yield
+    except Exception as error:  # The hub's client and each loader raise their own kinds.
+        cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
+        raise DissentError(
+            f"Cannot download or load the encoder {name!r}. Check its name and the connection "
+            f"to huggingface.co, or set {setting} to a folder that holds it. ({cause})"
+        ) from None
+
+
 class Pretrained:
     """A network's first layers, and its tokenizer."""
 
     def __init__(self, name: str, layers: int | None, *, regression: bool = False) -> None:
         """With `regression`, the network ends in transformers' own head for one number."""
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
         # oneDNN keeps a kernel for each batch shape: a gigabyte over a project, for no speed.
         torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
         self.device = "cuda" if torch.cuda.is_available() else "cpu"
@@ -31,7 +45,7 @@ class Pretrained:
             if regression
             else transformers.AutoModel
         )
-        try:
+        with loading(name, "DISSENT_ENCODER"):
             config = transformers.AutoConfig.from_pretrained(
                 name, **{"num_labels": 1} if regression else {}
             )
@@ -41,12 +55,6 @@ class Pretrained:
             network = kind.from_pretrained(
                 name, config=config, use_safetensors=True, dtype=torch.float32
             )
-        except Exception as error:  # The hub's client and each loader raise their own kinds.
-            cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
-            raise DissentError(
-                f"Cannot download or load the encoder {name!r}. Check its name and the connection "
-                f"to huggingface.co, or set DISSENT_ENCODER to a folder that holds it. ({cause})"
-            ) from None
         self.network: Any = network.to(self.device).eval()
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(min(MAX_TOKENS, self.wrapped_tokenizer.model_max_length))

@@ -1,6 +1,5 @@
 """Running an exported int8 graph with ONNX Runtime. This needs neither torch nor transformers."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,15 +9,23 @@ import onnxruntime
 from tokenizers import Tokenizer
 
 from dissent.domain import Floats
+from dissent.encoders.naming import cores
 
 GRAPH, WORDS, POSITIONS, TOKENIZER = "graph.onnx", "words.npy", "positions.npy", "tokenizer.json"
 
 
-def _threads() -> int:
-    asked = os.environ.get("OMP_NUM_THREADS", "")
-    if asked.isdecimal() and int(asked):
-        return int(asked)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def one_thread_session(graph: Path) -> onnxruntime.InferenceSession:
+    """Load a graph that each thread runs on one input at a time."""
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.enable_mem_pattern = False  # It would keep a plan for every length of text.
+    return onnxruntime.InferenceSession(
+        graph,
+        options,
+        providers=["CPUExecutionProvider"],
+        disabled_optimizers=["SkipLayerNormFusion"],  # Its kernel takes six times as long.
+    )
 
 
 class Quantised:
@@ -29,19 +36,10 @@ class Quantised:
     """
 
     def __init__(self, folder: Path) -> None:
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.enable_mem_pattern = False  # It would keep a plan for every length of text.
-        self._session = onnxruntime.InferenceSession(
-            folder / GRAPH,
-            options,
-            providers=["CPUExecutionProvider"],
-            disabled_optimizers=["SkipLayerNormFusion"],  # Its kernel takes six times as long.
-        )
+        self._session = one_thread_session(folder / GRAPH)
         self._words = np.load(folder / WORDS, mmap_mode="r")
         self._positions = np.load(folder / POSITIONS)
-        self._workers = ThreadPoolExecutor(_threads())
+        self._workers = ThreadPoolExecutor(cores())
         self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
 
     def _one(self, ids: Sequence[int]) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from dissent.choices import TrainLimits
+from dissent.choices import FINETUNE_MINUTES, TrainLimits
 from dissent.domain import Bools, Content, Floats
 from dissent.encoders import loop
 from dissent.encoders.encoder import opening
@@ -19,7 +19,7 @@ from dissent.progress import Progress
 FROZEN_SHARE = 0.4
 """Of the layers, from the bottom. Leaving them as they are saves their backward pass."""
 RATE, HEAD_RATE, DECAY, BATCH = 4e-5, 1e-3, 0.01, 16
-EPOCHS, MINUTES = 2, 30
+EPOCHS = 2
 MAX_TOKENS = 256
 CHECKED_AT_ONCE = 32
 
@@ -111,7 +111,7 @@ class Tuner:
             lambda rows: self._loss([tasks[row] for row in rows]),
             BATCH,
             limits.epochs or EPOCHS,
-            60 * (limits.minutes or MINUTES),
+            60 * (limits.minutes or FINETUNE_MINUTES),
             self._check,
         )
         return loop.train(spec, folder, progress, pause_at)

@@ -16,6 +16,7 @@ class Layout:
         rows: For each cell, its row of the table.
         long: Whether each row is one vote, so that its other columns describe that vote.
         used: The columns that hold the tasks, annotators and labels.
+        question: What the labels answer.
     """
 
     row_tasks: Column | None
@@ -26,3 +27,4 @@ class Layout:
     long: bool = False
     notices: list[str] = field(default_factory=list)
     used: tuple[str | None, ...] = ()
+    question: str = "label"

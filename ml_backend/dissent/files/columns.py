@@ -29,6 +29,7 @@ LABEL = _names(
 )
 COUNT = _names("count counts votes n nvotes numvotes votecount frequency freq")
 TEXT = _names("text sentence tweet post content utterance review message body comment")
+COMMENT = _names("comment comments note notes reason rationale explanation dissentwhy")
 CONTEXT = ("context",)
 SPLIT = ("split",)
 TIME = _names("updatedat timestamp createdat submittedat submittime datetime date time")
@@ -54,3 +55,13 @@ KNOWN = frozenset((*TASK, *ANNOTATOR, *LABEL, *TEXT, *EXPORT))
 
 MISSING = frozenset(("na", "n/a", "#n/a", "<na>", "nan", "none", "null", "-", "?", "."))
 """Labels like any other, unless a declared or numeric scale lacks them: then they are no vote."""
+
+
+def known_answer_keys(given: str | None, question: str, *, is_first: bool) -> list[str]:
+    """Return the names that a question's known answers may have. Only the first's can be bare.
+
+    >>> known_answer_keys("Right", "safety", is_first=False)
+    ['rightsafety', 'safetyright']
+    """
+    bare, name = [column_key(given)] if given else [*GOLD, *TRUTH], column_key(question)
+    return [key for word in bare for key in (word + name, name + word)] + bare * is_first

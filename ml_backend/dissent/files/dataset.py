@@ -7,14 +7,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from dissent.annotators.profiles import Profile
 from dissent.choices import Level
-from dissent.domain import Bools, Content, Corpus, Floats, Scale, as_number
+from dissent.domain import Bools, Content, Corpus, Floats, Ints, Scale, as_number
+from dissent.domain.encoding import media_of
 from dissent.errors import DissentError
 from dissent.files import columns, studio_export
+from dissent.files.cells import Layout
+from dissent.files.content import content_fields, content_notices, medium_of
 from dissent.files.formats import as_text, decode, read_bytes, read_table
 from dissent.files.known import known_column, read_known
 from dissent.files.layout import find_votes, is_export, named
@@ -25,19 +29,19 @@ from dissent.files.truth import marks_column
 from dissent.files.votes import numbered, read_votes
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".json", ".parquet")
-_WORDS_IN_A_TEXT = 2
 
 
 @dataclass(frozen=True)
 class DataSet:
-    """A corpus, which of its tasks are test tasks, and what the reader wants to say about it.
+    """One question's corpus, which of its tasks are test tasks, and what the reader has to say.
 
     Attributes:
         gold: Each task's right answer or NaN, if a column gives them.
         tables: The tables that hold further columns about the tasks.
         folder: Where it was read from, if that is a folder.
         gold_labels: The label of each value in `gold`.
-        used: See `Layout`. For the last two, see `VotesRead`.
+        used: See `Layout`, also for `question`. The three between are from `VotesRead`.
+        origin: The folder from which the paths of its images and recordings start.
     """
 
     corpus: Corpus
@@ -50,6 +54,32 @@ class DataSet:
     used: tuple[str | None, ...] = ()
     finals: dict[int, tuple[float, str]] = field(default_factory=dict)
     left_out: dict[str, int] = field(default_factory=dict)
+    rows: Ints | None = None
+    question: str = "label"
+    origin: Path = Path()
+
+    def comments(self) -> dict[tuple[str, str], dict[str, str]]:
+        """Return what each person wrote on each task, by column."""
+        if not self.tables or self.rows is None or None in self.used[1:2]:
+            return {}
+        table, votes, taken = (
+            self.tables[-1].table,
+            self.corpus.votes,
+            (*self.used, *self.corpus.fields),
+        )
+        named = (name for name in table.header if columns.column_key(name) in columns.COMMENT)
+        cells = {x: table.column(x) for x in (*table.comments, *named) if x not in taken}
+        cells = {
+            x: each
+            for x, each in cells.items()
+            if x in table.comments or each.varies_within(self.tables[-1].rows)
+        }
+        cast = zip(votes.task.tolist(), votes.annotator.tolist(), self.rows.tolist(), strict=True)
+        return {
+            (self.corpus.task_ids[task], votes.annotators[person]): said
+            for task, person, row in (cast if cells else ())
+            if (said := {name: each[row] for name, each in cells.items() if each[row].strip()})
+        }
 
     def own_columns(self) -> dict[str, list[str]]:
         """Return the other columns that say one thing of each task."""
@@ -124,21 +154,6 @@ def _task_list(table: Table, options: ReadOptions) -> Tasks:
     return Tasks.of(table, table.column(column))
 
 
-def text_fields(table: Table, options: ReadOptions) -> tuple[str, ...]:
-    """Return the columns that hold the texts."""
-    if options.text_columns:
-        return tuple(table.resolve(name) for name in options.text_columns)
-    usual = [table.find(columns.TEXT), table.find(columns.CONTEXT)]
-    if is_export(table):
-        data = studio_export.data_columns(table)
-        if usual[0] not in data:
-            words = {name: [len(cell.split()) for cell in table.column(name)] for name in data}
-            usual = [name for name in data if np.mean(words[name]) >= _WORDS_IN_A_TEXT]
-    if not usual or usual[0] is None:
-        raise table.problem("has no column of texts that Dissent knows: pass --text-column.")
-    return tuple(name for name in usual if name)
-
-
 def read_tasks(
     source: Path | Table, fields: tuple[str, ...], options: ReadOptions
 ) -> tuple[list[str], list[Content]]:
@@ -147,7 +162,7 @@ def read_tasks(
         source = read_table(member(source, "tasks") if source.is_dir() else source, options.sheet)
     present = all(source.find([columns.column_key(name)]) for name in fields)
     if options.text_columns or (len(fields) == 1 and not present):
-        given = text_fields(source, options)[: None if options.text_columns else 1]
+        given = content_fields(source, options)[: None if options.text_columns else 1]
         if len(given) != len(fields):
             raise DissentError(f"The model reads {len(fields)} text columns: {', '.join(fields)}.")
         fields = given
@@ -157,16 +172,18 @@ def read_tasks(
     return tasks.ids, tasks.texts(fields)
 
 
-def _with_stated_scale(folder: Path | None, options: ReadOptions) -> ReadOptions:
-    """Fill in what the user did not say from the folder's `scale.json`."""
+def _with_stated_scale(folder: Path | None, options: ReadOptions, question: str) -> ReadOptions:
+    """Fill in what the user did not say from the folder's `scale.json`: its own entry, or all."""
     level, labels = options.level, options.labels
     path = folder / "scale.json" if folder else None
     if path and path.is_file():
         try:
             stated = json.loads(decode(read_bytes(path), str(path)))
+            stated = stated[question] if isinstance(stated.get(question), dict) else stated
             if not isinstance(stated.get("labels", []), list):
                 raise TypeError('"labels" is not a list')
-            level = level or Level(stated.get("level", "nominal").strip().lower())
+            if not any(isinstance(each, dict) for each in stated.values()):
+                level = level or Level(stated.get("level", "nominal").strip().lower())
             labels = labels or tuple(as_text(label) for label in stated.get("labels", []))
         except (ValueError, TypeError, AttributeError) as error:
             raise DissentError(
@@ -184,45 +201,106 @@ def _declared_scale(options: ReadOptions) -> Scale | None:
     return Scale(level or (Level.ORDINAL if numbers else Level.NOMINAL), labels)
 
 
+def origin_of(source: Path | Table) -> Path:
+    """Return the folder from which the paths in a table start."""
+    return Path() if isinstance(source, Table) else source if source.is_dir() else source.parent
+
+
 def read_dataset(source: Path | Table, options: ReadOptions, need: Need = Need.TEXTS) -> DataSet:
-    """Read a data set folder, a table of votes or a Label Studio export."""
-    folder = source if isinstance(source, Path) and source.is_dir() else None
+    """Read the first question of a data set, and say so if it has more."""
+    first, *others = read_questions(source, options, need)
+    if not others:
+        return first
+    names = ", ".join(each.question for each in others)
+    notice = f"This is about {first.question!r} alone. Choose {names} with --label-column."
+    return replace(first, notices=[*(x for x in first.notices if "as questions" not in x), notice])
+
+
+def read_questions(
+    source: Path | Table, options: ReadOptions, need: Need = Need.TEXTS
+) -> list[DataSet]:
+    """Read a data set folder, a table of votes or a Label Studio export: each of its questions."""
+    folder, origin = (
+        source if isinstance(source, Path) and source.is_dir() else None,
+        origin_of(source),
+    )
     if isinstance(source, Path):
         source = read_table(member(source, "votes", "counts") if folder else source, options.sheet)
-    options, texts = _with_stated_scale(folder, options), need is Need.TEXTS
-    if not texts:
-        options = replace(options, level=options.level or Level.NOMINAL)
-    layout = find_votes(source, options)
+    layouts, texts = (
+        find_votes(source, _for_question(folder, options, "", need)),
+        need is Need.TEXTS,
+    )
+    layout = layouts[0]
     tasks = Tasks.of(source, layout.tasks if layout.row_tasks is None else layout.row_tasks)
     tables: tuple[Tasks, ...] = () if layout.row_tasks is None else (tasks,)
     if folder and (member(folder, "tasks").exists() or (texts and not source.find(columns.TEXT))):
         tasks = _task_list(read_table(member(folder, "tasks")), options)
         tables = (tasks, *(replace(other, ids=tasks.ids) for other in tables))
-    read = read_votes(source, layout, tasks.ids, _declared_scale(options), options, need)
 
-    corpus = Corpus(tasks.ids, (), [()] * len(tasks.ids), read.votes, read.scale)
+    def read(layout: Layout, given: ReadOptions) -> DataSet:
+        found = read_votes(source, layout, tasks.ids, _declared_scale(given), given, need)
+        corpus = Corpus(tasks.ids, (), [()] * len(tasks.ids), found.votes, found.scale)
+        gold, labels = None, dict[float, str]()
+        with suppress(*() if need is Need.DETAILS or options.answer_key else (DissentError,)):
+            gold, labels = _known(tables, found.scale, given, layout.question, layout is layouts[0])
+        rest = (
+            labels,
+            layout.used,
+            found.finals,
+            found.left_out,
+            found.rows,
+            layout.question,
+            origin,
+        )
+        return DataSet(
+            corpus, np.zeros(len(tasks.ids), bool), found.notices, gold, tables, folder, *rest
+        )
+
+    found = [read(layout, _for_question(folder, options, layout.question, need))]
+    for other in layouts[1:]:
+        try:
+            found.append(read(other, _for_question(folder, options, other.question, need)))
+        except DissentError:  # The labels and level that were given are not this one's.
+            found.append(
+                read(other, _for_question(None, replace(options, level=None, labels=()), "", need))
+            )
+    return _with_content(found, tasks, options, texts=texts)
+
+
+def _for_question(folder: Path | None, options: ReadOptions, name: str, need: Need) -> ReadOptions:
+    options = _with_stated_scale(folder, options, name)
+    return options if need is Need.TEXTS else replace(options, level=options.level or Level.NOMINAL)
+
+
+def _with_content(
+    found: list[DataSet], tasks: Tasks, options: ReadOptions, *, texts: bool
+) -> list[DataSet]:
+    """Add the tasks' content and split, which all questions share."""
+    table, used, test = tasks.table, found[0].used, found[0].test
+    content: dict[str, Any] = {}
     with suppress(*() if texts or options.text_columns else (DissentError,)):
-        fields = text_fields(tasks.table, options)
-        corpus = replace(corpus, fields=fields, texts=tasks.texts(fields))
-    notices, test = list(read.notices), np.zeros(len(tasks.ids), dtype=bool)
-    if texts and corpus.fields != ("text",) and not options.text_columns:
-        notices.append(f"Read the text from {', '.join(corpus.fields)}. Choose with --text-column.")
-    if texts and (split := tasks.table.find(columns.SPLIT)):
+        fields = content_fields(table, options, used)
+        media = media_of(medium_of(table, name) for name in fields)
+        content = {"fields": fields, "texts": tasks.texts(fields), "media": media}
+    notices = content_notices(table, content["fields"], options, used) if texts else []
+    if texts and (split := table.find(columns.SPLIT)):
         test = np.array([cell.strip().casefold() == "test" for cell in tasks.values(split)])
-    gold, labels = None, dict[float, str]()
-    with suppress(*() if need is Need.DETAILS or options.answer_key else (DissentError,)):
-        gold, labels = _known(tables, read.scale, options)
-    rest = labels, layout.used, read.finals, read.left_out
-    return DataSet(corpus, test, notices, gold, tables, folder, *rest)
+    return [
+        replace(
+            each, corpus=replace(each.corpus, **content), test=test, notices=each.notices + notices
+        )
+        for each in found
+    ]
 
 
 def _known(
-    tables: Sequence[Tasks], scale: Scale, options: ReadOptions
+    tables: Sequence[Tasks], scale: Scale, options: ReadOptions, question: str, is_first: bool
 ) -> tuple[Floats | None, dict[float, str]]:
+    keys = columns.known_answer_keys(options.answer_key, question, is_first=is_first)
     for each in reversed(tables):
-        if name := known_column(each.table, options):
+        if name := known_column(each.table, keys, is_named=bool(options.answer_key)):
             row_task = numbered(each.rows, each.ids)
             return read_known(each.table, name, row_task, len(each.ids), scale, options)
-    if options.answer_key:
+    if options.answer_key and is_first:
         raise DissentError(f"There is no column {options.answer_key!r} of known answers.")
     return None, {}

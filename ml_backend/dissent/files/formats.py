@@ -217,4 +217,5 @@ def _read_json(text: str, source: str) -> Table:
     table = from_columns(source, ((name, [row.get(name) for row in rows]) for name in names))
     if export is None:
         return table
-    return Table(source, table.header, table.cells, export.lines, export.controls, export.ignored)
+    about = export.controls, export.ignored, export.comments, export.unread
+    return Table(source, table.header, table.cells, export.lines, *about)

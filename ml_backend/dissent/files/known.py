@@ -13,12 +13,10 @@ from dissent.files.truth import marks_column
 from dissent.files.votes import read_column
 
 
-def known_column(table: Table, options: ReadOptions) -> str | None:
-    """Return the column that the user named, or else one with a usual name."""
-    if options.answer_key:
-        return table.find([columns.column_key(options.answer_key)])
-    marks = columns.column_key(marks_column(table) or "")
-    return table.find(name for name in (*columns.GOLD, *columns.TRUTH) if name != marks)
+def known_column(table: Table, keys: list[str], *, is_named: bool) -> str | None:
+    """Return the first column with one of some names. A usual name may be that of mere marks."""
+    marks = "" if is_named else columns.column_key(marks_column(table) or "")
+    return table.find(name for name in keys if name != marks)
 
 
 def read_known(

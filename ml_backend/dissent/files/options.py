@@ -23,6 +23,9 @@ class ReadOptions:
 
     Attributes:
         labels: Every valid label, in order.
+        label_columns: The questions. The `labels` and `level` are those of the first, and of
+            any other that they fit.
+        blank_is_no_vote: The multi-selects of an export in which ticking nothing is not an answer.
         annotator_columns: The annotators' columns of a wide table.
         label_separator: What joins the labels of a multi-select vote.
         decimal: The decimal mark, for numbers such as 1,250.
@@ -35,7 +38,8 @@ class ReadOptions:
     labels: tuple[str, ...] = ()
     task_column: str | None = None
     annotator_column: str | None = None
-    label_column: str | None = None
+    label_columns: tuple[str, ...] = ()
+    blank_is_no_vote: tuple[str, ...] = ()
     text_columns: tuple[str, ...] = ()
     annotator_columns: tuple[str, ...] = ()
     label_separator: str | None = None

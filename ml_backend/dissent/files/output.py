@@ -8,7 +8,9 @@ import uuid
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from dissent.domain import as_number
 from dissent.domain.content import valid
@@ -133,3 +135,24 @@ def write_tables(folder: Path, tables: Mapping[str, Columns | bytes]) -> None:
                 draft.write_bytes(content)
             else:
                 _write_csv(draft, content)
+
+
+def stacked(tables: Mapping[str, Columns]) -> dict[str, Sequence[Any]]:
+    """Return the rows of each question's table together, task by task, with a `question` column."""
+    names: list[str] = []
+    for table in tables.values():
+        for before, name in pairwise(["", *table]):
+            if name not in names:
+                names.insert(names.index(before) + 1 if before else 0, name)
+    if "question" not in names:
+        names.insert(1, "question")
+    found: dict[str, list[Any]] = {name: [] for name in names}
+    for question, table in tables.items():
+        size = len(table["task_id"])
+        for name, cells in found.items():
+            cells.extend(
+                [question] * size if name == "question" else table.get(name, [None] * size)
+            )
+    place = {task_id: place for place, task_id in enumerate(dict.fromkeys(found["task_id"]))}
+    order = sorted(range(len(found["task_id"])), key=lambda row: place[found["task_id"][row]])
+    return {name: [cells[row] for row in order] for name, cells in found.items()}

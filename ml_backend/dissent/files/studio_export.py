@@ -8,13 +8,16 @@ from typing import Any
 
 from dissent.answers.authors import is_imported, overwriter, user_id
 from dissent.answers.spelling import VALUE_KEYS, spell
+from dissent.domain.content import as_text
 from dissent.errors import DissentError
 from dissent.files.table import Table
-from dissent.names import BADGE_CONTROL, COLUMNS
+from dissent.names import BADGE_CONTROL, is_our_column
 
 IMPORTED = "annotation_is_imported"
 OWN_COLUMNS = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
-_NOT_ANSWERS = (*OWN_COLUMNS, *COLUMNS, "is_ground_truth", IMPORTED, "agreement")
+_NOT_ANSWERS = (*OWN_COLUMNS, "is_ground_truth", IMPORTED, "agreement")
+_LABELS = {kind: key for kind, key in VALUE_KEYS.items() if kind != "ranker"}
+
 MOST_DISTINCT_SHARE = 0.5
 """A column of answers in which more than this share are different is taken for free text."""
 
@@ -27,6 +30,8 @@ class Flattened:
     lines: list[int]
     controls: tuple[str, ...]
     ignored: dict[str, int]
+    comments: tuple[str, ...]
+    unread: dict[str, str]
 
 
 def flatten(tasks: Sequence[Mapping[str, Any]], source: str) -> Flattened | None:
@@ -37,6 +42,7 @@ def flatten(tasks: Sequence[Mapping[str, Any]], source: str) -> Flattened | None
     controls: Counter[str] = Counter()
     skipped = drafts = saved_over = 0
     emails: dict[str, Any] = {}
+    comments, unread = dict[str, None](), dict[str, str]()
     for line, task in enumerate(tasks, 1):
         try:
             annotations = task.get("annotations") or task.get("completions") or []
@@ -46,9 +52,10 @@ def flatten(tasks: Sequence[Mapping[str, Any]], source: str) -> Flattened | None
                 drafts + len(task.get("drafts") or []),
             )
             for annotation in sent or [{}]:
-                answers = _answers(annotation)
+                answers, written = _answers(annotation, unread)
                 controls.update(answers.keys())
-                rows.append((task["data"], answers, _about(task, line, annotation)))
+                comments |= dict.fromkeys(written)
+                rows.append((task["data"], answers | written, _about(task, line, annotation)))
                 saved_over += bool(overwriter(annotation))
                 if isinstance(author := annotation.get("completed_by"), dict):
                     emails[str(author.get("id"))] = author.get("email")
@@ -58,25 +65,36 @@ def flatten(tasks: Sequence[Mapping[str, Any]], source: str) -> Flattened | None
     for _, _, about in rows:
         about["annotator"] = emails.get(str(about["annotator"])) or about["annotator"]
     flat = [
-        {key: value for key, value in data.items() if key not in controls} | answers | about
+        {key: value for key, value in data.items() if key not in controls and key not in comments}
+        | answers
+        | about
         for data, answers, about in rows
     ]
     by_use = tuple(name for name, _ in controls.most_common())
     ignored = Counter(
         {"skipped": skipped, "draft": drafts, "saved over by a colleague": saved_over}
     )
-    return Flattened(flat, lines, by_use, dict(+ignored))
+    return Flattened(flat, lines, by_use, dict(+ignored), tuple(comments), unread)
 
 
-def _answers(annotation: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        item["from_name"]: item["value"]
-        for item in annotation.get("result") or []
-        if item.get("type") in VALUE_KEYS
-        and isinstance(item.get("from_name"), str)
-        and item["from_name"] != BADGE_CONTROL
-        and isinstance(item.get("value"), dict)
-    }
+def _answers(
+    annotation: Mapping[str, Any], unread: dict[str, str]
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """Return the answers and the comments for the whole task, and note any other as `unread`."""
+    answers, comments = {}, {}
+    for item in annotation.get("result") or []:
+        name, kind, value = item.get("from_name"), str(item.get("type")), item.get("value")
+        if not isinstance(name, str) or name == BADGE_CONTROL or not isinstance(value, dict):
+            continue
+        if kind not in (*_LABELS, "textarea"):
+            unread[name] = kind
+        elif len(value) > 1 or "item_index" in item:
+            unread[name] = f"{kind} for each region"
+        elif kind == "textarea":
+            comments[name] = as_text(value.get("text"))
+        else:
+            answers[name] = value
+    return answers, comments
 
 
 def _about(task: Mapping[str, Any], line: int, annotation: Mapping[str, Any]) -> dict[str, Any]:
@@ -102,7 +120,7 @@ def unwrap(cell: str) -> str:
     except (ValueError, RecursionError):
         return cell
     value = value[0] if isinstance(value, list) and len(value) == 1 else value
-    for kind, key in VALUE_KEYS.items():
+    for kind, key in _LABELS.items():
         if isinstance(value, dict) and key in value:
             several = kind == "taxonomy" or (kind == "choices" and _is_several(value[key]))
             return spell(value[key], kind, multiple=several) or ""
@@ -111,6 +129,10 @@ def unwrap(cell: str) -> str:
 
 def _is_several(answer: Any) -> bool:
     return isinstance(answer, list) and len(answer) > 1
+
+
+def _is_about(name: str) -> bool:
+    return name.casefold() in _NOT_ANSWERS or is_our_column(name.casefold())
 
 
 def answer_columns(table: Table) -> list[str]:
@@ -123,7 +145,7 @@ def answer_columns(table: Table) -> list[str]:
     tasks, found = table.column("id"), []
     for name in table.header:
         cells = table.column(name)
-        if name.casefold() in _NOT_ANSWERS:
+        if _is_about(name):
             continue
         given = [(task, cell) for task, cell in zip(tasks, cells, strict=True) if cell]
         varies = len(set(given)) > len(dict(given))
@@ -137,4 +159,4 @@ def answer_columns(table: Table) -> list[str]:
 def data_columns(table: Table) -> list[str]:
     """Return the columns of an export that hold task data."""
     answers = answer_columns(table)
-    return [n for n in table.header if n.casefold() not in _NOT_ANSWERS and n not in answers]
+    return [n for n in table.header if not _is_about(n) and n not in (*answers, *table.comments)]

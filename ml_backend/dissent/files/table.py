@@ -42,6 +42,17 @@ class Column(Sequence[str]):
     def __getitem__(self, row: Any) -> Any:
         return self.values[self.codes[row]]
 
+    def where(self, rows: Ints) -> Column:
+        """Return some of the cells, with just the values that they have."""
+        used, codes = np.unique(self.codes[rows], return_inverse=True)
+        return Column(codes, [self.values[code] for code in used.tolist()])
+
+    def varies_within(self, groups: Column) -> bool:
+        """Say whether two cells of one group differ."""
+        last = np.zeros(len(groups.values), dtype=self.codes.dtype)
+        last[groups.codes] = self.codes
+        return bool((last[groups.codes] != self.codes).any())
+
     def names(self) -> list[str]:
         """Return the distinct values without the spaces around them, and without blanks."""
         if self._tidy:
@@ -69,6 +80,8 @@ class Table:
         lines: Each row's number there.
         controls: The columns that hold annotators' answers, if the format says so.
         ignored: Annotations that the format says are not votes, by cause.
+        comments: The columns that hold annotators' free text, likewise.
+        unread: The controls whose answers it leaves out, each with its kind.
     """
 
     source: str
@@ -77,6 +90,8 @@ class Table:
     lines: Sequence[int]
     controls: tuple[str, ...] = ()
     ignored: dict[str, int] = field(default_factory=dict)
+    comments: tuple[str, ...] = ()
+    unread: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def _keys(self) -> list[str]:

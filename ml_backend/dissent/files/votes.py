@@ -29,6 +29,7 @@ class VotesRead:
     Attributes:
         finals: By task number, the value of a reviewer's annotation and that reviewer.
         left_out: How many annotations are not votes, by cause.
+        rows: Each vote's row in the table.
     """
 
     votes: Votes
@@ -36,6 +37,7 @@ class VotesRead:
     finals: dict[int, tuple[float, str]]
     left_out: dict[str, int]
     notices: list[str]
+    rows: Ints
 
 
 def _cell_fault(
@@ -125,7 +127,14 @@ def read_votes(
     if need is Need.DETAILS and layout.row_tasks is not None:
         votes = _with_details(votes, table, layout.rows[kept], options, long=layout.long)
     everyone = np.ones(len(task_ids), dtype=bool)
-    return VotesRead(votes.of_tasks(everyone), labels.scale, finals, left_out, notices + repeats)
+    return VotesRead(
+        votes.of_tasks(everyone),
+        labels.scale,
+        finals,
+        left_out,
+        notices + repeats,
+        layout.rows[kept],
+    )
 
 
 def _clock(table: Table) -> str | None:

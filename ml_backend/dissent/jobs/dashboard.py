@@ -21,12 +21,12 @@ from dissent.reports.views.omitting import without_texts
 from dissent.settings import Settings
 from dissent.store.home import Home
 from dissent.store.profiles import load_profiles, save_derived
-from dissent.store.records import Project, State, Summary
+from dissent.store.records import Project, State
 
 log = logging.getLogger(__name__)
 Export = Literal["dataset", "labels", "votes", "pseudonyms", "statement", "report"]
 SMALL = 2000
-"""With at most this many tasks and votes, figures are worked out while the page waits."""
+"""With at most this many tasks and answers, figures are worked out while the page waits."""
 REST = 3
 """After working figures out, wait this many times as long before doing so again."""
 UNWATCHED_SECONDS, RETRY_SECONDS = 600, 60
@@ -40,14 +40,15 @@ def _apart(function: Callable[..., processes.Result], *arguments: object) -> pro
 
 
 def _is_small(project: Project) -> bool:
-    return max(project.tally.tasks, project.tally.votes) <= SMALL
+    return max(project.tally.tasks, project.tally.votes) * len(project.questions) <= SMALL
 
 
-def refresh_summary(home: Home, project_id: int) -> Summary:
+def refresh_summary(home: Home, project_id: int) -> summary.Summaries:
     """Work a project's figures out, and store them."""
     project, used = home.project(project_id), load_profiles(home)
-    made = summary.fresh_summary(home, project)
-    save_derived(home, project, made, used)
+    made = summary.fresh_summaries(home, project)
+    for each in project.each():
+        save_derived(home, each, made[each.question.control], used)
     return made
 
 
@@ -67,16 +68,16 @@ class Summaries:
         """Return why the last attempt failed, if it did."""
         return self._failed.get(project_id, (0, None))[1]
 
-    def current(self, project: Project) -> tuple[Summary | None, bool]:
+    def current(self, project: Project) -> tuple[summary.Summaries, bool]:
         """Return the newest figures, and whether they are stale. If so, fresh ones are begun."""
-        found = summary.stored_summary(self._home, project)
-        if found and found.basis == summary.basis_of(self._home, project):
+        found = summary.stored_summaries(self._home, project)
+        if found and {x.basis for x in found.values()} == {summary.basis_of(self._home, project)}:
             return found, False
         if not project.sync.planned:
-            return None, True
+            return {}, True
         if _is_small(project):
             return refresh_summary(self._home, project.id), False
-        rested = not found or time.time() - found.made_at > (1 + REST) * found.seconds
+        rested = all(time.time() - x.made_at > (1 + REST) * x.seconds for x in found.values())
         failed_at = self._failed.get(project.id, (0, None))[0]
         if rested and time.time() - failed_at > RETRY_SECONDS and self._working.acquire(False):
             threading.Thread(target=self._refresh, args=(project.id,), daemon=True).start()

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from concurrent.futures.process import BrokenProcessPool
 from functools import lru_cache
 from itertools import compress
+from statistics import fmean
 from typing import TypeVar
 
 from dissent.domain import Content
@@ -29,19 +30,22 @@ Answer = TypeVar("Answer")
 
 
 def _score(project_id: int, tasks: list[Content], deadline: float) -> list[float | None]:
+    """Return each task's mean over the questions whose models read its content."""
     from dissent.training import registry
     from dissent.training.embeddings import Embedder
 
     home = work.process_home()
-    serving = registry.serving(home, home.project(project_id))
-    if serving.model is None or not serving.model.card.signal:
-        return [None] * len(tasks)
-    embedder = Embedder(home, serving.model.card.encoding)
-    embedder.fill(tasks, deadline=deadline)
-    ready = embedder.is_cached(tasks)
-    said = VotePredictor(serving.model).predict(list(compress(tasks, ready)), Reader(embedder))
-    found = iter(said.disagreement)
-    return [float(next(found)) if is_ready else None for is_ready in ready]
+    project, scores = home.project(project_id), [list[float]() for _ in tasks]
+    for model in (
+        x.model for x in registry.servings(home, project) if x.model and x.model.card.signal
+    ):
+        embedder = Embedder.of(home, project, model.card.encoding)
+        embedder.fill(tasks, deadline=deadline)
+        ready = embedder.is_cached(tasks)
+        said = VotePredictor(model).predict(list(compress(tasks, ready)), Reader(embedder))
+        for each, score in zip(compress(scores, ready), said.disagreement.tolist(), strict=True):
+            each.append(score)
+    return [fmean(each) if each else None for each in scores]
 
 
 @lru_cache(maxsize=256)
@@ -50,10 +54,12 @@ def _explain(project_id: int, version: int, texts: Content) -> list[Effect]:
     from dissent.training.running import Runner
 
     home = work.process_home()
-    model = registry.serving(home, home.project(project_id)).model
+    servings = registry.servings(home, home.project(project_id))
+    model = next((each.model for each in servings if each.version == version), None)
     if model is None:
         return []
-    return Runner(VotePredictor(model), home).explain(texts, EXPLAINING_SAMPLES).words
+    runner = Runner(VotePredictor(model), home, origin=project_id)
+    return runner.explain(texts, EXPLAINING_SAMPLES).words
 
 
 class Scorer:

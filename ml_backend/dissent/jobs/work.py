@@ -105,10 +105,10 @@ def _work(home: Home, work: Work, progress: Progress, thorough: bool, *, in_work
         else:
             jobs.request(home, *work)
     else:
-        run = retrain(home, project_id, progress)
-        outcome = "serving" if run.promoted else "not promoted"
-        said = project_id, run.version, outcome, run.decision
-        log.info("Project %d: model v%d is %s: %s", *said, extra=_about(work))
+        for run in retrain(home, project_id, progress):
+            outcome = "serving" if run.promoted else "not promoted"
+            said = project_id, run.version, outcome, run.decision
+            log.info("Project %d: model v%d is %s: %s", *said, extra=_about(work))
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from dissent.annotators.roster import SET_ASIDE, Membership
-from dissent.domain import Scale
+from dissent.domain import Form
 from dissent.errors import DissentError, Option, UnknownError
 from dissent.planning import ledger
 from dissent.planning.flags import Override, Reason
@@ -42,14 +42,17 @@ def refuse_cohort(percentage: int) -> None:
     )
 
 
-def with_choices(options: Options, choices: dict[str, Any], scale: Scale) -> Options:
+def with_choices(options: Options, choices: dict[str, Any], form: Form) -> Options:
     """Return options with some changed. A `label_map` adds to the one before."""
-    mapped = choices.get("label_map", {})
+    mapped, scales = choices.get("label_map", {}), [each.scale for each in form.questions]
     for old, new in mapped.items():
-        if old in scale.labels:
+        if not (lacking := [scale for scale in scales if old not in scale.labels]):
             raise DissentError(f"{old!r} is still in the label config, so its votes count as it.")
-        if new and new not in scale.labels and (scale.multiple or scale.value(new) is None):
-            raise DissentError(f"{new!r} is not in the label config ({scale.describe()}).")
+        if new and not any(
+            new in x.labels if x.multiple else x.value(new) is not None for x in lacking
+        ):
+            listed = "; ".join(scale.describe() for scale in lacking)
+            raise DissentError(f"{new!r} is not in the label config ({listed}).")
     followed = {old: mapped.get(new, new) for old, new in options.label_map.items()}
     return replace(options, **choices | {"label_map": followed | mapped})
 
@@ -57,7 +60,7 @@ def with_choices(options: Options, choices: dict[str, Any], scale: Scale) -> Opt
 def change_options(home: Home, project_id: int, choices: dict[str, Any]) -> None:
     """Store options, which the next sync applies. Label Studio need not be there."""
     project = home.project(project_id)
-    options = with_choices(project.options, choices, project.question.scale)
+    options = with_choices(project.options, choices, Form(project.questions))
     options.check(project.mirror.overlap)
     if project.mirror.has_cohort and choices.get("advise_only") is False:
         refuse_cohort(project.mirror.cohort)
@@ -123,19 +126,19 @@ def ask_for_training(home: Home, project_id: int) -> None:
 def obstacles(home: Home, project: Project, task_id: int) -> dict[str, str | None]:
     """Return why a task cannot get another vote, or be accepted, where that is so."""
     stored = StoredTasks(home, project)
-    task, state = stored.tasks.get(task_id), stored.states.get(task_id)
+    task, state = stored.tasks.get(task_id), stored.task_states.get(task_id)
     if task is None:
         raise UnknownError(f"Project {project.id} has no task {task_id}.")
-    if final_labels(stored, [task_id]):
+    if all(final_labels(each, [task_id]) for each in stored.each()):
         return dict.fromkeys(("more", "accept"), "It has been decided.")
     if stored.checks.read([task_id], in_use=True):
         return {"more": "It is used to test people, so it gets no more votes.", "accept": None}
-    if not (votes := stored.votes([task_id])):
+    if not stored.voters(task_id):
         return dict.fromkeys(("more", "accept"), "It has no vote yet.")
     if state and state.reason is Reason.AUDIT:
         why = "It is in the audit sample, which gets a fixed number of votes first."
         return {"more": why, "accept": None}
-    task = replace(task, finishers=task.finishers - len(stored.answers([task_id])) + len(votes))
+    task = replace(task, finishers=task.finishers - len(stored.not_votes([task_id])))
     return {"more": _no_more(home, project, task, stored.ledgers.get(task_id)), "accept": None}
 
 
@@ -167,5 +170,5 @@ def ask_again(home: Home, project_id: int, task_id: int, *, undo: bool = False) 
     elif obstacle:
         raise DissentError(obstacle)
     else:
-        stored.overrides.write({task_id: Override(len(stored.votes([task_id])) + 1)})
+        stored.overrides.write({task_id: Override(len(stored.voters(task_id)) + 1)})
     jobs.request(home, Kind.SYNC, project_id)

@@ -6,17 +6,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from dissent.domain import Question
+from dissent.domain import Form
 from dissent.errors import DissentError, Option
+from dissent.label_config.form import can_ask, read_form
 from dissent.manage.actions import refuse_cohort, with_choices
 from dissent.manage.disconnect import disconnect
 from dissent.names import is_ours
 from dissent.planning.options import Options
+from dissent.settings import Settings
 from dissent.store import jobs
 from dissent.store.jobs import Kind
 from dissent.store.records import Mirror, Project, State, Undo
 from dissent.store.tasks import StoredTasks
-from dissent.studio.label_config import read_question
 from dissent.studio.project import (
     UNCERTAINTY_SAMPLING,
     Backend,
@@ -40,11 +41,12 @@ class Connection:
     """
 
     project: StudioProject
-    question: Question
+    form: Form
     options: Options
     rival: str | None
     changes: list[str]
     spent: int
+    settings: Settings
 
 
 def connect(
@@ -69,9 +71,9 @@ def connect(
         with nullcontext() if dry_run else home.lock(jobs.lock_name(Kind.SYNC, context.id)):
             stored = home.find_project(context.id)
             remote = context.read_project(stored)
-            question, options = chosen_for(context, stored, remote, choices)
+            form, options = chosen_for(context, stored, remote, choices)
             made = remote.created_at, remote.title, State.DISCONNECTED
-            project = stored or Project(context.id, *made, options, question)
+            project = stored or Project(context.id, *made, options, form.questions[0])
             given = backend_url or project.undo.given_url
             url = checked_url(given or default_url)
             setup = _Setup(context, project, remote, url)
@@ -80,7 +82,8 @@ def connect(
             if not dry_run:
                 is_new = project.state != State.CONNECTED
                 setup.apply(steps, given)
-                home.update_project(context.id, options=options, question=question)
+                asked = {"question": form.questions[0], "form": form}
+                home.update_project(context.id, options=options, **asked)
                 jobs.request(home, Kind.SYNC, context.id)
     except DissentError:
         if is_new and context.id in home.connected_ids():
@@ -88,29 +91,41 @@ def connect(
                 disconnect(context)
         raise
     changes, spent = [text for text, _ in steps], StoredTasks(home, project).spent()
-    return Connection(remote, question, options, setup.rival, changes, spent)
+    return Connection(remote, form, options, setup.rival, changes, spent, home.settings)
 
 
 def chosen_for(
     context: ProjectContext, stored: Project | None, remote: StudioProject, choices: dict[str, Any]
-) -> tuple[Question, Options]:
+) -> tuple[Form, Options]:
     """Return what a project would be connected with, or say why it cannot be."""
     if (survey := context.home.survey()) and survey.project_id == context.id:
         raise DissentError(f"Project {context.id} is the survey. Its answers are not votes.")
     if stored and stored.state == State.LEAVING:
         raise DissentError(f"Finish `dissent disconnect {context.id}` first: it is not done yet.")
     before = stored.options if stored else Options()
-    earlier = stored.question.control if stored and stored.state == State.CONNECTED else None
-    asked = replace(before, **choices)
-    question = read_question(remote.label_config, asked.control or earlier, asked.level)
-    if stored and stored.question.control != question.control:
+    is_connected = bool(stored and stored.state == State.CONNECTED)
+    choices = ({"more_controls": []} if choices.get("control") else {}) | choices
+    if choices.get("level") and stored:  # It overrules one that was given by name.
+        first = choices.get("control") or stored.question.control
+        before = replace(before, levels={k: v for k, v in before.levels.items() if k != first})
+    earlier = Form(stored.questions) if stored and (is_connected or stored.synced_at) else None
+    if earlier and not is_connected and not can_ask(remote.label_config, earlier):
+        earlier = None
+    form = read_form(remote.label_config, replace(before, **choices), earlier)
+    named = {question.control for question in form.questions}
+    if stored and named.isdisjoint(question.control for question in stored.questions):
         before = replace(before, label_map={}, hold_model=False)
-    options = with_choices(before, choices, question.scale)
+    given = {*choices.get("levels", ()), *choices.get("blank_is_no_vote", ())}
+    if stray := given - named - before.levels.keys():
+        raise DissentError(
+            f"{min(stray)!r} is not among the questions: {', '.join(sorted(named))}."
+        )
+    options = with_choices(before, choices, form)
     options.check(remote.overlap)
     has_cohort = Mirror(None, remote.overlap, remote.cohort_percentage).has_cohort
-    if has_cohort and not options.advise_only and (not earlier or "advise_only" in choices):
+    if has_cohort and not options.advise_only and (not is_connected or "advise_only" in choices):
         refuse_cohort(remote.cohort_percentage)
-    return options.applied_to(question), options
+    return read_form(remote.label_config, options, form), options
 
 
 def checked_url(url: str) -> str:

@@ -3,9 +3,10 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from dissent.domain import Form
 from dissent.errors import NotFoundError, UnreachableError
 from dissent.manage.actions import begin_leaving, ever_connected
-from dissent.names import COLUMNS
+from dissent.names import is_our_column
 from dissent.planning import ledger
 from dissent.planning.tally import Tally
 from dissent.store import jobs
@@ -107,12 +108,12 @@ def _restore_tasks(
             continue
         fields: dict[str, object] = {}
         if task.id in originals:
-            data = {k: v for k, v in task.data.items() if k not in COLUMNS} | originals[task.id]
+            data = {k: v for k, v in task.data.items() if not is_our_column(k)} | originals[task.id]
             if data != task.data:
                 fields["data"] = data
         closed = {}
         if task.id in ledgers:
-            places = as_stored(task, remote.skip_queue, project.question).task
+            places = as_stored(task, remote.skip_queue, Form(project.questions)).task
             settled = ledger.settle(ledgers[task.id], places)
             closed[task.id] = replace(settled, overlap=None)
             own = settled.own_overlap, places.finishers >= settled.own_overlap
@@ -140,8 +141,8 @@ def _restore_unrecorded(
     first_run = project.undo.backend_url is not None
     for task in (task for page in context.tasks.pages(size=TASKS_PER_READ * 10) for task in page):
         fields: dict[str, object] = {}
-        if first_run and task.id not in known and task.data.keys() & COLUMNS:
-            fields["data"] = {k: v for k, v in task.data.items() if k not in COLUMNS}
+        if first_run and task.id not in known and any(map(is_our_column, task.data)):
+            fields["data"] = {k: v for k, v in task.data.items() if not is_our_column(k)}
         own = (own_overlaps or {}).get(task.id, remote.overlap)
         is_labeled = task.finishers(remote.skip_queue) >= min(own, task.overlap)
         if task.overlap > own or task.is_labeled != is_labeled:

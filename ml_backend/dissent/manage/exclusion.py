@@ -3,17 +3,16 @@
 import time
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from dissent.answers.kinds import KINDS
 from dissent.domain import Corpus
-from dissent.planning.snapshot import NO_REVIEW
+from dissent.domain.votes import annotations_of
+from dissent.planning.snapshot import NO_REVIEW, TaskSnapshot
 from dissent.planning.task_plan import TaskPlan
 from dissent.store.home import Home
 from dissent.store.people import goal_of, roster_of
-from dissent.store.review import known_answers
+from dissent.store.review import known_by_question
 from dissent.store.tasks import StoredTasks
-from dissent.sync.snapshot import take_snapshot
+from dissent.sync.snapshot import Assessed, room_for_each, take_snapshot
 from dissent.sync.team import reviews
 from dissent.text import count
 from dissent.training import profiles, registry
@@ -58,39 +57,43 @@ def cost_of_excluding(home: Home, project_id: int, user_id: int) -> Cost:
     """Flag the person's tasks with their votes and without, under the model that serves now."""
     project = home.project(project_id)
     stored, roster = StoredTasks(home, project), roster_of(home, project, time.time())
-    whole, options = stored.corpus(), project.options
+    corpora, options, name = stored.corpora(), project.options, str(user_id)
     left = 0 if options.advise_only else max(options.limit - project.tally.bought, 0)
-    if str(user_id) not in whole.votes.annotators:
+    every = annotations_of([corpus.votes for corpus in corpora])
+    if name not in every.annotators:
         return Cost(0, 0, 0, 0, 0, None, left)
-    theirs = whole.votes.annotator == whole.votes.annotators.index(str(user_id))
-    rest = replace(whole, votes=whole.votes.where(~theirs))
-    keep, serving = whole.votes.where(theirs).per_task() > 0, registry.serving(home, project)
-    ids, goal = list(map(int, whole.of_tasks(keep).task_ids)), goal_of(home, project)
-    known = reviews(stored, known_answers(stored), stored.checks.read(in_use=True))
+    keep, servings = every.where(every.by(name)).per_task() > 0, registry.servings(home, project)
+    rest = [replace(each, votes=each.votes.where(~each.votes.by(name))) for each in corpora]
+    ids, goal = list(map(int, corpora[0].of_tasks(keep).task_ids)), goal_of(home, project)
+    known = reviews(stored, known_by_question(stored), stored.checks.read(in_use=True))
 
-    def plans(corpus: Corpus, aside: int) -> list[TaskPlan]:
-        model, part = (
-            profiles.served(home, project, serving, corpus).project_model,
-            corpus.of_tasks(keep),
-        )
-        found = KINDS[part.kind].assess(part, model, goal, np.full(len(ids), project.most_votes))
+    def plans(wholes: list[Corpus], aside: int) -> list[TaskPlan]:
+        parts, assessed = [each.of_tasks(keep) for each in wholes], []
+        served = profiles.served_each(home, project, servings, wholes)
+        for part, each, most in zip(
+            parts, served, room_for_each(parts, project.most_votes), strict=True
+        ):
+            found = KINDS[part.kind].assess(part, each.project_model, goal, most)
+            assessed.append(Assessed(part, each.project_model, dict(zip(ids, found, strict=True))))
         these = {i: known.get(i, NO_REVIEW) for i in ids}
         these = {i: replace(each, set_aside=each.set_aside + aside) for i, each in these.items()}
         team = replace(roster, people=roster.people - {user_id}) if aside else roster
-        given = stored.tasks.read(ids), dict(zip(ids, found, strict=True)), part, model, team
-        seen = take_snapshot(stored, *given, {}, reviews=these)
+        seen = take_snapshot(stored, stored.tasks.read(ids), assessed, team, {}, reviews=these)
         return [TaskPlan(task, seen) for task in seen.tasks]
+
+    def labels(task: TaskSnapshot) -> list[str | None]:
+        return [each.assessment.consensus for each in task.questions] or [task.assessment.consensus]
 
     pairs = [
         (a, b)
-        for a, b in zip(plans(whole, 0), plans(rest, 1), strict=True)
+        for a, b in zip(plans(corpora, 0), plans(rest, 1), strict=True)
         if not a.task.review.closed
     ]
     wanting = [(a.decision.wanted, min(b.decision.wanted, b.able)) for a, b in pairs]
     more = [max(then - now, 1) for now, then in wanting if then]
     return Cost(
-        int(theirs.sum()),
-        sum(a.task.assessment.consensus != b.task.assessment.consensus for a, b in pairs),
+        int(keep.sum()),
+        sum(labels(a.task) != labels(b.task) for a, b in pairs),
         len(more),
         sum(more),
         sum(not b.able for _, b in pairs),

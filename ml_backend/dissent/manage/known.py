@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from itertools import zip_longest
 
-from dissent.answers.typed import typed_label
-from dissent.errors import DissentError, UnknownError
+from dissent.answers.typed import typed_label, valid_label
+from dissent.errors import DissentError
 from dissent.files.table import Table
 from dissent.manage.task_lists import listed_labels, passed_over
 from dissent.store import jobs
@@ -22,12 +22,9 @@ LOOKED_AT = 5000
 def add(stored: StoredTasks, labels: Mapping[int, str], origin: Origin) -> str:
     """Store known answers, all of them or none, and say which of them the votes are against."""
     question, finals, found = stored.project.question, final_labels(stored, labels), {}
-    if missing := labels.keys() - stored.tasks.field("taken", labels).keys():
-        raise UnknownError(f"Project {stored.project.id} has no task {min(missing)}.")
+    stored.require(labels)
     for i, given in labels.items():
-        if not (label := typed_label(given, question)):
-            scale = question.scale.describe()
-            raise DissentError(f"Task {i}: {given[:80]!r} is not on the scale ({scale}).")
+        label = valid_label(given, question, i)
         if i in finals and finals[i].label != label:
             raise DissentError(
                 f"A reviewer decided task {i} otherwise. Change that decision first."
@@ -73,7 +70,6 @@ def suggest(stored: StoredTasks, most: int) -> dict[int, str]:
         if task_id not in taken:
             by_label[consensus].append(task_id)
     chosen = [i for each in zip_longest(*by_label.values()) for i in each if i is not None][:most]
-    votes, scale = defaultdict(list), stored.project.question.scale
-    for vote in sorted(stored.votes(chosen), key=lambda vote: scale.value(vote.label) or 0):
-        votes[vote.task_id].append(vote.label)
-    return {i: votes[i][len(votes[i]) // 2] for i in chosen if votes[i]}
+    scale, cast = stored.project.question.scale, stored.labels(chosen).items()
+    ranked = {i: sorted(labels, key=lambda x: scale.value(x) or 0) for i, labels in cast if labels}
+    return {i: labels[len(labels) // 2] for i, labels in ranked.items()}

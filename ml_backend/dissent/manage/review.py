@@ -1,19 +1,18 @@
 """Giving tasks their final label, and taking that back."""
 
 import time
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
 from dissent.answers.labels import as_label
-from dissent.answers.typed import typed_label
+from dissent.answers.typed import valid_label
 from dissent.choices import Ruling
 from dissent.domain import Question
 from dissent.domain.content import storable
-from dissent.errors import ConflictError, DissentError, UnknownError
+from dissent.errors import ConflictError, DissentError, Option
 from dissent.planning.flags import Flag
 from dissent.store import jobs
-from dissent.store.home import Home
+from dissent.store.records import Project
 from dissent.store.review import final_labels
 from dissent.store.review_records import Decision, KnownAnswer, Origin
 from dissent.store.tasks import StoredTasks
@@ -61,10 +60,7 @@ def _label(asked: Proposal, consensus: str | None, question: Question) -> str | 
         return None
     if not (given := consensus if asked.label is None else asked.label):
         raise DissentError(f"Task {asked.task_id} needs a label.")
-    if found := typed_label(given, question):
-        return found
-    scale = question.scale.describe()
-    raise DissentError(f"Task {asked.task_id}: {given[:80]!r} is not on the scale ({scale}).")
+    return valid_label(given, question, asked.task_id)
 
 
 def _refuse_unseen(task_id: int, current: Decision, seen: int | None) -> None:
@@ -76,42 +72,69 @@ def _refuse_unseen(task_id: int, current: Decision, seen: int | None) -> None:
 
 
 def decide(
-    home: Home, project_id: int, asked: Sequence[Proposal], reviewer: str, *, force: bool = False
+    stored: StoredTasks, asked: Sequence[Proposal], reviewer: str, *, force: bool = False
 ) -> list[Decision]:
-    """Record all of some decisions, or none. With `force`, they replace any that were not seen."""
-    stored, ids = StoredTasks(home, home.project(project_id)), [each.task_id for each in asked]
-    if missing := set(ids) - stored.tasks.field("taken", ids).keys():
-        raise UnknownError(f"Project {project_id} has no task {min(missing)}.")
+    """Record all of some decisions, or none. With `force`, they replace any that were not seen.
+
+    They are about the question in view, except that a task is dropped with all its questions.
+    """
+    ids, question = [each.task_id for each in asked], stored.project.question
+    stored.require(ids)
     if len(set(ids)) < len(ids):
         raise DissentError("A task is named twice.")
     consensus, reviewer = stored.assessments.field("consensus", ids), reviewer_named(reviewer)
-    question, cast = stored.project.question, defaultdict(list)
-    for vote in stored.votes(ids):
-        cast[vote.task_id].append(vote.label)
-    suggested = {i: as_label(consensus.get(i), cast[i], question.scale) for i in ids}
+    cast = stored.labels(ids).items()
+    suggested = {i: as_label(consensus.get(i), labels, question.scale) for i, labels in cast}
     labels = [_label(each, suggested[each.task_id], question) for each in asked]
-    with home.lock(f"review-{project_id}"):
-        now, made, known = time.time(), {}, {}
-        current, rows = final_labels(stored, ids), stored.decisions.read(ids)
+    with stored.home.lock(f"review-{stored.project.id}"):
+        now, made, known, current = time.time(), {}, {}, final_labels(stored, ids)
         for each, label in zip(asked, labels, strict=True):
-            i, old = each.task_id, rows.get(each.task_id, Decision(None))
-            if i in current and not force:
+            if (i := each.task_id) in current and not force:
                 _refuse_unseen(i, current[i], each.seen)
-            said = each.ruling, label, storable(each.note.strip()), reviewer, now
-            made[i] = Decision(*said, old.revision + 1, asdict(replace(old, before={})))
+            made[i] = Decision(each.ruling, label, storable(each.note.strip()), reviewer, now)
             if each.is_known and label:
                 known[i] = KnownAnswer(label, Origin.REVIEW, now)
         stored.known.write(known)  # First, so that no sync shows such a label in between.
-        stored.decisions.write(made)
-    jobs.request(home, jobs.Kind.SYNC, project_id)
-    return list(made.values())
+        for other in _other_questions(stored):
+            _take_back(other, other.decisions.read(ids, ruling=Ruling.DROPPED))
+            _record(other, {i: x for i, x in made.items() if x.ruling is Ruling.DROPPED})
+        recorded = _record(stored, made)
+    jobs.request(stored.home, jobs.Kind.SYNC, stored.project.id)
+    return recorded
 
 
-def undo(home: Home, project_id: int, seen: dict[int, int | None]) -> str:
+def _other_questions(stored: StoredTasks) -> list[StoredTasks]:
+    return [each for each in stored.each() if each.project.question != stored.project.question]
+
+
+def _record(stored: StoredTasks, made: dict[int, Decision]) -> list[Decision]:
+    """Store decisions, each with the one that it replaces."""
+    rows = dict.fromkeys(made, Decision(None)) | stored.decisions.read(made)
+    rows = {
+        i: replace(made[i], revision=old.revision + 1, before=asdict(replace(old, before={})))
+        for i, old in rows.items()
+    }
+    stored.decisions.write(rows)
+    return list(rows.values())
+
+
+def _take_back(stored: StoredTasks, current: dict[int, Decision]) -> None:
+    earlier = {
+        i: replace(Decision(**x.before), revision=x.revision + 1) for i, x in current.items()
+    }
+    stored.decisions.write(earlier)
+    open_again = [i for i, each in earlier.items() if not each.ruling]
+    stored.known.delete(stored.known.read(open_again, origin=Origin.REVIEW))
+    # Until the next sync flags them, the split ones wait in the queue again.
+    split = [i for i, each in stored.assessments.read(open_again).items() if each.is_split]
+    states = stored.states.read(split, flag=Flag.SETTLED).items()
+    stored.states.write({i: replace(each, flag=Flag.CONTESTED) for i, each in states})
+
+
+def undo(stored: StoredTasks, seen: dict[int, int | None]) -> str:
     """Take back some tasks' decisions, given any revision that was seen. Say what came of it."""
-    stored = StoredTasks(home, home.project(project_id))
-    with home.lock(f"review-{project_id}"):
-        current, earlier = final_labels(stored, seen), {}
+    with stored.home.lock(f"review-{stored.project.id}"):
+        current = final_labels(stored, seen)
         for i, revision in seen.items():
             if i not in current:
                 raise DissentError(f"Task {i} has no decision to undo.")
@@ -121,15 +144,10 @@ def undo(home: Home, project_id: int, seen: dict[int, int | None]) -> str:
                     "Studio, or decide the task anew."
                 )
             _refuse_unseen(i, current[i], current[i].revision if revision is None else revision)
-            earlier[i] = replace(Decision(**current[i].before), revision=current[i].revision + 1)
-        stored.decisions.write(earlier)
-        open_again = [i for i, each in earlier.items() if not each.ruling]
-        stored.known.delete(stored.known.read(open_again, origin=Origin.REVIEW))
-        # Until the next sync flags them, the split ones wait in the queue again.
-        split = [i for i, each in stored.assessments.read(open_again).items() if each.is_split]
-        states = stored.states.read(split, flag=Flag.SETTLED).items()
-        stored.states.write({i: replace(each, flag=Flag.CONTESTED) for i, each in states})
-    jobs.request(home, jobs.Kind.SYNC, project_id)
+        _take_back(stored, current)
+        for other in _other_questions(stored):
+            _take_back(other, other.decisions.read(seen, ruling=Ruling.DROPPED))
+    jobs.request(stored.home, jobs.Kind.SYNC, stored.project.id)
     if len(seen) > 1:
         return f"Undid the decisions on {len(seen):,} tasks."
     again = [
@@ -137,6 +155,16 @@ def undo(home: Home, project_id: int, seen: dict[int, int | None]) -> str:
         for x in final_labels(stored, seen).values()
     ]
     return f"Undid the decision on task {min(seen)}.{''.join(again)}"
+
+
+def one_question(project: Project, named: str | None) -> Project:
+    """Return a project with the question to decide in view. Of several, it must be named."""
+    if project.has_several and not named:
+        names = ", ".join(question.control for question in project.questions)
+        raise DissentError(
+            "This project has several questions. Give ", Option("question"), f" one of: {names}."
+        )
+    return project.asking(named)
 
 
 def last_by(stored: StoredTasks, reviewer: str) -> dict[int, Decision]:

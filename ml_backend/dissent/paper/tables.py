@@ -7,7 +7,8 @@ import numpy as np
 from dissent.choices import Target
 from dissent.domain import as_number
 from dissent.files import columns
-from dissent.files.dataset import member, text_fields
+from dissent.files.content import content_fields
+from dissent.files.dataset import member
 from dissent.files.formats import read_table
 from dissent.files.options import ReadOptions
 from dissent.files.table import Table
@@ -48,7 +49,7 @@ def _read(table: Table, options: ReadOptions, target: Target, *, test: bool) -> 
         if rate is None or not -1e-9 <= rate <= 1 + 1e-9:
             raise table.fault(row, f"its {name!r} is {cell!r}, and must be a number from 0 to 1.")
         rates.append(round(rate, 9))
-    fields, is_test = text_fields(table, options), np.full(len(rates), test)
+    fields, is_test = content_fields(table, options), np.full(len(rates), test)
     if split := table.find(columns.SPLIT):
         is_test |= np.array(
             [cell.strip().casefold() == "test" for cell in table.column(split)], bool

@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from dissent.choices import Goal
-from dissent.domain import Corpus, Ints
+from dissent.domain import Corpus, Floats, Ints
 from dissent.domain.votes import observed_disagreement
 from dissent.planning.viewpoints import coverage, viewpoints_of
 from dissent.vote_model.consensus import foresee
-from dissent.vote_model.panels import without_votes
+from dissent.vote_model.panels import Panels, without_votes
+from dissent.vote_model.pool import Pools
 from dissent.vote_model.predictor import recommended_votes
 from dissent.vote_model.project_model import ProjectModel
 
@@ -72,12 +73,27 @@ class Assessment:
         return first < votes and (self.lead <= 1 or 2 * first <= votes)
 
 
+def vote_value(goal: Goal, pools: Pools, panels: Panels, confidence: Floats) -> Floats:
+    """Return what one more vote on each task is worth for a goal."""
+    if goal is Goal.CONSENSUS:
+        return (pools.value + TIE_BREAK * (1 - confidence)).round(6)
+    value = panels.shares_value.round(6)  # So that rounding errors never rank like tasks.
+    return panels.label_value + TIE_BREAK * value if goal is Goal.LABEL else value
+
+
 def assess(
-    corpus: Corpus, model: ProjectModel, goal: Goal, most_votes: Ints, *, shown: bool = True
+    corpus: Corpus,
+    model: ProjectModel,
+    goal: Goal,
+    most_votes: Ints,
+    *,
+    shown: bool = True,
+    valued: bool = True,
 ) -> list[Assessment]:
     """Assess every task. A text that has not been encoded yet passes for an average one.
 
     If the result is not `shown` to anyone, `expected` may be left at what was observed.
+    If it need not be `valued`, its `value` may be wrong.
     """
     reading, panel = model.read(corpus.texts), int(most_votes.max(initial=1))
     average = without_votes(model.model, model.model.signals(1), panel).disagreement
@@ -87,12 +103,8 @@ def assess(
         before[reading.read] = predictor.predict(reading.signals[reading.read]).disagreement
 
     votes, probs = corpus.votes, model.probs(reading, corpus.votes.annotators)
-    best, panels = foresee(corpus, model, probs, goal, most_votes, shown=shown)
-    value = panels.shares_value.round(6)  # So that rounding errors never rank like tasks.
-    if goal is Goal.LABEL:
-        value = panels.label_value + TIE_BREAK * value
-    elif goal is Goal.CONSENSUS:
-        value = (best.pools.value + TIE_BREAK * (1 - best.confidence)).round(6)
+    best, panels = foresee(corpus, model, probs, goal, most_votes, shown=shown, valued=valued)
+    value = vote_value(goal, best.pools, panels, best.confidence)
     # A view is missed where it differs from those who voted, even if the text already hints at it.
     leader = (2 * votes.counts(model.classes) + np.eye(len(model.classes))[best.chosen]).argmax(
         axis=1

@@ -54,6 +54,7 @@ class Reason(StrEnum):
     AMBIGUOUS = "A reviewer found it ambiguous, and kept its split."
     DROPPED = "A reviewer dropped it."
     ANSWERED = "It needs no more votes."
+    NOT_APPLICABLE = "It does not apply, given the answer that it depends on."
 
 
 RULED = {
@@ -64,14 +65,16 @@ RULED = {
 
 _SLACK = {None: 1, Flag.NEEDS_DIFFERENT: 1, Flag.NEEDS_MORE: 1 / LEEWAY}
 _OWED = (Reason.AUDIT, Reason.MINIMUM, Reason.ASKED)
-_BY_COUNT: tuple[Reason, ...] = (
+_BY_COUNT = (
     Reason.TIED,
     Reason.ACCEPTED,
     Reason.SPLIT,
     Reason.SKIPPED,
     Reason.UNREADABLE,
+    Reason.ANSWERED,
+    Reason.NOT_APPLICABLE,
+    *RULED.values(),
 )
-_BY_COUNT += (Reason.ANSWERED, *RULED.values())
 
 
 class Rules(NamedTuple):

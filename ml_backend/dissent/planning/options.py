@@ -1,10 +1,11 @@
 """A manager's choices for a project."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 from dissent.annotators.known import PASS_MARK
 from dissent.choices import Goal, GroundTruth, Level
-from dissent.domain import Question
 from dissent.errors import DissentError, Option
 from dissent.planning.audit import AUDIT_SHARE, Audit, plan_audit
 from dissent.schedule import next_time, seconds_in
@@ -20,6 +21,7 @@ class Options:
     """A manager's choices for one project. None stands for the default.
 
     Attributes:
+        control: The first question, and `level` its level. The next are `more_controls`.
         min_votes: By default each task's own overlap.
         budget: The most votes that Dissent may ever ask for beyond the project's own plan.
         advise_only: Flag tasks, but reopen none.
@@ -38,6 +40,8 @@ class Options:
         pass_mark: The share of those that they must get right.
         check_share: The share of later work that is checks. By default there are some only if
             newcomers are tested.
+        levels: Of any question, by its control.
+        blank_is_no_vote: The multi-selects in which ticking nothing is not an answer.
     """
 
     control: str | None = None
@@ -67,15 +71,14 @@ class Options:
     qualify_tasks: int | None = None
     pass_mark: float = PASS_MARK
     check_share: float | None = None
+    more_controls: list[str] = field(default_factory=list)
+    levels: dict[str, Level] = field(default_factory=dict)
+    blank_is_no_vote: list[str] = field(default_factory=list)
 
-    def applied_to(self, question: Question) -> Question:
-        """Return a question with the options that say how its answers are read."""
-        return replace(
-            question,
-            renamed=self.label_map,
-            ground_truth=self.ground_truth,
-            answer_key=self.answer_key,
-        )
+    @property
+    def controls(self) -> list[str]:
+        """The questions that the manager chose, if they did."""
+        return [self.control, *self.more_controls] if self.control else []
 
     @property
     def checked_share(self) -> float:
@@ -114,3 +117,8 @@ class Options:
         if self.max_votes and self.max_votes < project_overlap:
             own = f"the project's own overlap ({project_overlap}), which Dissent never lowers."
             raise DissentError(*too_low, own)
+
+
+def choice_of_controls(names: Sequence[str] | None) -> dict[str, Any]:
+    """Return the options that make some controls the questions. With none, nothing changes."""
+    return {"control": names[0], "more_controls": list(names[1:])} if names else {}

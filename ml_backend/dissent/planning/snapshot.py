@@ -22,6 +22,7 @@ class TaskState:
         viewpoint: The one that it waits for.
         person: Who was asked for that at `asked_at`, after those in `passed` did not answer.
         dealt: Whose personal queues it is in, besides.
+        about: Which of several questions give it its flag.
     """
 
     unasked_before: int = 0
@@ -33,6 +34,12 @@ class TaskState:
     asked_at: float = 0.0
     passed: list[int] = field(default_factory=list)
     dealt: list[int] = field(default_factory=list)
+    about: str = ""
+
+    @property
+    def why(self) -> str | None:
+        """Its reason, after the questions that it is about."""
+        return self.reason and f"{self.about}{': ' * bool(self.about)}{self.reason}"
 
     @property
     def meant_for(self) -> set[int]:
@@ -50,6 +57,7 @@ class Review:
         is_known: It has a known answer, which annotators must not be able to read.
         is_check: It is served to test people, which the budget does not pay for.
         set_aside: How many of its places hold answers that are not votes.
+        questions: The same for those of several questions that have any of this, by control.
     """
 
     closed: Reason | None = None
@@ -57,6 +65,7 @@ class Review:
     is_known: bool = False
     is_check: bool = False
     set_aside: int = 0
+    questions: Mapping[str, "Review"] = field(default_factory=dict)
 
 
 NO_REVIEW = Review()
@@ -81,11 +90,32 @@ class Workers:
     queue_check: bool = False
 
 
+Viewpoints = Mapping[str, set[int]]
+"""For each viewpoint that is listened for, those of its members who are on the roster."""
+
+
+@dataclass(slots=True)
+class QuestionSnapshot:
+    """One of a task's several questions. See `TaskSnapshot`.
+
+    Attributes:
+        applies: The task's other answers call for it.
+    """
+
+    control: str
+    assessment: Assessment
+    state: TaskState | None = None
+    review: Review = NO_REVIEW
+    unreadable: bool = False
+    applies: bool = True
+
+
 @dataclass(slots=True)
 class TaskSnapshot:
     """One task.
 
     Attributes:
+        assessment: Of its one question, or of all its `questions` together if it has several.
         audited: It is in the audit sample.
         unreadable: Some of its votes have a label that the config lacks.
     """
@@ -101,6 +131,7 @@ class TaskSnapshot:
     locks: Locks = NO_LOCKS
     unreadable: bool = False
     review: Review = NO_REVIEW
+    questions: Sequence[QuestionSnapshot] = ()
 
 
 Worth = Callable[[Mapping[int, list[int]]], Mapping[int, list[float]]]
@@ -112,7 +143,7 @@ class Snapshot:
     """A project at one moment: all its tasks, or some of them.
 
     Attributes:
-        viewpoints: For each that is listened for, those of its members who are on the roster.
+        viewpoints: Those on the first question. The others' are `more_viewpoints`, by control.
         has_model: Whether the assessments come from a trained model.
         awaiting_model: The first model is on its way. Until then, only what the counts alone
             demand is newly asked for, so that guesses do not use up the budget.
@@ -127,7 +158,7 @@ class Snapshot:
     options: Options
     roster: Roster
     audit: Audit = field(default_factory=Audit)
-    viewpoints: Mapping[str, set[int]] = field(default_factory=dict)
+    viewpoints: Viewpoints = field(default_factory=dict)
     worth: Worth = field(default=lambda asked: {t: [1.0] * len(p) for t, p in asked.items()})
     now: float = 0.0
     has_model: bool = False
@@ -138,3 +169,4 @@ class Snapshot:
     open_elsewhere: int = 0
     reserve: int | None = None
     workers: Workers | None = None
+    more_viewpoints: Mapping[str, Viewpoints] = field(default_factory=dict)

@@ -1,12 +1,13 @@
 """A plan summed up, for the pages and `status`."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from dissent.domain import Votes
 from dissent.planning.flags import Flag, Reason
 from dissent.planning.planner import Plan
 from dissent.planning.snapshot import Snapshot
+from dissent.planning.viewpoints import on_question
 from dissent.schedule import seconds_in
 
 SHOWN_LABELS = 20
@@ -25,6 +26,8 @@ class Tally:
         routed: For each person, those that wait for them.
         recruit: For each viewpoint, those that wait for it in vain.
         kept: For each person, those that only their link serves.
+        votes: One annotation is one vote, however many questions it answers.
+        question_flags: The `flags` of each of several questions, by control.
         checks: Answers to checks.
         team_warnings: What the manager should know of the annotators, in sentences.
     """
@@ -53,6 +56,7 @@ class Tally:
     kept_tasks: int = 0
     checks: int = 0
     team_warnings: list[str] = field(default_factory=list)
+    question_flags: dict[str, dict[Flag, int]] = field(default_factory=dict)
 
 
 def tally_of(plan: Plan, project: Snapshot, votes: Votes, unknown_labels: Counter[str]) -> Tally:
@@ -66,8 +70,12 @@ def tally_of(plan: Plan, project: Snapshot, votes: Votes, unknown_labels: Counte
     late = project.now - seconds_in(project.options.reroute_after)
     for p in (p for p in plan.tasks if p.state.viewpoint):
         if not p.fitting or (p.state.person is not None and p.state.asked_at <= late):
-            recruit.append(p.state.viewpoint)
+            recruit.append(on_question(str(p.state.viewpoint), p.state.about))
+    by_question: dict[str, Counter[Flag]] = defaultdict(Counter)
+    for control, state in (pair for p in plan.tasks for pair in p.question_states.items()):
+        by_question[control].update([state.flag] if state.flag else [])
     return Tally(
+        question_flags={control: dict(flags) for control, flags in by_question.items()},
         tasks=len(plan.tasks),
         voted_tasks=int((votes.per_task() > 0).sum()),
         votes=len(votes),

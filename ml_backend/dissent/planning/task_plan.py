@@ -4,9 +4,24 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 
 from dissent.planning import ledger
-from dissent.planning.flags import Flag, FlagDecision, Rules, decide_flag
+from dissent.planning.flags import (
+    UNFLAGGED,
+    Flag,
+    FlagDecision,
+    Override,
+    Reason,
+    Rules,
+    decide_flag,
+)
 from dissent.planning.ledger import Ledger
-from dissent.planning.snapshot import Snapshot, TaskSnapshot, TaskState
+from dissent.planning.questions import most_pressing, rules_of
+from dissent.planning.snapshot import (
+    QuestionSnapshot,
+    Snapshot,
+    TaskSnapshot,
+    TaskState,
+    Viewpoints,
+)
 
 EVEN_AN_EASY_TASK = 0.5
 """Of an extra vote: what is set aside for a task beyond its recommended count."""
@@ -15,6 +30,17 @@ EVEN_AN_EASY_TASK = 0.5
 @lru_cache(maxsize=1024)
 def _in_words(rules: Rules) -> str:
     return str(list(rules))
+
+
+def _noted(old: TaskState, decision: FlagDecision, basis: str, about: str = "") -> TaskState:
+    """Return a state with a decision in it: the very same one, if that changes nothing."""
+    flag, reason, *_, viewpoint, _ = decision
+    if viewpoint != old.viewpoint:
+        old = replace(old, viewpoint=viewpoint, person=None, passed=[])
+    is_same = (old.basis, old.flag, old.reason, old.about) == (basis, flag, reason, about)
+    if is_same or not (flag or old.flag):
+        return old
+    return replace(old, basis=basis, flag=flag, reason=reason, about=about)
 
 
 class TaskPlan:
@@ -26,7 +52,7 @@ class TaskPlan:
         asked_before: Extra votes that were open, of which people are working on `in_hand`.
         unasked: Votes cast beyond both the team's plan and Dissent's requests.
         able: How many people could still vote on it.
-        state: What to remember of this plan.
+        state: What to remember of this plan, and in `question_states` of each of several questions.
         provisional: Its flag rests on a model that is about to be trained.
         fitting: Who could be asked for the viewpoint that it waits for.
         extra: The votes to ask for on it now.
@@ -59,35 +85,69 @@ class TaskPlan:
             bool(self.able or not places.seen_by),
         )
 
-        basis = f"{seen.counts} {_in_words(self.rules)} {project.has_model}"
-        basis += " overruled" * bool(task.override or task.unreadable or review.closed)
-        before, people = old.flag if old.basis == basis else None, project.viewpoints
-        by_votes = old.flag is Flag.SETTLED and not old.basis.endswith("overruled")
-        if by_votes and not self.rules.anyone_left:  # Leaving unsettles nothing.
-            before = old.flag if old.basis.startswith(f"{seen.counts} ") else None
-        askable = {k: not people[k].issubset(places.seen_by) for k in seen.unheard if k in people}
-        self.decision = decide_flag(
-            seen,
-            self.rules,
-            before,
-            old.viewpoint,
-            askable,
-            task.override,
-            unreadable=task.unreadable,
-            emptied=review.set_aside > 0,
-        )
-        if review.closed:
-            self.decision = FlagDecision(Flag.SETTLED, review.closed)
-        flag, reason, *_, viewpoint, _ = self.decision
-        if viewpoint != old.viewpoint:
-            old = replace(old, viewpoint=viewpoint, person=None, passed=[])
-        if (flag or old.flag) and (old.basis, old.flag, old.reason) != (basis, flag, reason):
-            old = replace(old, basis=basis, flag=flag, reason=reason)
-        self.state, self.provisional = old, project.awaiting_model and not self.decision.by_count
+        self.question_states: dict[str, TaskState] = {}
+        if task.questions:
+            self.decision, self.state, people = self._flag_each(old, project)
+        else:
+            only = QuestionSnapshot("", seen, old, review, task.unreadable)
+            people = project.viewpoints
+            self.decision, self.state = self._flag(only, self.rules, people, project)
+        self.provisional = project.awaiting_model and not self.decision.by_count
+        viewpoint = self.decision.viewpoint
         self.fitting = sorted(people[viewpoint].difference(places.seen_by)) if viewpoint else []
         self.extra, self.overlap, self.is_labeled = 0, places.overlap, places.is_labeled
         self.score: float | None = None
         self.is_kept = False
+
+    def _flag(
+        self, asked: QuestionSnapshot, rules: Rules, people: Viewpoints, project: Snapshot
+    ) -> tuple[FlagDecision, TaskState]:
+        """Flag one question."""
+        task, seen, closed = self.task, asked.assessment, asked.review.closed
+        old = asked.state or TaskState()
+        override, missing = task.override, sum(task.assessment.counts) - sum(seen.counts)
+        basis = f"{seen.counts} {_in_words(rules)} {project.has_model}"
+        basis += " overruled" * bool(override or asked.unreadable or closed or not asked.applies)
+        before = old.flag if old.basis == basis else None
+        by_votes = old.flag is Flag.SETTLED and not old.basis.endswith("overruled")
+        if by_votes and not rules.anyone_left:  # Leaving unsettles nothing.
+            before = old.flag if old.basis.startswith(f"{seen.counts} ") else None
+        if closed:
+            decision = FlagDecision(Flag.SETTLED, closed)
+        elif missing and not any(seen.counts) and not asked.unreadable:
+            decision = UNFLAGGED
+        elif not asked.applies and any(seen.counts):
+            decision = FlagDecision(Flag.SETTLED, Reason.NOT_APPLICABLE)
+        else:
+            seen_by = task.places.seen_by
+            decision = decide_flag(
+                seen,
+                rules_of(rules, missing),
+                before,
+                old.viewpoint,
+                {k: not people[k].issubset(seen_by) for k in seen.unheard if k in people},
+                Override(override.votes - missing) if override and override.votes else override,
+                unreadable=asked.unreadable,
+                emptied=task.review.set_aside > 0,
+            )
+        return decision, _noted(old, decision, basis)
+
+    def _flag_each(
+        self, old: TaskState, project: Snapshot
+    ) -> tuple[FlagDecision, TaskState, Viewpoints]:
+        """Flag several questions, and by them the task."""
+        closed, decisions = self.task.review.closed, {}
+        rules = self.rules._replace(anyone_left=self.rules.anyone_left and not closed)
+        for each in self.task.questions:
+            people = project.more_viewpoints.get(each.control, project.viewpoints)
+            known = each if each.state else replace(each, state=TaskState(old.unasked_before))
+            decisions[each.control], state = self._flag(known, rules, people, project)
+            self.question_states[each.control] = state
+        decision, control, about = most_pressing(decisions, self.task.assessment.value)
+        if closed:
+            decision, about = FlagDecision(Flag.SETTLED, closed), ""
+        state = _noted(old, decision, "", about)
+        return decision, state, project.more_viewpoints.get(control, project.viewpoints)
 
     def limits(self, project: Snapshot) -> dict[str, int]:
         """Return the most extra votes that each consideration allows."""

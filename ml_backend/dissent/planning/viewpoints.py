@@ -39,10 +39,15 @@ class Viewpoint:
         return json.dumps(self.group or self.favours)
 
 
-def read_key(key: str) -> Group | int:
-    """Return the group, or the favoured class, that a viewpoint's key names."""
+def on_question(key: str, about: str) -> str:
+    """Return a key that holds across questions. A favoured class means nothing outside its own."""
+    return json.dumps(about) if about and isinstance(read_key(key), int) else key
+
+
+def read_key(key: str) -> Group | int | str:
+    """Return the group, the favoured class, or the questions that a viewpoint's key names."""
     named = json.loads(key)
-    return int(named) if isinstance(named, int) else (named[0], named[1])
+    return named if isinstance(named, int | str) else (named[0], named[1])
 
 
 @dataclass(frozen=True)

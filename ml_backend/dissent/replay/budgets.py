@@ -2,23 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from dissent.choices import Goal
 from dissent.domain import ContentEncoder, Corpus, Estimate, Ints
+from dissent.domain.votes import annotations_of
 from dissent.errors import DissentError
 from dissent.files.dataset import DataSet
 from dissent.planning import ledger
 from dissent.planning.audit import Audit
 from dissent.planning.options import Options
 from dissent.progress import Progress, silent
-from dissent.replay.project import SimulatedProject
-from dissent.replay.recorded import recorded_voter
-from dissent.replay.rules import SimpleRules
+from dissent.replay.project import SimulatedProject, Strand
+from dissent.replay.recorded import along_with, recorded_voter
 from dissent.replay.scoring import Quality, Result
-from dissent.replay.worlds import TASKS, WORLDS, World, foretell, foretell_share, imagine
+from dissent.replay.worlds import TASKS, WORLDS, Modelled, World, foretell, foretell_share, imagine
 from dissent.store.home import Home
 from dissent.store.people import roster_of
 from dissent.store.tasks import StoredTasks
@@ -58,24 +59,31 @@ class Outset:
         spent: Of the budget.
         salt: What draws the audit sample.
         people: The size of the team, or 0 if that is not known.
-        learnt_from: The votes behind the model, if they are not those of the `corpus`.
     """
 
-    corpus: Corpus
-    model: ProjectModel
+    asked: Sequence[Modelled]
     options: Options
     own: Ints
     overlap: int = 1
     spent: int = 0
     salt: str = ""
     people: int = 0
-    learnt_from: Corpus | None = None
+
+    @property
+    def corpus(self) -> Corpus:
+        """The tasks, under the first question."""
+        return self.asked[0].corpus
+
+    @cached_property
+    def cast(self) -> Ints:
+        """How many people have voted on each task."""
+        return annotations_of([each.corpus.votes for each in self.asked]).per_task()
 
     def __post_init__(self) -> None:
         self.options.check(1)
         if not self.corpus.texts:
             raise DissentError("There is nothing to plan: there are no tasks. Import some first.")
-        if not (self.corpus.votes.per_task() < self.panel).any():
+        if not (self.cast < self.panel).any():
             raise DissentError(
                 f"There is nothing to plan: no task has fewer than {self.panel} votes. "
                 "For a finished project, use `dissent replay`."
@@ -94,10 +102,7 @@ class Outset:
 
     def worlds(self) -> list[World]:
         """Imagine the votes that are missing."""
-        known, tasks = self.learnt_from or self.corpus, np.arange(len(self.own))
-        return list(
-            imagine(known, self.model, self.corpus, tasks, self.panel, is_pool=self.is_pool)
-        )
+        return imagine(self.asked, np.arange(len(self.own)), self.panel, is_pool=self.is_pool)
 
 
 @dataclass(frozen=True)
@@ -127,23 +132,23 @@ class BudgetPlan:
     warning: str | None
     rows: list[BudgetRow]
     people: int
+    questions: int = 1
 
 
 def of_project(home: Home, project_id: int, choices: dict[str, Any]) -> Outset:
     """Return a project as of its last sync, with some of its options changed."""
     project = home.project(project_id)
     stored, options = StoredTasks(home, project), replace(project.options, **choices)
-    corpus, tasks, ledgers = stored.corpus(), stored.tasks.read(), stored.ledgers.read()
-    own = np.array(
-        [ledger.own_overlap(ledgers.get(i), tasks[i]) for i in map(int, corpus.task_ids)]
-    )
-    model = profiles.served(home, project, registry.serving(home, project), corpus).project_model
+    corpora, tasks, ledgers = stored.corpora(), stored.tasks.read(), stored.ledgers.read()
+    own = [ledger.own_overlap(ledgers.get(i), tasks[i]) for i in map(int, corpora[0].task_ids)]
+    served = profiles.served_each(home, project, registry.servings(home, project), corpora)
+    asked = [Modelled(x, y.project_model) for x, y in zip(corpora, served, strict=True)]
     rest = stored.spent(), project.salt, roster_of(home, project, 0).known
-    return Outset(corpus, model, options, own, project.mirror.overlap, *rest)
+    return Outset(asked, options, np.array(own), project.mirror.overlap, *rest)
 
 
 def of_file(
-    data: DataSet,
+    questions: Sequence[DataSet],
     embedder: ContentEncoder,
     choices: dict[str, Any],
     show: Progress,
@@ -151,30 +156,34 @@ def of_file(
     reads_text: bool = True,
 ) -> Outset:
     """Return a data set's tasks, or its test tasks without their votes if it names any."""
-    corpus, options = data.corpus, replace(Options(), **choices)
-    seen = without_texts_of(corpus, data.test)
+    options, asked = replace(Options(), **choices), list(map(_unmodelled, questions))
+    panel = options.max_votes or max(usual_panel(asked[0].known.votes), options.panel(1))
+    own = np.full(asked[0].corpus.votes.n_tasks, options.min_votes or 1)
+    found = Outset(asked, replace(options, max_votes=panel), own)
+
+    def trained(each: Modelled) -> Modelled:
+        model = fast.train(each.known, embedder, fast.Adaptive(panel), show, reads_text=reads_text)
+        if model.card.signal:
+            embedder.fill(each.corpus.texts, show)
+        return replace(each, model=ProjectModel(each.model.classes, model, embedder))
+
+    return replace(found, asked=[trained(x) if fast.can_train(x.known) else x for x in asked])
+
+
+def _unmodelled(data: DataSet) -> Modelled:
+    corpus, seen = data.corpus, without_texts_of(data.corpus, data.test)
     seen = seen if seen.texts else replace(corpus, votes=corpus.votes.where(corpus.votes.task < 0))
     if data.test.any():
         corpus = corpus.of_tasks(data.test)
         corpus = replace(corpus, votes=corpus.votes.where(np.zeros(0, dtype=np.int64)))
-    panel = options.max_votes or max(usual_panel(seen.votes), options.panel(1))
-    own = np.full(corpus.votes.n_tasks, options.min_votes or 1)
-    priors = ProjectModel(seen.scale.classes(seen.votes.value))
-    found = Outset(corpus, priors, replace(options, max_votes=panel), own, learnt_from=seen)
-    if (seen.votes.per_task() > 0).sum() < fast.MIN_TASKS:
-        return found
-    reads_text &= bool(seen.fields)
-    trained = fast.train(seen, embedder, fast.Adaptive(panel), show, reads_text=reads_text)
-    if trained.card.signal:
-        embedder.fill(corpus.texts, show)
-    return replace(found, model=ProjectModel(priors.classes, trained, embedder))
+    return Modelled(corpus, ProjectModel(seen.scale.classes(seen.votes.value)), seen)
 
 
 def plan_budget(now: Outset, price: float | None, progress: Progress = silent) -> BudgetPlan:
     """Estimate the budget in the options, beside none, half, double, and no limit."""
-    cast, options, trained = now.corpus.votes.per_task(), now.options, now.model.trained
+    cast, options, model = now.cast, now.options, now.asked[0].model
     left, planned = max(options.limit - now.spent, 0), int(np.maximum(now.own - cast, 0).sum())
-    budgets, known = [*sorted({0, left // 2, left, 2 * left}), None], now.learnt_from or now.corpus
+    budgets, known = [*sorted({0, left // 2, left, 2 * left}), None], now.asked[0].known
     worlds, rows = now.worlds(), list[BudgetRow]()
     for number, more in enumerate(budgets):
         progress("Simulating votes", number, len(budgets))
@@ -200,16 +209,17 @@ def plan_budget(now: Outset, price: float | None, progress: Progress = silent) -
         now.panel,
         options.limit,
         now.spent,
-        trained.card.verdict() if trained else NOT_READ if now.model.fitted else "none yet",
+        model.trained.card.verdict() if model.trained else NOT_READ if model.fitted else "none yet",
         warning if (known.votes.per_task() > 1).sum() < FEW_REPEATED_TASKS else None,
         rows,
         now.people,
+        len(now.asked),
     )
 
 
 def prospect(now: Outset, worlds: Sequence[World], budget: int | None) -> Prospect:
     """Spend so many more extra votes in each world, as the planner would."""
-    tasks, cast = len(now.own), now.corpus.votes.per_task()
+    tasks, cast = len(now.own), now.cast
     audit = now.options.audit(now.salt, tasks, now.overlap, now.spent)
     audit, paid = audit.unless_tiny(now.corpus.task_ids), np.maximum(now.own, cast)
     ours, fixed, extra = [], [], []
@@ -218,9 +228,7 @@ def prospect(now: Outset, worlds: Sequence[World], budget: int | None) -> Prospe
         ends = np.round(np.array([number, number + 1]) * (budget or 0) * TASKS / tasks)
         limit = len(world.drawn) if budget is None else int(ends[1] - ends[0])
         ours.append(_buy(now, world, limit, audit))
-        votes = world.corpus.votes.followed_by(world.drawn)
-        rules = SimpleRules(votes, world.model.classes, paid[world.tasks])
-        fixed.append(rules.evenly(int(ours[-1].votes.sum())))
+        fixed.append(world.rules(paid).evenly(int(ours[-1].votes.sum())))
         extra.append(np.maximum(ours[-1].votes - paid[world.tasks], 0))
     room = int(np.maximum(now.panel - paid, 0).sum())
     most = room if budget is None else min(budget, room)
@@ -235,10 +243,15 @@ def _buy(now: Outset, world: World, budget: int, audit: Audit) -> Result:
     goal = now.options.goal_for(now.people * now.is_pool, now.panel)
     options = replace(now.options, budget=budget, goal=goal, advise_only=False)
     own, voter = now.own[world.tasks], recorded_voter(world.drawn)
-    project = SimulatedProject(world.corpus, world.model, options, now.panel, own, audit)
+    others = [
+        Strand(str(place), each.corpus, each.model, along_with(world.drawn, each.drawn))
+        for place, each in enumerate(world.others)
+    ]
+    first = Strand("", world.corpus, world.model)
+    project = SimulatedProject([first, *others], options, now.panel, own, audit)
     while project.work(voter, VOTES_A_SYNC if budget else len(world.drawn)):
         pass
-    return project.conclude()[1]
+    return project.result()
 
 
 def _quality(results: Sequence[Result], worlds: Sequence[World], tasks: int) -> Quality:

@@ -1,6 +1,7 @@
 """A project without Label Studio, which drives the planner as the live sync does."""
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress, islice, takewhile
 
@@ -9,7 +10,8 @@ import numpy as np
 from dissent.annotators.profiles import Profiles
 from dissent.annotators.roster import Roster
 from dissent.answers.kinds import KINDS
-from dissent.domain import ContentEncoder, Corpus, Ints, Votes
+from dissent.domain import Bools, ContentEncoder, Corpus, Ints, Votes
+from dissent.domain.votes import annotations_of
 from dissent.limits import MOST_VOTES
 from dissent.planning.assessment import Assessment
 from dissent.planning.audit import Audit
@@ -17,8 +19,9 @@ from dissent.planning.flags import Override
 from dissent.planning.ledger import Places
 from dissent.planning.options import Options
 from dissent.planning.planner import make_plan
+from dissent.planning.questions import together
 from dissent.planning.routing import available_viewpoints, worth_of_each
-from dissent.planning.snapshot import Snapshot, TaskSnapshot, TaskState
+from dissent.planning.snapshot import QuestionSnapshot, Snapshot, TaskSnapshot, TaskState
 from dissent.planning.task_plan import TaskPlan
 from dissent.progress import Progress, silent
 from dissent.replay.scoring import Result
@@ -29,8 +32,11 @@ from dissent.training.triggers import votes_per_retrain
 from dissent.vote_model.consensus import Consensus
 from dissent.vote_model.project_model import ProjectModel, from_votes_alone, learn_profiles
 
-Voter = Callable[[TaskPlan], tuple[int, float]]
-"""Given the task that is served, returns who turns out to take it, and their vote."""
+Cast = tuple[int, float]
+"""A person's number, and their vote. That is NaN if they leave the question unanswered."""
+
+Voter = Callable[[TaskPlan], Cast]
+"""Given the task that is served, returns who turns out to take it, and their first answer."""
 
 
 @dataclass
@@ -66,37 +72,63 @@ class Retraining:
         return ProjectModel(trained.judged.classes, trained, embedder, self.profiles, by_profile)
 
 
-class SimulatedProject:
-    """People come one by one, and each is served the first task in the queue.
-
-    Tasks and people are known by their numbers in the corpus.
+@dataclass
+class Strand:
+    """One question of a simulated project.
 
     Attributes:
         corpus: The tasks with the votes that they began with, and then the others in order.
+        answers: The vote that comes along with each one on the first question, by task and person.
+        is_spent_on: If not, it only gets the votes that other questions buy.
+    """
+
+    name: str
+    corpus: Corpus
+    model: ProjectModel
+    answers: Mapping[tuple[int, int], Cast] = field(default_factory=dict)
+    retraining: Retraining | None = None
+    is_spent_on: bool = True
+
+    def add(self, cast: list[tuple[int, int, float]]) -> None:
+        """Take in votes, each a task, a person and a value."""
+        if known := [vote for vote in cast if not math.isnan(vote[2])]:
+            (task, person, value), old = map(np.array, zip(*known, strict=True)), self.corpus.votes
+            new = Votes(task, person, value, old.annotators, old.n_tasks)
+            self.corpus = replace(self.corpus, votes=old.followed_by(new))
+
+
+class SimulatedProject:
+    """People come one by one, and each is served the first task in the queue.
+
+    Tasks and people are known by their numbers in the first question's corpus.
+
+    Attributes:
         plan: The last one.
     """
 
     def __init__(
         self,
-        corpus: Corpus,
-        model: ProjectModel,
+        strands: Sequence[Strand],
         options: Options,
         most_votes: int | Ints,
         overlap: int | Ints = 1,
         audit: Audit | None = None,
-        retraining: Retraining | None = None,
     ) -> None:
         """Connect a project whose tasks have the team's own `overlap`, and sync it once."""
-        self.corpus, self.model, self._retraining = corpus, model, retraining
+        self.strands, corpus = strands, strands[0].corpus
+        self._spent_on = [each for each in strands if each.is_spent_on]
         self.most_votes, audit = np.full(len(corpus.texts), most_votes), audit or Audit()
         own, most = np.full(len(corpus.texts), overlap).tolist(), self.most_votes.tolist()
-        self._tasks = [
-            TaskSnapshot(i, _places(own[i], voters), Assessment([]), most[i], audit.has(task_id))
-            for i, (task_id, voters) in enumerate(
-                zip(corpus.task_ids, corpus.votes.voters(), strict=True)
-            )
-        ]
         self._people = {name: i for i, name in enumerate(corpus.votes.annotators)}
+        every = annotations_of([each.corpus.votes for each in strands])
+        number = [self._people.get(name, -1 - i) for i, name in enumerate(every.annotators)]
+        voters = ([number[person] for person in each] for each in every.voters())
+        self._tasks = [
+            TaskSnapshot(i, _places(own[i], people), Assessment([]), most[i], audit.has(task_id))
+            for i, (task_id, people) in enumerate(zip(corpus.task_ids, voters, strict=True))
+        ]
+        for task in self._tasks if len(strands) > 1 else ():
+            task.questions = [QuestionSnapshot(x.name, Assessment([])) for x in self._spent_on]
         anyone = Roster(frozenset(self._people.values()), newcomers=MOST_VOTES)
         self._snapshot = Snapshot(self._tasks, options, anyone, audit, worth=self.worth)
         self._new: list[tuple[int, int, float]] = []
@@ -104,14 +136,20 @@ class SimulatedProject:
         self._stale = np.ones(len(self._tasks), dtype=bool)
         self.sync()
 
+    @property
+    def cast(self) -> Ints:
+        """How many people have voted on each task."""
+        return np.array([task.places.taken for task in self._tasks], dtype=np.int64)
+
     def worth(self, asked: Mapping[int, list[int]]) -> dict[int, list[float]]:
         """See `Worth`."""
-        names = self.corpus.votes.annotators
+        names = self.strands[0].corpus.votes.annotators
         named = {task: [names[person] for person in people] for task, people in asked.items()}
-        return worth_of_each(self.corpus, self.model, named)
+        found = [worth_of_each(each.corpus, each.model, named) for each in self._spent_on]
+        return {task: np.sum([each[task] for each in found], axis=0).tolist() for task in asked}
 
     def vote(self, task: int, person: int, value: float) -> None:
-        """Submit a vote. The planner learns of it at the next sync."""
+        """Submit an annotation. The planner learns of it at the next sync."""
         old = self._tasks[task].places
         self._tasks[task].places = _places(old.overlap, [*old.seen_by, person])
         self._new.append((task, person, value))
@@ -119,42 +157,62 @@ class SimulatedProject:
 
     def sync(self) -> None:
         """Plan with the new votes, and again if a new model takes over."""
-        if self._new:
-            task, person, value = map(np.array, zip(*self._new, strict=True))
-            new = Votes(task, person, value, self.corpus.votes.annotators, len(self._tasks))
-            self.corpus, self._new = (
-                replace(self.corpus, votes=self.corpus.votes.followed_by(new)),
-                [],
-            )
-        model = self._retraining and self._retraining.if_due(self.corpus, self._snapshot.options)
-        awaiting_model = bool(model) and self.model.trained is None
+        new, self._new, options = self._new, [], self._snapshot.options
+        self.strands[0].add(new)
+        for each in self.strands[1:]:
+            each.add([(t, *each.answers[t, p]) for t, p, _ in new if (t, p) in each.answers])
+        trained = (
+            (x, x.retraining and x.retraining.if_due(x.corpus, options)) for x in self.strands
+        )
+        models = [(each, model) for each, model in trained if model]
+        awaiting_model = any(each.model.trained is None for each, _ in models)
         self._stale |= awaiting_model
         self._plan(awaiting_model=awaiting_model)
-        if model:
-            self.model, self._stale[:] = model, True
+        for each, model in models:
+            each.model, self._stale[:] = model, True
+        if models:
             self._plan()
         while self.plan.deferred:
             self._plan()
 
+    def _room(self, strand: Strand) -> Ints:
+        """Return the most votes that a question can reach, given the annotations that lack it."""
+        room: Ints = np.maximum(self.most_votes - self.cast + strand.corpus.votes.per_task(), 1)
+        return room
+
+    def _assess(self, stale: Bools) -> None:
+        goal, shown, found = self._snapshot.options.goal, self._snapshot.options.advise_only, []
+        for each in self._spent_on:
+            part, most = each.corpus.of_tasks(stale), self._room(each)[stale]
+            found.append(KINDS[part.kind].assess(part, each.model, goal, most, shown=shown))
+        for task, *assessments in zip(compress(self._tasks, stale), *found, strict=True):
+            for asked, assessment in zip(task.questions, assessments, strict=False):
+                asked.assessment = assessment
+            whole = task.questions and together(task.questions, task.places.taken)
+            task.assessment = whole or assessments[0]
+            self._unchanged.pop(task.id, None)
+
     def _plan(self, *, awaiting_model: bool = False) -> None:
-        stale, model, options = self._stale, self.model, self._snapshot.options
-        if stale.any():
-            part, most = self.corpus.of_tasks(stale), self.most_votes[stale]
-            found = KINDS[part.kind].assess(
-                part, model, options.goal, most, shown=options.advise_only
-            )
-            for task, assessment in zip(compress(self._tasks, stale), found, strict=True):
-                task.assessment = assessment
-                self._unchanged.pop(task.id, None)
-            stale[:] = False
-        viewpoints = available_viewpoints(model, self._people) if options.routing else {}
-        now = replace(self._snapshot, viewpoints=viewpoints, has_model=model.trained is not None)
-        self.plan = make_plan(replace(now, awaiting_model=awaiting_model), self._unchanged)
+        if self._stale.any():
+            self._assess(self._stale)
+            self._stale[:] = False
+        routed = self._spent_on * self._snapshot.options.routing
+        viewpoints = {each.name: available_viewpoints(each.model, self._people) for each in routed}
+        now = replace(
+            self._snapshot,
+            viewpoints=viewpoints.pop(self._spent_on[0].name, {}),
+            more_viewpoints=viewpoints,
+            has_model=any(each.model.trained for each in self._spent_on),
+            awaiting_model=awaiting_model,
+        )
+        self.plan = make_plan(now, self._unchanged)
         for plan in self.plan.tasks:
             task = plan.task
             if task.id in self._unchanged and not plan.decision.wanted:
                 continue
             task.state, task.ledger, self._unchanged[task.id] = plan.state, plan.ledger, plan
+            for asked in task.questions:
+                asked.state = plan.question_states[asked.control]
             if plan.changes_places:
                 task.ledger = self._unchanged.pop(task.id).ledgers()[1]
                 task.places = replace(task.places, overlap=plan.overlap, is_labeled=plan.is_labeled)
@@ -182,19 +240,30 @@ class SimulatedProject:
         self._snapshot, self._unchanged = replace(self._snapshot, options=options), {}
         self._plan()
 
-    def states(self) -> list[TaskState]:
-        """Return each task's flag and reason."""
-        return [task.state or TaskState() for task in self._tasks]
+    def states(self, question: str | None = None) -> list[TaskState]:
+        """Return each task's flag and reason: its own, or that of a question that is spent on."""
+        asked = ([x for x in task.questions if x.control == question] for task in self._tasks)
+        return [
+            (x[0] if x else t).state or TaskState() for x, t in zip(asked, self._tasks, strict=True)
+        ]
 
     def assessments(self) -> list[Assessment]:
         """Return what the model says of each task."""
         return [task.assessment for task in self._tasks]
 
-    def conclude(self) -> tuple[Consensus, Result]:
-        """Return each task's consensus, and that in the form in which it is judged."""
-        corpus, goal = self.corpus, self._snapshot.options.goal
-        found = KINDS[corpus.kind].merge(corpus, self.model, goal, self.most_votes)
-        return found, Result(corpus.votes.per_task(), found.chosen, found.shares)
+    def conclude(self) -> list[Consensus]:
+        """Return each task's consensus, for each question."""
+        goal = self._snapshot.options.goal
+        return [
+            KINDS[x.corpus.kind].merge(x.corpus, x.model, goal, self._room(x)) for x in self.strands
+        ]
+
+    def result(self, concluded: Sequence[Consensus] = ()) -> Result:
+        """Return what it has concluded, in the form in which that is judged."""
+        first, *others = (
+            Result(self.cast, x.chosen, x.shares) for x in concluded or self.conclude()
+        )
+        return replace(first, others=tuple(others))
 
 
 def _places(overlap: int, voters: list[int]) -> Places:
@@ -204,4 +273,4 @@ def _places(overlap: int, voters: list[int]) -> Places:
 def as_it_stands(corpus: Corpus, most_votes: int) -> SimulatedProject:
     """Return a file's tasks, which must each have a vote, flagged without the text or routing."""
     options = Options(advise_only=True, routing=False)
-    return SimulatedProject(corpus, from_votes_alone(corpus), options, most_votes)
+    return SimulatedProject([Strand("", corpus, from_votes_alone(corpus))], options, most_votes)

@@ -1,16 +1,16 @@
 """What Dissent has saved in a live project, beside the overlap that the team would have used."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dissent.domain import Bools, Corpus, Estimate, Floats, Ints
+from dissent.domain import Bools, Estimate, Floats, Ints
 from dissent.replay.comparison import DISSENT, Point
-from dissent.replay.rules import SimpleRules, fixed_name
+from dissent.replay.rules import fixed_name
 from dissent.replay.scoring import Result
-from dissent.replay.worlds import foretell, foretell_share, imagine
-from dissent.vote_model.project_model import ProjectModel
+from dissent.replay.worlds import Modelled, foretell, foretell_share, imagine
 
 
 @dataclass(frozen=True)
@@ -18,21 +18,22 @@ class Account:
     """A project's votes. Each array has a value for each task.
 
     Attributes:
+        cast: Its annotations, each of which is one vote however many questions it answers.
         earlier: Votes from before Dissent was connected.
         promised: Votes that are planned or asked for, and not cast yet.
         unfinished: It may get more than those, from what is `left` of the budget.
-        chosen: The class of its consensus.
+        chosen: The class of its consensus, for each question that is `asked`.
         panel: The most votes that a task can get.
         is_pool: See `imagine`.
     """
 
-    corpus: Corpus
-    model: ProjectModel
+    asked: Sequence[Modelled]
+    cast: Ints
     earlier: Ints
     promised: Ints
     unfinished: Bools
     left: int
-    chosen: Ints
+    chosen: Sequence[Ints]
     panel: int
     is_pool: bool
 
@@ -71,7 +72,7 @@ class Saving:
 
 def saving(now: Account, overlap: int, price: float | None) -> Saving:
     """Compare with a fixed overlap that gets the same votes, and imagined ones for the rest."""
-    cast = now.corpus.votes.per_task()
+    cast = now.cast
     among = np.flatnonzero(cast > now.earlier)
     votes = int((cast + now.promised - now.earlier)[among].sum())
     usual = int(np.maximum(overlap - now.earlier, 0)[among].sum())
@@ -96,14 +97,16 @@ def saving(now: Account, overlap: int, price: float | None) -> Saving:
 def _quality(now: Account, among: Ints, overlap: int) -> tuple[Estimate, float, list[Point]]:
     right, spent = defaultdict[str, list[Floats]](list), defaultdict[str, list[Ints]](list)
     usual, differs, size = fixed_name(overlap), [], max(now.panel, overlap)
-    for world in imagine(now.corpus, now.model, now.corpus, among, size, is_pool=now.is_pool):
-        cast = world.corpus.votes
-        rules = SimpleRules(
-            cast.followed_by(world.drawn), now.model.classes, now.earlier[world.tasks]
+    for world in imagine(now.asked, among, size, is_pool=now.is_pool):
+        fixed, cast = world.rules(now.earlier).all(), now.cast[world.tasks]
+        usuals = fixed[usual], *fixed[usual].others
+        each = [
+            Result(cast, x[world.tasks], y.shares) for x, y in zip(now.chosen, usuals, strict=True)
+        ]
+        differs.append(
+            np.mean([x.chosen != y.chosen for x, y in zip(each, usuals, strict=True)], axis=0)
         )
-        fixed = rules.all()
-        ours = Result(cast.per_task(), now.chosen[world.tasks], fixed[usual].shares)
-        differs.append(ours.chosen != fixed[usual].chosen)
+        ours = replace(each[0], others=tuple(each[1:]))
         for name, result in ({DISSENT: ours} | fixed).items():
             right[name].append(world.judge.scores(result))
             spent[name].append(result.votes)

@@ -14,11 +14,15 @@ NO_OUTSIDE = "no votes were set aside"
 
 @dataclass(frozen=True)
 class Result:
-    """For each task: the votes that were bought, the class that was chosen, and the shares."""
+    """For each task: the votes that were bought, the class that was chosen, and the shares.
+
+    Those are of the first question. Any `others` have the same votes.
+    """
 
     votes: Ints
     chosen: Ints
     shares: Floats
+    others: tuple[Result, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -54,11 +58,13 @@ class Judge:
         panel: The full panel's votes: all that could be bought.
         truth: The chance of being the right answer, by a judge who was not bought, if any.
         outside: That judge's shares.
+        others: The judges of further questions. A task's score is then the mean over questions.
     """
 
     panel: Ints
     truth: Floats | None = None
     outside: Floats | None = None
+    others: tuple[Judge, ...] = ()
 
     @classmethod
     def by_votes(cls, panel: Ints, outside: Ints) -> Judge:
@@ -72,13 +78,26 @@ class Judge:
     def judged(self) -> Bools:
         """The tasks that count."""
         found: Bools = (self.panel if self.truth is None else self.truth).sum(axis=1) > 0
+        for each in self.others:
+            found = found | each.judged
         return found
+
+    def alone(self) -> Judge:
+        """Return the judge of the first question."""
+        return replace(self, others=())
 
     def scores(self, result: Result, goal: Goal = Goal.CONSENSUS) -> Floats:
         """Return what the goal wants as high as possible, for each task, by the best judge."""
+        if self.others:
+            pairs = zip((self.alone(), *self.others), (result, *result.others), strict=True)
+            scores, counted = np.array([(j.scores(x, goal), j.judged) for j, x in pairs]).swapaxes(
+                0, 1
+            )
+            mean: Floats = (scores * counted).sum(axis=0) / np.maximum(counted.sum(axis=0), 1)
+            return mean
         tasks = np.arange(len(self.panel))
         if goal is Goal.SHARES:
-            whole = self.panel / self.panel.sum(axis=1, keepdims=True)
+            whole = self.panel / np.maximum(self.panel.sum(axis=1, keepdims=True), 1)
             apart = result.shares - (whole if self.outside is None else self.outside)
             error: Floats = np.square(apart).sum(axis=1)
             return -error
@@ -87,7 +106,9 @@ class Judge:
 
     def by_panel(self) -> Judge:
         """Return the judge that knows only the full panel."""
-        return replace(self, truth=None, outside=None)
+        return replace(
+            self, truth=None, outside=None, others=tuple(x.by_panel() for x in self.others)
+        )
 
     def quality(self, result: Result) -> Quality:
         """Sum a result up."""

@@ -33,9 +33,9 @@ class Survival:
 
 
 def survival(outcome: Outcome) -> list[Survival]:
-    """Follow each group of the attributes that the model used."""
-    model, votes = outcome.model, outcome.corpus.votes
-    fixed = outcome.rules.evenly(len(outcome.bought))
+    """Follow each group of the attributes that the first question's model used."""
+    first, fixed = outcome.first, outcome.rules.evenly(int(outcome.result.votes.sum()))
+    model, votes = first.model, first.corpus.votes
     chosen = np.eye(len(model.classes))[[outcome.result.chosen, fixed.chosen]]
     groups = model.groups
     member = membership(model.profiles, votes.annotators, groups) > 0
@@ -54,7 +54,7 @@ def survival(outcome: Outcome) -> list[Survival]:
         ]
         heard = [
             share_of(bought.where(inside[bought.annotator]).per_task()[differs] > 0)
-            for bought in (outcome.bought, outcome.rules.bought(fixed.votes))
+            for bought in (first.bought, outcome.rules.bought(fixed.votes))
         ]
         people, tasks = int(np.sum(inside)), int(differs.sum())
         found.append(Survival(attribute, value, people, tasks, *kept, *heard))

@@ -1,7 +1,7 @@
 """Measuring agreement: every coefficient, which one to quote, and where agreement is lost."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -14,6 +14,7 @@ from dissent.coefficients.coefficient import Coefficient
 from dissent.coefficients.corrected import corrected_alpha
 from dissent.coefficients.measures import ALPHA, TITLES, Advice, Measures, in_words
 from dissent.domain import Bools, Corpus, Floats, Ints, Votes, as_number
+from dissent.domain.encoding import briefly, with_media
 from dissent.domain.estimate import Estimate, difference
 from dissent.errors import DissentError
 from dissent.planning.audit import FEWEST_TASKS, is_complete
@@ -71,6 +72,7 @@ def report(
         )
     corpus, votes, scale = source.corpus, source.corpus.votes, source.corpus.scale
     measures, only = measures_of(corpus, votes), None if only is None else list(only)
+    by_label = "label" in by or (scale.multiple and only is None)
     named = len(votes) > 0 and not votes.anonymous
     found = Agreement(
         tasks=measures.coded.votes.n_tasks,
@@ -79,7 +81,7 @@ def report(
         level=str(scale.level),
         coefficients=measures.all(TITLES if only is None else only),
         multi_select=scale.multiple,
-        by_label=details.by_label(votes, scale) if "label" in by and len(votes) else [],
+        by_label=details.by_label(votes, scale) if by_label and len(votes) else [],
         by_pair=details.by_pair(votes, scale) if "pair" in by and named else [],
         by_time=_by_time(source) if "time" in by and len(votes) else [],
         by_column={name: _by_column(source, name) for name in columns},
@@ -97,6 +99,17 @@ def report(
         to_discuss=_to_discuss(source, votes),
         standing=current_standing(source, found.rounds),
     )
+
+
+def report_on_each(
+    sources: Sequence[Source],
+    by: Collection[str] = (),
+    columns: Collection[str] = (),
+    only: Collection[str] | None = None,
+) -> Agreement:
+    """Return the first question's `report`, with every question's in it."""
+    found = {source.question: report(source, by, columns, only) for source in sources}
+    return replace(found[sources[0].question], questions=found)
 
 
 def current_standing(source: Source, known: list[RoundAgreement] | None = None) -> Standing:
@@ -148,7 +161,11 @@ def _to_discuss(source: Source, votes: Votes) -> list[DividedTask]:
     for task in details.most_divided(votes, corpus.scale, SHOWN):
         split = Counter(votes.label(v) for v in np.sort(votes.value[votes.task == task]).tolist())
         found.append(
-            DividedTask(corpus.task_ids[task], dict(split), " | ".join(corpus.texts[task]))
+            DividedTask(
+                corpus.task_ids[task],
+                dict(split),
+                " | ".join(briefly(*x) for x in with_media(corpus.texts[task], corpus.media)),
+            )
         )
     return found
 

@@ -84,6 +84,7 @@ class Agreement:
     Attributes:
         coefficients: On all votes, as they are.
         corrected: The alpha to quote, if Dissent chose which tasks got more votes.
+        questions: The same report for each question, by name. This one is the first's.
     """
 
     tasks: int
@@ -104,6 +105,7 @@ class Agreement:
     audit: AuditAgreement | None = None
     corrected: Coefficient | None = None
     standing: Standing | None = None
+    questions: dict[str, "Agreement"] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the report as `dissent agreement --json` prints it."""
@@ -123,7 +125,18 @@ def _cells(found: Coefficient, remark: str | None = None) -> list[str]:
 
 
 def agreement_lines(report: Agreement) -> Iterator[str]:
-    """Return the report for people."""
+    """Return the report for people: of several questions, all at a glance and then each."""
+    if len(report.questions) < 2:
+        yield from _question_lines(report)
+        return
+    alphas = {n: x.corrected or x.coefficients.get(ALPHA) for n, x in report.questions.items()}
+    rows = [[name, *_cells(alpha, in_words(alpha))] for name, alpha in alphas.items() if alpha]
+    yield from (f"{TITLES[ALPHA]} for each question", *grid(["question", *_COLUMNS], rows))
+    for name, each in report.questions.items():
+        yield from ("", f"The question {name!r}", *_question_lines(each))
+
+
+def _question_lines(report: Agreement) -> Iterator[str]:
     kind = "multi-select" if report.multi_select else report.level
     people = f" by {count(report.annotators, 'annotator')}" * bool(report.annotators)
     yield f"{count(report.votes, f'{kind} vote')} on {count(report.tasks, 'task')}{people}"
@@ -157,7 +170,7 @@ def agreement_lines(report: Agreement) -> Iterator[str]:
         ]
         yield from (
             "",
-            "Alpha on each label, against all others",
+            "Alpha on each label, against all others" + ", uncorrected" * bool(report.corrected),
             *grid(["label", "votes", *_COLUMNS], rows),
         )
     if report.by_pair:

@@ -1,6 +1,7 @@
 """The report on annotators."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import cache
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 from dissent.annotators.carelessness import Careful
 from dissent.annotators.known import under_the_mark
 from dissent.annotators.quality import Quality, assess
+from dissent.domain.encoding import texts_of
 from dissent.reports.source import Source
 from dissent.text import brief, grid_of_columns
 
@@ -19,7 +21,7 @@ def qualities(source: Source) -> list[Quality]:
     corpus = source.corpus
     if not len(corpus.votes) or corpus.votes.anonymous:
         return []
-    words = np.array([sum(len(text.split()) for text in texts) for texts in corpus.texts])
+    words = np.array([len(" ".join(texts_of(x, corpus.media)).split()) for x in corpus.texts])
 
     @cache
     def careful() -> Careful:
@@ -37,6 +39,39 @@ def as_document(found: list[Quality], price: float | None) -> dict[str, Any]:
     """Return the report as plain values."""
     pay = (None if price is None else quality.hourly_pay(price) for quality in found)
     return {"annotators": [asdict(q) | {"hourly_pay": p} for q, p in zip(found, pay, strict=True)]}
+
+
+def warnings_by_person(each: Mapping[str, list[dict[str, Any]]]) -> dict[str, dict[str, str]]:
+    """Return everyone's warnings, given each question's annotators. Of several, each says which."""
+    found: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
+    for question, people in each.items():
+        for person in people:
+            for kind, why in person["warnings"].items():
+                found[person["annotator"]][kind][question] = why
+
+    def worded(kind: str, evidence: dict[str, str]) -> str:
+        if len(each) == 1 or kind == "fast":  # An annotation has one time for all its questions.
+            return next(iter(evidence.values()))
+        return "; ".join(f"on {question}, {why}" for question, why in evidence.items())
+
+    return {
+        name: {kind: worded(kind, x) for kind, x in kinds.items()} for name, kinds in found.items()
+    }
+
+
+def with_every_warning(
+    each: Mapping[str, list[dict[str, Any]]], question: str
+) -> list[dict[str, Any]]:
+    """Return one question's annotators, with their warnings on all."""
+    warned = warnings_by_person(each)
+    return [person | {"warnings": warned.get(person["annotator"], {})} for person in each[question]]
+
+
+def on_each_question(sources: Sequence[Source], price: float | None) -> dict[str, Any]:
+    """Return the first question's document with every warning, and each one's in `questions`."""
+    found = {source.question: as_document(qualities(source), price) for source in sources}
+    each = {question: document["annotators"] for question, document in found.items()}
+    return {"annotators": with_every_warning(each, sources[0].question), "questions": found}
 
 
 def _leniency(quality: Quality) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from dissent.choices import Goal, GroundTruth
 from dissent.errors import Option, worded
 from dissent.manage.connect import Connection
-from dissent.names import COLUMNS
+from dissent.names import COLUMNS, CONSENSUS_COLUMN, FINAL_COLUMN, question_columns
+from dissent.reports.form import form_rows
 from dissent.text import Row, table
 
 GOALS = {
@@ -48,13 +49,13 @@ def connection_rows(result: Connection, names: Mapping[str, str] | None = None) 
     def named(option: str) -> str:
         return worded((Option(option),), names)
 
-    project, question, options = result.project, result.question, result.options
-    yield "Vote", f"the control {question.control!r} ({question.scale.describe()})"
-    if question.other_controls:
-        yield "", f"Choose another with {named('control')}: {', '.join(question.other_controls)}"
-    yield "Text", ", ".join(question.fields)
-    yield "Columns", f"written into task data: {', '.join(COLUMNS)}"
-
+    project, options = result.project, result.options
+    yield from form_rows(result.form, result.settings, names)
+    controls = [question.control for question in result.form.questions]
+    more = (
+        x for name in (CONSENSUS_COLUMN, FINAL_COLUMN) for x in question_columns(name, controls)[1:]
+    )
+    yield "Columns", f"written into task data: {', '.join([*COLUMNS, *more])}"
     least = max(options.min_votes or 0, project.overlap)
     yield "Votes a task", f"{least} to {options.panel(project.overlap)}"
     sure = f", until it is {options.confidence:.0%} sure" * (options.goal is not Goal.SHARES)

@@ -3,7 +3,7 @@
 import hmac
 import json
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -12,16 +12,17 @@ import numpy as np
 from dissent.answers.kinds import KINDS
 from dissent.answers.labels import as_label
 from dissent.choices import Goal, Level
-from dissent.domain import Corpus, Floats
+from dissent.domain import Corpus, Floats, Ints
 from dissent.names import FLAG_COLUMN
-from dissent.planning.flags import Flag
+from dissent.planning.flags import Flag, Reason
 from dissent.planning.snapshot import TaskState
 from dissent.replay.project import as_it_stands
 from dissent.reports.source import Source
-from dissent.reports.verdicts import CONSENSUS, Verdict
+from dissent.reports.verdicts import CONSENSUS, NOT_APPLICABLE, Verdict
 from dissent.store.home import Home
 from dissent.store.people import goal_of
 from dissent.store.tasks import StoredTasks
+from dissent.sync.snapshot import room_for_each
 from dissent.training import registry
 from dissent.training.profiles import served
 from dissent.vote_model.consensus import soft_labels
@@ -32,7 +33,7 @@ Flags = Mapping[str, tuple[str | None, str | None]]
 """Each task's flag and its reason, by task id."""
 
 
-def _texts(corpus: Corpus, tasks: Sequence[int], taken: Columns) -> Columns:
+def _texts(corpus: Corpus, tasks: Sequence[int], taken: Collection[str]) -> Columns:
     """Return the tasks' texts, under names that no other column has."""
     names = [f"text_{name}" if name in taken else name for name in corpus.fields]
     return {name: [corpus.texts[task][i] for task in tasks] for i, name in enumerate(names)}
@@ -72,7 +73,9 @@ def _moment(at: float | None) -> str | None:
     return None if at is None else datetime.fromtimestamp(at, UTC).isoformat()
 
 
-def vote_table(source: Source, pseudonym_key: bytes | None) -> Columns:
+def vote_table(
+    source: Source, pseudonym_key: bytes | None, *, comments: bool, several: bool
+) -> Columns:
     """Return one row for each vote. With a key, annotators get names that only it can trace."""
     corpus = source.corpus
     votes, names = corpus.votes, list(corpus.votes.annotators)
@@ -92,7 +95,15 @@ def vote_table(source: Source, pseudonym_key: bytes | None) -> Columns:
         table["seconds"] = _known(votes.seconds)
     if votes.truth is not None:
         table["ground_truth"] = votes.truth.tolist()
-    table |= _texts(corpus, tasks, table)
+    last: Columns = {"question": [source.question] * len(tasks)} if several else {}
+    if source.chosen:
+        last["chosen"] = list(map(source.chosen, table["task_id"], table["label"]))
+    table |= _texts(corpus, tasks, [*table, *last, "chosen"]) | last
+    written = source.comments() if comments else {}
+    people = (votes.annotators[person] for person in votes.annotator.tolist())
+    said = [written.get(key, {}) for key in zip(table["task_id"], people, strict=True)]
+    for name in dict.fromkeys(name for each in written.values() for name in each):
+        table[f"comment_{name}" if name in table else name] = [each.get(name) for each in said]
     return table | _own(source, tasks, table)
 
 
@@ -111,7 +122,9 @@ def _majorities(corpus: Corpus, model: ProjectModel) -> list[str | None]:
     return [None if len(top) > 1 and top[0][1] == top[1][1] else top[0][0] for top in tops]
 
 
-def _label_table(corpus: Corpus, model: ProjectModel, goal: Goal, most_votes: int) -> Columns:
+def _label_table(
+    corpus: Corpus, model: ProjectModel, goal: Goal, most_votes: int | Ints
+) -> Columns:
     consensus = KINDS[corpus.kind].merge(corpus, model, goal, most_votes)
     table: Columns = {
         "task_id": corpus.task_ids,
@@ -124,9 +137,22 @@ def _label_table(corpus: Corpus, model: ProjectModel, goal: Goal, most_votes: in
     if corpus.scale.level in (Level.INTERVAL, Level.RATIO):
         totals = np.bincount(corpus.votes.task, corpus.votes.value)
         table["mean"] = (totals / corpus.votes.per_task()).tolist()
-    for name, shares in soft_labels(corpus, model, consensus.pools.shares).items():
+    for name, shares in soft_labels(corpus, model, consensus).items():
         table[f"share_{name}"] = shares.astype(float).round(6).tolist()
     return table
+
+
+def _unreviewed(label: str | None, flag: tuple[str | None, str | None] | None) -> Verdict:
+    applies = not flag or flag[1] != Reason.NOT_APPLICABLE
+    return Verdict(label, CONSENSUS) if applies else Verdict(None, NOT_APPLICABLE)
+
+
+def _comments(source: Source, ids: Sequence[str]) -> Columns:
+    """Return everyone's comments on each task, a line for each, if there are any."""
+    lines: dict[str, list[str]] = defaultdict(list)
+    for (task_id, _), said in source.comments().items():
+        lines[task_id] += said.values()
+    return {"comments": ["\n".join(lines[i]) or None for i in ids]} if lines else {}
 
 
 def _with_verdicts(source: Source, voted: Columns, flags: Flags, key: bytes | None) -> Columns:
@@ -147,7 +173,8 @@ def _with_verdicts(source: Source, voted: Columns, flags: Flags, key: bytes | No
         for i, x in zip(ids, table["consensus"], strict=True)
     )
     each = [
-        verdicts.get(i) or Verdict(label, CONSENSUS) for i, label in zip(ids, named, strict=True)
+        verdicts.get(i) or _unreviewed(label, flags.get(i))
+        for i, label in zip(ids, named, strict=True)
     ]
     flagged = [
         (Flag.SETTLED.value, v.reason.value) if v.reason else flags.get(i, (None, None))
@@ -157,29 +184,44 @@ def _with_verdicts(source: Source, voted: Columns, flags: Flags, key: bytes | No
     table["flag"] = [flag for flag, _ in flagged]
     last: Columns = {
         "flag_reason": [reason for _, reason in flagged],
+        "question": [source.question] * len(ids),
         "label": [v.label for v in each],
         "label_source": [v.source for v in each],
-        "reviewer": [
+        "final_label": [v.label if i in verdicts else None for i, v in zip(ids, each, strict=True)],
+        "decided_by": [
             _pseudonym(v.reviewer, key) if v.reviewer and key else v.reviewer for v in each
         ],
         "reviewed_at": [_moment(v.at) for v in each],
         "review_note": [None if key else v.note for v in each],
     }
-    table |= _texts(corpus, tasks, table | last) | last
+    if source.chosen:
+        last["chosen"] = list(map(source.chosen, ids, last["label"]))
+    last |= {} if key else _comments(source, ids)
+    table |= _texts(corpus, tasks, [*table, *last, "chosen"]) | last
     return table | _own(source, tasks, table)
 
 
 def project_labels(
-    home: Home, project_id: int, source: Source, key: bytes | None = None
-) -> Columns:
-    """Return a row for each task with a vote or a verdict. A key hides reviewers and notes."""
-    project = home.project(project_id)
+    home: Home, project_id: int, sources: Sequence[Source], key: bytes | None = None
+) -> dict[str, Columns]:
+    """Return, for each question, a row for each task with a vote or a verdict.
+
+    A key hides reviewers, notes and comments.
+    """
+    project, asked, found = home.project(project_id), {x.question: x for x in sources}, {}
     stored = StoredTasks(home, project)
-    corpus = stored.corpus()
-    model = served(home, project, registry.serving(home, project), corpus).project_model
-    voted = corpus.of_tasks(corpus.votes.per_task() > 0)
-    table = _label_table(voted, model, goal_of(home, project), project.most_votes)
-    return _with_verdicts(source, table, project_flags(stored), key)
+    corpora = stored.corpora()
+    for each, corpus, most in zip(
+        stored.each(), corpora, room_for_each(corpora, project.most_votes), strict=True
+    ):
+        if source := asked.get(each.project.question.control):
+            model = served(
+                home, each.project, registry.serving(home, each.project), corpus
+            ).project_model
+            voted = corpus.votes.per_task() > 0
+            table = _label_table(corpus.of_tasks(voted), model, goal_of(home, project), most[voted])
+            found[source.question] = _with_verdicts(source, table, project_flags(each), key)
+    return found
 
 
 def project_flags(stored: StoredTasks) -> Flags:
@@ -198,5 +240,5 @@ def file_labels(source: Source, max_votes: int, key: bytes | None = None) -> Col
     corpus = source.corpus.of_tasks(source.corpus.votes.per_task() > 0)
     project = as_it_stands(corpus, max_votes)
     flags = dict(zip(corpus.task_ids, map(_as_text, project.states()), strict=True))
-    table = _label_table(corpus, project.model, Goal.CONSENSUS, max_votes)
+    table = _label_table(corpus, project.strands[0].model, Goal.CONSENSUS, max_votes)
     return _with_verdicts(source, table, flags, key)

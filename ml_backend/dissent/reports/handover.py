@@ -1,12 +1,12 @@
 """A data set as it is handed over: its labels, its votes and its statement."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from dissent.errors import DissentError
-from dissent.files.output import write_archive
+from dissent.files.output import stacked, write_archive
 from dissent.reports import export
 from dissent.reports.source import Source
 from dissent.reports.statement import statement
@@ -19,15 +19,19 @@ class Handover:
     """Of a project, or without a `project_id` of a file, whose full panel is `max_votes`."""
 
     open_home: Callable[[], Home]
-    source: Source
+    sources: Sequence[Source]
     project_id: int | None
     pseudonyms: bool = False
     title: str = ""
     max_votes: int = 5
 
     def __post_init__(self) -> None:
-        if not len(self.source.corpus.votes):
+        if not self._voted:
             raise DissentError("There are no votes to export yet.")
+
+    @property
+    def _voted(self) -> list[Source]:
+        return [each for each in self.sources if len(each.corpus.votes)]
 
     @cached_property
     def home(self) -> Home:
@@ -38,26 +42,37 @@ class Handover:
         return self.home.pseudonym_key() if self.pseudonyms else None
 
     @cached_property
-    def labels(self) -> export.Columns:
-        """A row for each task that has a vote or a label."""
+    def _labels(self) -> dict[str, export.Columns]:
         if self.project_id:
-            return export.project_labels(self.home, self.project_id, self.source, self._key())
-        return export.file_labels(self.source, self.max_votes, self._key())
+            return export.project_labels(self.home, self.project_id, self._voted, self._key())
+        return {x.question: export.file_labels(x, self.max_votes, self._key()) for x in self._voted}
 
-    def votes(self) -> export.Columns:
-        """Return a row for each vote."""
-        return export.vote_table(self.source, self._key())
+    @cached_property
+    def labels(self) -> export.Columns:
+        """A row for each task and question that has a vote or a label."""
+        return _together(self._labels)
+
+    def votes(self, *, named: bool = True) -> export.Columns:
+        """Return a row for each vote on each question. Comments can give names away."""
+        key = self._key() if named else self.home.pseudonym_key()
+        how = {"comments": not self.pseudonyms, "several": len(self.sources) > 1}
+        return _together({x.question: export.vote_table(x, key, **how) for x in self._voted})
 
     def statement(self) -> str:
         """Return the data statement."""
-        title, stored = self.title, None
-        if self.project_id:
-            stored = StoredTasks(self.home, self.home.project(self.project_id))
-            title = stored.project.title
-        return statement(self.source, self.labels, title, self.home.settings.smallest_group, stored)
+        project = self.home.project(self.project_id) if self.project_id else None
+        each = StoredTasks(self.home, project).each() if project else []
+        stored = {own.project.question.control: own for own in each}
+        questions = [(x, self._labels[x.question], stored.get(x.question)) for x in self._voted]
+        title = project.title if project else self.title
+        return statement(questions, title, self.home.settings.smallest_group)
 
     def write(self, path: Path, suffix: str = "csv") -> None:
         """Write all three as a ZIP file. The votes in it always have pseudonyms."""
-        votes = export.vote_table(self.source, self.home.pseudonym_key())
-        tables = {f"labels.{suffix}": self.labels, f"votes.{suffix}": votes}
+        tables = {f"labels.{suffix}": self.labels, f"votes.{suffix}": self.votes(named=False)}
         write_archive(path, {**tables, "statement.txt": self.statement()})
+
+
+def _together(tables: dict[str, export.Columns]) -> export.Columns:
+    first, *others = tables.values()
+    return stacked(tables) if others else first

@@ -21,6 +21,8 @@ def plan_rows(plan: BudgetPlan) -> list[Row]:
         ("Budget", count(plan.budget, "extra vote") + f", {plan.spent:,} spent" * bool(plan.spent)),
         ("Full panel", count(plan.full_panel, "vote") + team),
         ("Model", plan.model),
+        *[("Questions", f"{plan.questions}, bought together; quality is their mean")]
+        * (plan.questions > 1),
     ]
 
 

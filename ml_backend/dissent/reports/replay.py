@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from dissent.choices import Goal
-from dissent.domain import Estimate, share_of
-from dissent.files.output import Columns
+from dissent.domain import Estimate, Floats, share_of
+from dissent.files.output import Columns, stacked
 from dissent.planning.flags import Flag, Reason
 from dissent.replay.comparison import Match, Point, curve, match
-from dissent.replay.recorded import Outcome
+from dissent.replay.recorded import Conclusion, Outcome
 from dissent.replay.scoring import NO_OUTSIDE, Quality, Result
 from dissent.replay.survival import Survival, survival
 from dissent.reports.saving import saving_rows
@@ -53,6 +53,7 @@ class Summary:
         best_rule: What the best of them takes to do as well. None if Dissent chose the votes.
         tasks_in_all: With those that were not replayed.
         budget_is_capped: The budget was more than the votes that could be bought.
+        questions: `dissent` and `fixed` for each. All other figures are the mean over them.
         live_saving: If the votes are a connected project's: what its Overview shows.
     """
 
@@ -80,26 +81,39 @@ class Summary:
     curve: list[Point]
     tasks_in_all: int
     budget_is_capped: bool
+    questions: dict[str, dict[str, Quality]]
     live_saving: dict[str, Any] | None = None
 
 
 def summarise(outcome: Outcome, smallest_group: int, others: Sequence[Result] = ()) -> Summary:
     """Judge a replay. The `others` are Dissent's results at other budgets, for the curve."""
     ours, judge, goal = outcome.result, outcome.judge, outcome.options.goal
-    rules, spent, trained = outcome.rules.all(), len(outcome.bought), outcome.model.trained
+    rules, spent, trained = (
+        outcome.rules.all(),
+        int(ours.votes.sum()),
+        outcome.first.model.trained,
+    )
+    even = outcome.rules.evenly(spent)
+    each = zip(
+        outcome.questions,
+        (judge.alone(), *judge.others),
+        (ours, *ours.others),
+        (even, *even.others),
+        strict=True,
+    )
     early = np.array([state.reason is Reason.CLEAR for state in outcome.states])
     flags = Counter(state.flag for state in outcome.states)
     fixed = match(ours, outcome.rules.overlaps(), judge, goal)
     return Summary(
         goal=goal,
         tasks=len(early),
-        recorded_votes=len(outcome.corpus.votes),
+        recorded_votes=int(outcome.recorded.sum()),
         bought_votes=spent,
         tasks_without_votes=flags[None],
         audit_tasks=int(outcome.audited.sum()),
         model=trained.card.verdict() if trained else "none: there were too few votes to train one",
         dissent=judge.quality(ours),
-        fixed=judge.quality(outcome.rules.evenly(spent)),
+        fixed=judge.quality(even),
         fixed_votes_needed=fixed.votes,
         fixed_votes_range=fixed.votes_range,
         below_minimum=sum(state.reason is Reason.MINIMUM for state in outcome.states),
@@ -115,6 +129,9 @@ def summarise(outcome: Outcome, smallest_group: int, others: Sequence[Result] = 
         curve=curve(sorted([ours, *others], key=lambda x: x.votes.sum()), rules, judge, goal),
         tasks_in_all=outcome.tasks_in_all,
         budget_is_capped=(outcome.options.budget or 0) * len(early) >= spent + 1,
+        questions={
+            q.question: {"dissent": j.quality(x), "fixed": j.quality(y)} for q, j, x, y in each
+        },
     )
 
 
@@ -124,16 +141,31 @@ def _settled(outcome: Outcome) -> Settled:
     right = share_of(judge.scores(outcome.result)[tasks])
     if not tasks.any():
         return Settled(0, None, right)
-    claimed = float(outcome.consensus.confidence[tasks].mean())
+    counted = np.array([each.judged for each in (judge.alone(), *judge.others)])[:, tasks]
+
+    def mean(each: list[Floats]) -> float:
+        return float(np.average(np.array(each)[:, tasks], axis=0, weights=counted).mean())
+
+    claimed = mean([each.consensus.confidence for each in outcome.questions])
     if judge.truth is None:
         return Settled(int(tasks.sum()), claimed, Estimate(reason=NO_OUTSIDE))
     few = outcome.outside.mean() < FEW_OUTSIDE
-    expected = float(outcome.expected_scores()[tasks].mean()) if few else None
+    expected = mean([each.expected_scores() for each in outcome.questions]) if few else None
     return Settled(int(tasks.sum()), claimed, right, expected)
 
 
 def replay_tables(outcome: Outcome) -> dict[str, Columns]:
     """Return each table that a replay writes, by name."""
+    tables = {each.question: _tables(each) for each in outcome.questions}
+    first, *others = tables.values()
+    return (
+        {name: stacked({q: x[name] for q, x in tables.items()}) for name in first}
+        if others
+        else first
+    )
+
+
+def _tables(outcome: Conclusion) -> dict[str, Columns]:
     ids, bought, best = outcome.corpus.task_ids, outcome.bought, outcome.consensus
     names = outcome.model.class_names(outcome.corpus)
     labels = [outcome.corpus.votes.label(value) for value in bought.value.tolist()]
@@ -154,7 +186,7 @@ def replay_tables(outcome: Outcome) -> dict[str, Columns]:
             "label": best.labels,
             "confidence": best.confidence.round(4).tolist(),
             "flag": [state.flag for state in outcome.states],
-            "reason": [state.reason for state in outcome.states],
+            "reason": [state.why for state in outcome.states],
         },
     }
 
@@ -177,7 +209,8 @@ def policy_columns(found: Summary) -> dict[str, list[str]]:
 def policy_notes(found: Summary) -> list[str]:
     """Return how to read that table."""
     ties = "In brackets: 95% intervals. The rules give a tie to the commoner label."
-    return [*[RIGHT] * bool(found.outside_votes), FLATTERS, ties]
+    several = ["Each figure is the mean over the questions."] * (len(found.questions) > 1)
+    return [*several, *[RIGHT] * bool(found.outside_votes), FLATTERS, ties]
 
 
 def summary_lines(found: Summary, price: float | None) -> Iterator[str]:
@@ -230,6 +263,12 @@ def summary_rows(found: Summary, price: float | None) -> Iterator[Row]:
             yield "", f"With only {count(found.tasks, 'task')}, another --seed can change much."
     else:
         yield "", "Dissent chose these votes, and left few to save. The replay quotes no saving."
+    for name, each in found.questions.items() if len(found.questions) > 1 else ():
+        ours, fixed = (
+            brief(x.right if found.outside_votes else x.majority_found, ".1%")
+            for x in each.values()
+        )
+        yield name, f"{ours} right, against {fixed} with the same votes spread evenly"
     yield "Flags", ", ".join(f"{flag} {n:,}" for flag, n in found.flags.items())
     if (settled := found.settled).confidence is not None:
         claim = (

@@ -16,6 +16,9 @@ def _opening(task: Document) -> str:
 def queue_lines(project_id: int, queue: Document) -> Iterator[str]:
     """Return the review queue for people."""
     yield f"To review: {count(queue['total'], 'contested task')}. Decided: {queue['decided']:,}."
+    others = ", ".join(f"{name} {n:,}" for name, n in queue["elsewhere"].items())
+    if others:
+        yield f"On the other questions: {others}. Choose one with --question."
     rows = [
         [
             str(task["task_id"]),
@@ -27,7 +30,8 @@ def queue_lines(project_id: int, queue: Document) -> Iterator[str]:
     ]
     if rows:
         yield from grid(["Task", "Votes", "Consensus", "Text"], rows)
-        yield f"Decide one with `dissent decide {project_id} TASK LABEL`."
+        which = " --question NAME" * bool(others)
+        yield f"Decide one with `dissent decide {project_id} TASK LABEL{which}`."
 
 
 def known_lines(project_id: int, found: Document) -> Iterator[str]:

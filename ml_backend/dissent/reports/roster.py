@@ -106,5 +106,7 @@ def _describe(home: Home, key: str, labels: Sequence[str]) -> str:
                 f"people of a group too small to name (see DISSENT_SMALLEST_GROUP, now {smallest})"
             )
         return f"people whose {viewpoint[0]} is {viewpoint[1]!r}"
+    if isinstance(viewpoint, str):
+        return f"people who answer {viewpoint} otherwise than those who have voted"
     label = repr(labels[viewpoint]) if viewpoint < len(labels) else "one label"
     return f"people who choose {label} more readily than the rest"

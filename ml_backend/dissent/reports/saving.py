@@ -1,15 +1,18 @@
 """A connected project's saving, as the Overview, the report and `replay` all give it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
+from dissent.answers.kinds import KINDS
+from dissent.domain.votes import annotations_of
 from dissent.planning import ledger
 from dissent.planning.flags import Flag, Reason
 from dissent.replay.saving import Account, saving
+from dissent.replay.worlds import Modelled
 from dissent.reports.source import Source
 from dissent.store.home import Home
 from dissent.store.models import versions
@@ -17,7 +20,6 @@ from dissent.store.people import goal_of, roster_of
 from dissent.store.records import Project
 from dissent.store.tasks import StoredTasks
 from dissent.text import Row, count, when
-from dissent.vote_model.consensus import merge
 
 
 def connected_at(home: Home, project: Project) -> float | None:
@@ -26,13 +28,13 @@ def connected_at(home: Home, project: Project) -> float | None:
     return project.undo.connected_at or min(trained, default=None)
 
 
-def live_saving(home: Home, project: Project, source: Source) -> dict[str, Any] | None:
+def live_saving(home: Home, project: Project, sources: Sequence[Source]) -> dict[str, Any] | None:
     """Return a `Saving` as plain values, with its `sentences`, or None before the first vote."""
-    corpus, stored, options = source.corpus, StoredTasks(home, project), project.options
-    votes, since = corpus.votes, connected_at(home, project)
+    corpus, stored, options = sources[0].corpus, StoredTasks(home, project), project.options
+    votes, since = annotations_of([x.corpus.votes for x in sources]), connected_at(home, project)
     if votes.cast_at is None or not len(votes):
         return None
-    tasks, ledgers, states = stored.tasks.read(), stored.ledgers.read(), stored.states.read()
+    tasks, ledgers, states = stored.tasks.read(), stored.ledgers.read(), stored.task_states.read()
     promised, unfinished = np.zeros((2, votes.n_tasks), dtype=np.int64)
     for number, task_id in enumerate(map(int, corpus.task_ids)):
         if (task := tasks.get(task_id)) and not task.is_labeled:
@@ -47,20 +49,23 @@ def live_saving(home: Home, project: Project, source: Source) -> dict[str, Any] 
         unfinished[number] = wants
     people, most = roster_of(home, project, 0).known, project.most_votes
     left = max(options.limit - project.tally.bought - project.tally.open, 0)
+    asked = [Modelled(x.corpus, x.model) for x in sources if len(x.corpus.votes)]
+    goal = goal_of(home, project)
     account = Account(
-        corpus,
-        source.model,
+        asked,
+        votes.per_task(),
         votes.where(votes.cast_at < (since or -math.inf)).per_task(),
         promised,
         unfinished > 0,
         0 if options.advise_only else left,
-        merge(corpus, source.model, goal_of(home, project), most).chosen,
+        [KINDS[x.corpus.kind].merge(x.corpus, x.model, goal, most).chosen for x in asked],
         min(most, people) if people > 1 else most,
         1 < people <= most,
     )
     found = asdict(saving(account, options.usual_overlap or project.mirror.overlap, options.price))
     found |= {
         "since": since,
+        "questions": len(asked),
         "overlap_is_named": options.usual_overlap is not None,
         "not_votes": len(stored.not_votes()),
         "accepted": sum(state.reason is Reason.ACCEPTED for state in states.values()),
@@ -90,7 +95,9 @@ def _sentences(found: dict[str, Any]) -> dict[str, str]:
             * (worst < saved)
         ),
         "quality": f"The share of right labels is expected to differ from that overlap's by "
-        f"{value:+z.1f} points (95% range {low:+z.1f} to {high:+z.1f}).",
+        f"{value:+z.1f} points (95% range {low:+z.1f} to {high:+z.1f})."
+        + " That is the mean over the questions."
+        * (found["questions"] > 1),
     }
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,10 @@ import numpy as np
 from dissent.annotators.known import PASS_MARK, Marks, marks_of
 from dissent.annotators.profiles import Profiles
 from dissent.annotators.roster import SET_ASIDE
+from dissent.answers.places import chosen_by
 from dissent.domain import Bools, Corpus, Ints, Votes
 from dissent.domain.colleagues import Colleagues
+from dissent.domain.votes import aligned
 from dissent.errors import DissentError
 from dissent.files.dataset import DataSet
 from dissent.planning.audit import is_biased
@@ -36,7 +38,7 @@ MOST_OWN_COLUMNS = 200
 
 @dataclass(frozen=True)
 class Source:
-    """A corpus, and what else reports need to know of it.
+    """One question's corpus, and what else reports need to know of it.
 
     Attributes:
         column: Returns each task's value in a column of the task data.
@@ -53,6 +55,8 @@ class Source:
         own_columns: Returns the team's own columns, each with a value for every task.
         left_out: Returns how many annotations are not votes, by cause.
         settled: Which tasks are flagged so, if that is known.
+        comments: Returns what was written, by task id and annotator, and then by control.
+        chosen: Given a task's id and a label, returns what that points at. See `chosen_by`.
     """
 
     corpus: Corpus
@@ -72,6 +76,9 @@ class Source:
     own_columns: Callable[[], Mapping[str, Sequence[Any]]] = dict
     left_out: Callable[[], dict[str, int]] = dict
     settled: Bools | None = None
+    question: str = "label"
+    comments: Callable[[], Mapping[tuple[str, str], Mapping[str, str]]] = dict
+    chosen: Callable[[str, str | None], str | None] | None = None
 
     @cached_property
     def scored(self) -> Marks:
@@ -105,6 +112,8 @@ def from_file(data: DataSet) -> Source:
         verdicts=partial(verdicts.of_file, data),
         own_columns=data.own_columns,
         left_out=lambda: data.left_out,
+        question=data.question,
+        comments=data.comments,
     )
 
 
@@ -118,18 +127,39 @@ def _own_columns(stored: StoredTasks, task_ids: list[str]) -> dict[str, list[Any
 
 def left_out_of(stored: StoredTasks) -> dict[str, int]:
     """Return how many of a project's annotations are not votes, by cause."""
-    ignored, takers = stored.tasks.field("ignored").values(), stored.checks.field("takers")
+    control, takers = stored.project.question.control, stored.checks.field("takers")
+    ignored = (each.get(control) for each in stored.tasks.field("ignored").values())
     found = Counter(
         "check" if who in takers.get(i, ()) else "excluded" for i, who in stored.not_votes()
     )
     return dict(sum(map(Counter, filter(None, ignored)), found))
 
 
-def from_project(home: Home, project_id: int, loaded: Corpus | None = None) -> Source:
-    """Return a project as of its last sync, with annotators named by their email."""
-    project = home.project(project_id)
-    stored = StoredTasks(home, project)
-    corpus = loaded or stored.corpus()
+def questions_of(stored: StoredTasks, corpora: Sequence[Corpus] = ()) -> list[Source]:
+    """Return each of a project's questions as of the last sync. People go by their email."""
+    corpora = corpora or stored.corpora()
+    rows = aligned([corpus.votes for corpus in corpora])
+    return [_source(*each) for each in zip(stored.each(), corpora, rows, strict=True)]
+
+
+def from_project(home: Home, project_id: int) -> list[Source]:
+    """Return `questions_of` a connected project."""
+    return questions_of(StoredTasks(home, home.project(project_id)))
+
+
+def _source(stored: StoredTasks, corpus: Corpus, annotations: Votes) -> Source:
+    home, project, project_id = stored.home, stored.project, stored.project.id
+    question, annotations = project.question, annotations.in_order_cast()
+    own_data = cache(partial(stored.own_data.field, "data"))
+
+    def chosen(task_id: str, label: str | None) -> str | None:
+        return chosen_by(label, question, own_data().get(int(task_id), {}))
+
+    def comments() -> dict[tuple[str, str], dict[str, str]]:
+        written = stored.tasks.field("comments").items()
+        return {
+            (str(i), name_of(user, known)): x for i, each in written for user, x in each.items()
+        }
 
     def column(name: str) -> list[str]:
         rows = stored.tasks.field("attributes")
@@ -162,6 +192,9 @@ def from_project(home: Home, project_id: int, loaded: Corpus | None = None) -> S
     ] * project.tally.provisional
     sampled, bought = audit.among(corpus.task_ids), stored.ledgers.field("bought")
     extra = np.array([bought.get(int(task_id), 0) for task_id in corpus.task_ids], dtype=np.int64)
+    due = annotations.where(
+        annotations.turns() < (annotations.per_task() - extra)[annotations.task]
+    )
     least = np.maximum(sampled * audit.votes, project.options.min_votes or 1)
     aside = {str(each.id) for each in people_of(home, project_id) if each.choice in SET_ASIDE}
     marks = review.marks(stored, review.known_answers(stored, imported=True)).items()
@@ -175,7 +208,7 @@ def from_project(home: Home, project_id: int, loaded: Corpus | None = None) -> S
         rounds_of(home, project_id),
         adaptive=is_biased(corpus.votes, project.tally.bought),
         audited=audit.first_votes(corpus.votes, sampled) if audit.share else None,
-        planned=np.maximum(corpus.votes.per_task() - extra, least)
+        planned=np.maximum(due.known().per_task(), least)
         if extra.any() and len(corpus.votes)
         else None,
         trained=trained,
@@ -186,4 +219,7 @@ def from_project(home: Home, project_id: int, loaded: Corpus | None = None) -> S
         own_columns=partial(_own_columns, stored, corpus.task_ids),
         left_out=partial(left_out_of, stored),
         settled=np.array([int(task_id) in settled for task_id in corpus.task_ids], dtype=bool),
+        question=question.control,
+        comments=comments,
+        chosen=chosen if question.options or question.sides else None,
     )

@@ -3,7 +3,7 @@
 import textwrap
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 
 import numpy as np
@@ -14,6 +14,7 @@ from dissent.choices import Goal
 from dissent.coefficients.measures import ALPHA
 from dissent.reports import agreement
 from dissent.reports.export import Columns
+from dissent.reports.form import question_notes
 from dissent.reports.profiles import make_up
 from dissent.reports.source import Source
 from dissent.reports.verdicts import CONSENSUS, KNOWN, SOURCES
@@ -33,6 +34,7 @@ CAUSES = {
     "deleted_author": "answers by users who were deleted",
     "unknown_label": "answers with a label that the label config lacks",
     "empty": "annotations without an answer",
+    "not_shown": "annotations in which the question was not shown",
 }
 
 
@@ -43,25 +45,25 @@ def left_out_lines(source: Source) -> list[str]:
 
 
 def statement(
-    source: Source,
-    labels: Columns,
-    title: str,
-    smallest_group: int,
-    stored: StoredTasks | None = None,
+    questions: Sequence[tuple[Source, Columns, StoredTasks | None]], title: str, smallest_group: int
 ) -> str:
-    """Return the statement for a table of labels, as plain text."""
-    project = stored.project if stored else None
-    people = people_of(stored.home, stored.project.id) if stored else []
-    sections = {
-        "The question": _question(source, project),
-        "The labels": _labels(labels, stored),
-        "Who voted": _voters(source, smallest_group, project, people),
-        "Agreement and guideline rounds": [
-            *_agreement(source),
-            *_with_the_excluded(stored, people),
-        ],
-        "What was left out": _left_out(source, labels, people),
-    }
+    """Return the statement for some questions, each with its table of labels, as plain text."""
+    sections: dict[str, Iterable[str]] = {}
+    for source, labels, stored in questions:
+        project = stored.project if stored else None
+        people = people_of(stored.home, stored.project.id) if stored else []
+        own: dict[str, Iterable[str]] = {
+            "The question": _question(source, project),
+            "The labels": _labels(labels, stored),
+            "Who voted": _voters(source, smallest_group, project, people),
+            "Agreement and guideline rounds": [
+                *_agreement(source),
+                *_with_the_excluded(stored, people),
+            ],
+            "What was left out": _left_out(source, labels, people),
+        }
+        named = f"{source.question}: " * (len(questions) > 1)
+        sections |= {named + heading: sentences for heading, sentences in own.items()}
     lines = [
         f"Data statement: {' '.join(title.split())}",
         f"Written by Dissent at {when(time.time())}.",
@@ -86,6 +88,7 @@ def _question(source: Source, project: Project | None) -> Iterator[str]:
         yield from (
             f"The label {label!r} was shown as {text!r}." for text, label in asked.aliases.items()
         )
+        yield from question_notes(asked)
     yield f"The answers are {scale.describe()}."
     if scale.is_fine():
         yield "On this fine scale, a consensus is one of five bins and its label is the median."

@@ -6,14 +6,16 @@ from typing import Any
 
 from dissent.coefficients.measures import ALPHA
 from dissent.domain import Encoding
+from dissent.domain.votes import annotations_of
 from dissent.errors import explained
 from dissent.names import version_name
 from dissent.planning.flags import Flag
 from dissent.reports.agreement import audit_agreement, current_standing, measures_of
-from dissent.reports.annotators import qualities
+from dissent.reports.annotators import as_document, qualities, warnings_by_person
 from dissent.reports.ending import ending
+from dissent.reports.form import project_form_rows
 from dissent.reports.roster import roster_document, routing_status
-from dissent.reports.source import Source, from_project
+from dissent.reports.source import Source, questions_of
 from dissent.reports.warnings import warnings_of
 from dissent.store import incidents, jobs
 from dissent.store.home import Home
@@ -27,23 +29,26 @@ from dissent.training.profiles import served
 from dissent.training.running import text_notices
 
 
-def project_status(home: Home, project_id: int) -> dict[str, Any]:
-    """Return a project's status as plain values. It is read from the store alone."""
-    project = home.project(project_id)
-    question, options = project.question, project.options
-    source = from_project(home, project_id)
-    votes, tally = source.corpus.votes, project.tally
-    stored = StoredTasks(home, project)
+def project_status(home: Home, project_id: int, control: str | None = None) -> dict[str, Any]:
+    """Return a project's status, with one question in depth. It is read from the store alone."""
+    project = home.project(project_id, control)
+    question, options, stored = project.question, project.options, StoredTasks(home, project)
+    sources = {each.question: each for each in questions_of(stored)}
+    source, tally = sources[question.control], project.tally
+    votes = source.corpus.votes
+    cast = annotations_of([each.corpus.votes for each in sources.values()])
+    standings = {name: asdict(current_standing(each)) for name, each in sources.items()}
+    judged = {name: as_document(qualities(x), None)["annotators"] for name, x in sources.items()}
     tasks, ignored = (
         source.corpus.task_ids,
         Counter(source.left_out() | {"draft": project.sync.drafts}),
     )
-    sizes, serving = votes.per_task(), registry.serving(home, project)
-    usual = Encoding(home.settings.encoder, whole_text=True)
+    sizes, serving = cast.per_task(), registry.serving(home, project)
+    usual = Encoding(home.settings.encoder, whole_text=True, media=question.media)
     encoding = serving.model.card.encoding if serving.model else usual
     work = job_states(home, project_id)
     # In the middle of a pass, the flags and the budget are those of the pass before.
-    planned = (tally.tasks, tally.votes) == (len(tasks), len(votes))
+    planned = (tally.tasks, tally.votes) == (len(tasks), len(cast))
     return {
         "id": project.id,
         "title": project.title,
@@ -53,14 +58,24 @@ def project_status(home: Home, project_id: int) -> dict[str, Any]:
         "tasks": len(tasks),
         "open_tasks": stored.tasks.count(is_labeled=False),
         "voted_tasks": int((sizes > 0).sum()),
-        "votes": len(votes),
-        "annotators": len(votes.annotators),
+        "votes": len(cast),
+        "annotators": len(cast.annotators),
+        "form": project_form_rows(project, home.settings),
+        "questions": {
+            each.question.control: {
+                "votes": len(sources[each.question.control].corpus.votes),
+                "standing": standings[each.question.control],
+                **glance(home, each),
+            }
+            for each in project.each()
+        },
+        "unreadable_files": {why: n for why, (n, _) in project.sync.unreadable.items()},
         "not_votes": dict(+ignored),
         ALPHA: asdict(measures_of(source.corpus, votes).one(ALPHA)),
         "alpha_is_biased": source.adaptive,
-        "standing": asdict(current_standing(source)),
+        "standing": standings[question.control],
         "audit": _audit(home, project, source),
-        "annotator_warnings": {q.annotator: q.warnings for q in qualities(source) if q.warnings},
+        "annotator_warnings": warnings_by_person(judged),
         "goal": options.goal,
         "flags": flag_counts(project),
         "provisional": tally.provisional,
@@ -71,11 +86,13 @@ def project_status(home: Home, project_id: int) -> dict[str, Any]:
         "routing": routing_status(home, project, source.corpus.label_names()),
         "profiles": _profiles(home, project, source, serving),
         "notices": text_notices(encoding, source.corpus.texts),
-        "model": model_status(home, project, serving, int((sizes > 0).sum()), work[Kind.TRAIN]),
+        "model": model_status(
+            home, project, serving, int((votes.per_task() > 0).sum()), work[Kind.TRAIN]
+        ),
         "retrain": {
             "new_votes": project.vote_changes - project.trained_changes,
             "after_votes": triggers.votes_per_retrain(
-                len(votes), options.retrain_votes, home.settings.retrain_votes
+                len(cast), options.retrain_votes, home.settings.retrain_votes
             ),
             "finetune_schedule": options.finetune_schedule,
             "schedule": triggers.schedule_of(home.settings, options),
@@ -109,6 +126,28 @@ def leaving_line(home: Home, project_id: int) -> str:
 def flag_counts(project: Project) -> dict[str, int]:
     """Return how many tasks have each flag."""
     return {str(flag): project.tally.flags.get(flag, 0) for flag in Flag}
+
+
+def question_flags(project: Project) -> dict[str, int]:
+    """Return the same for the question in view."""
+    own = project.tally.question_flags.get(project.question.control, {})
+    return (
+        {str(flag): own.get(flag, 0) for flag in Flag}
+        if project.has_several
+        else flag_counts(project)
+    )
+
+
+def glance(home: Home, project: Project) -> dict[str, Any]:
+    """Return the question in view in brief."""
+    serving = registry.serving(home, project)
+    return {
+        "scale": project.question.scale.describe(),
+        "prompt": project.question.prompt,
+        "flags": question_flags(project),
+        "model": version_name(serving.version) if serving.model else None,
+        "reads_content": bool(serving.model and serving.model.card.signal),
+    }
 
 
 def extra_votes(project: Project) -> dict[str, Any]:
@@ -202,6 +241,6 @@ def model_status(
         "unread_tasks": project.sync.unread,
         "versions": [
             {name: getattr(run, name) for name in ("version", "trained_at", "promoted", "decision")}
-            for run in versions(home, project.id)
+            for run in versions(home, project.id, project.question.control)
         ],
     }

@@ -6,7 +6,7 @@ from typing import Any
 from dissent.coefficients.measures import ALPHA
 from dissent.domain import Estimate
 from dissent.planning.flags import PROVISIONAL
-from dissent.text import FEW_REPEATED_TASKS, Row, count, few_repeats, table, when
+from dissent.text import FEW_REPEATED_TASKS, Row, brief, count, few_repeats, grid, table, when
 from dissent.training.finetune import MIN_TASKS
 
 _NOT_VOTES = {
@@ -16,6 +16,7 @@ _NOT_VOTES = {
     "skipped": "skipped",
     "draft": "still drafts",
     "empty": "left empty",
+    "not_shown": "in which the question was not shown",
     "superseded": "replaced by the same person's later vote",
     "deleted_author": "by deleted users",
     "unknown_label": "with a label that the config lacks",
@@ -57,7 +58,7 @@ def _ending_rows(status: dict[str, Any]) -> Iterator[Row]:
 
 
 def _vote_rows(status: dict[str, Any]) -> Iterator[Row]:
-    yield "Question", f"{status['control']} ({status['scale']}) on {', '.join(status['fields'])}"
+    yield from map(tuple, status["form"])
     yield (
         "Tasks",
         "{tasks:,}, of which {voted_tasks:,} have votes and {open_tasks:,} are open".format(
@@ -65,6 +66,8 @@ def _vote_rows(status: dict[str, Any]) -> Iterator[Row]:
         ),
     )
     yield "Votes", f"{status['votes']:,} by {count(status['annotators'], 'annotator')}"
+    if len(status["questions"]) > 1:
+        yield from _question_rows(status)
     if status["not_votes"]:
         causes = status["not_votes"].items()
         yield "Not counted", ", ".join(f"{n:,} {_NOT_VOTES[cause]}" for cause, n in causes)
@@ -76,6 +79,22 @@ def _vote_rows(status: dict[str, Any]) -> Iterator[Row]:
     yield "Flags", f"{flags} (goal: {status['goal']})"
     if status["provisional"]:
         yield "", PROVISIONAL
+
+
+def _question_rows(status: dict[str, Any]) -> Iterator[Row]:
+    rows = [
+        [
+            name,
+            f"{each['votes']:,}",
+            brief(Estimate(*map(each["standing"]["alpha"].get, ("value", "low", "high"))), "z.2f"),
+            *(f"{n:,}" for n in each["flags"].values()),
+            f"{each['model'] or 'none'}{', reads the content' * each['reads_content']}",
+        ]
+        for name, each in status["questions"].items()
+    ]
+    lines = grid(["question", "votes", "alpha", *status["flags"], "model"], rows)
+    yield from (("" if place else "Each question", x[2:]) for place, x in enumerate(lines))
+    yield "In depth", f"{status['control']}: agreement and the model below. See --question."
 
 
 def _agreement_rows(status: dict[str, Any]) -> Iterator[Row]:

@@ -12,7 +12,9 @@ from dissent.store.review_records import Decision
 from dissent.store.tasks import Ids, StoredTasks
 
 CONSENSUS, REVIEW, GROUND_TRUTH, KNOWN = "consensus", "review", "ground_truth", "known_answer"
+NOT_APPLICABLE = "not_applicable"
 SOURCES = {
+    NOT_APPLICABLE: "none, as the task's other answers would not show the question",
     CONSENSUS: "the consensus of its votes",
     REVIEW: "a reviewer's final label",
     GROUND_TRUTH: "a ground-truth annotation",

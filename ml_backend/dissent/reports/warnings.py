@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from dissent.reports.form import unreadable_lines
 from dissent.store.records import Project
 from dissent.text import count
 
@@ -10,7 +11,7 @@ LISTED_TASKS = 100
 
 def warnings_of(project: Project) -> list[str]:
     """Return a sentence or two for each."""
-    return [*_warnings(project), *project.tally.team_warnings]
+    return [*_warnings(project), *unreadable_lines(project), *project.tally.team_warnings]
 
 
 def _warnings(project: Project) -> Iterator[str]:

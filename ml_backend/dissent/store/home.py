@@ -40,14 +40,14 @@ class Home:
                 found.append(self.find_project(project_id))
         return list(filter(None, found))
 
-    def project(self, project_id: int) -> Project:
-        """Return a connected project."""
+    def project(self, project_id: int, question: str | None = None) -> Project:
+        """Return a connected project, with a question in view: by default the first."""
         project = self.find_project(project_id)
         if project is None or project.state != State.CONNECTED:
             raise UnknownError(
                 f"Project {project_id} is not connected. Run `dissent connect {project_id}`."
             )
-        return project
+        return project.asking(question)
 
     def titles(self, *states: State) -> dict[int, str]:
         """Return the titles of the projects in some states, or in any, by id."""

@@ -17,6 +17,7 @@ from dissent.store.tables import (
     STATES,
     TASKS,
     VOTES,
+    WHOLE_TASK,
     Table,
 )
 
@@ -61,6 +62,10 @@ def _same(one: Table[Any], other: Table[Any]) -> ColumnElement[bool]:
     return and_(*(one.c[name] == other.c[name] for name in shared))
 
 
+def _whole(project: Project) -> str:
+    return WHOLE_TASK if project.has_several else project.question.control
+
+
 def _with_states(query: Select[Any]) -> Select[Any]:
     decided = and_(_same(DECISIONS, ASSESSMENTS), DECISIONS.c.ruling.is_not(None))
     return query.outerjoin(STATES.sql, _same(STATES, ASSESSMENTS)).outerjoin(DECISIONS.sql, decided)
@@ -79,6 +84,7 @@ def to_review(home: Home, project: Project, flag: Flag) -> list[int]:
     """Return the undecided tasks with a flag, those whose consensus is likeliest wrong first."""
     own = _SEEN.project_id == project.id, _SEEN.question == project.question.control
     query = _with_states(select(_SEEN.task_id).where(*own)).where(_has_flag(flag))
+    query = query.where(DECISIONS.c.ruling.is_(None), _STATE.reason != Reason.NOT_APPLICABLE)
     ranked = query.order_by(_SEEN.doubt.desc(), _SEEN.expected.desc(), _SEEN.task_id)
     with home.database.begin() as db:
         return [row.task_id for row in db.run(ranked)]
@@ -95,7 +101,7 @@ def unanimous(home: Home, project: Project, most: int) -> list[tuple[int, str]]:
 
 def meant_for(home: Home, project: Project, user_id: int) -> list[int]:
     """Return the tasks that the last plan meant for someone."""
-    own = _STATE.project_id == project.id, _STATE.question == project.question.control
+    own = _STATE.project_id == project.id, _STATE.question == _whole(project)
     anyone = or_(_STATE.person == user_id, cast(_STATE.dealt, Text) != "[]")
     with home.database.begin() as db:
         rows = db.run(select(_STATE.task_id, _STATE.person, _STATE.dealt).where(*own, anyone))
@@ -104,15 +110,19 @@ def meant_for(home: Home, project: Project, user_id: int) -> list[int]:
 
 def latest_answers(home: Home, project: Project, since: float, most: int) -> list[Any]:
     """Return the task and the author of the answers after a time, the newest first."""
-    query = select(VOTES.c.task_id, VOTES.c.annotator).order_by(VOTES.c.cast_at.desc())
+    query = select(VOTES.c.task_id, VOTES.c.annotator).group_by(VOTES.c.task_id, VOTES.c.annotator)
+    query = query.order_by(func.max(VOTES.c.cast_at).desc())
     with home.database.begin() as db:
         own = VOTES.c.project_id == project.id, VOTES.c.cast_at >= since
         return list(db.run(query.where(*own).limit(most)))
 
 
-def find_tasks(home: Home, project: Project, search: Search, size: int) -> tuple[list[int], int]:
-    """Return the ids on one page, and how many tasks match in all."""
-    own = _SEEN.project_id == project.id, _SEEN.question == project.question.control
+def find_tasks(
+    home: Home, project: Project, search: Search, size: int, *, whole: bool = False
+) -> tuple[list[int], int]:
+    """Return a page's ids and how many match, by the question in view or the `whole` task."""
+    question = _whole(project) if whole else project.question.control
+    own = _SEEN.project_id == project.id, _SEEN.question == question
     query = select(_SEEN.task_id).where(*own)
     if search.flag:
         query = _with_states(query).where(_has_flag(search.flag))

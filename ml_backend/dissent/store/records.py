@@ -3,14 +3,18 @@
 Each field is a column, or a key of one that holds JSON. A new column needs a migration.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
-from dissent.domain import Question
+from dissent.domain import Form, Question
+from dissent.errors import Option, UnknownError
 from dissent.planning.ledger import Places
 from dissent.planning.options import Options
 from dissent.planning.tally import Tally
+
+UnreadableTasks = dict[str, tuple[int, list[int]]]
+"""For each cause, how many tasks have a file that cannot be read, and the first few of them."""
 
 
 class State(StrEnum):
@@ -54,7 +58,7 @@ class Undo:
 class Mirror:
     """What of `StudioProject` the tasks were read under. A change calls for a full pull."""
 
-    question: Question | None = None
+    form: Form | None = None
     overlap: int = 1
     cohort: int = 100
     skip_queue: str = ""
@@ -111,6 +115,7 @@ class SyncState:
     voted_at: float = 0.0
     drafts: int = 0
     dealt_at: float = 0.0
+    unreadable: UnreadableTasks = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -118,6 +123,8 @@ class Project:
     """A project that is or was connected, under Label Studio's id.
 
     Attributes:
+        question: The one in view. As it is stored, that is the first of the `form`.
+        serving: Each question's model version, by control.
         created_at: From Label Studio. It tells apart projects of two servers that share an id.
         pulled_until: Label Studio's clock when the last complete pull began.
         vote_changes: Votes added, edited or removed, ever.
@@ -143,8 +150,44 @@ class Project:
     trained_changes: int = 0
     tuned_changes: int = 0
     training_asked: bool = False
-    serving_version: int | None = None
+    serving: dict[str, int] = field(default_factory=dict)
     bought_before: int = 0
+    form: Form = field(default_factory=Form)
+
+    @property
+    def questions(self) -> tuple[Question, ...]:
+        """All that votes are spent on. Earlier releases stored no form, and had just one."""
+        return self.form.questions or (self.question,)
+
+    @property
+    def has_several(self) -> bool:
+        """Whether it has more than one question."""
+        return len(self.questions) > 1
+
+    def each(self) -> list["Project"]:
+        """Return the project with each of its questions in view."""
+        return [replace(self, question=question) for question in self.questions]
+
+    def asking(self, control: str | None) -> "Project":
+        """Return the project with a question in view: by default the first."""
+        for question in self.questions:
+            if control in (None, "", question.control):
+                return replace(self, question=question)
+        names = ", ".join(question.control for question in self.questions)
+        lacks = f"Project {self.id} has no question {str(control)[:80]!r}. Give "
+        raise UnknownError(lacks, Option("question"), f" one of: {names}.")
+
+    @property
+    def serving_version(self) -> int | None:
+        """That of the question in view."""
+        return self.serving.get(self.question.control)
+
+    @property
+    def latest_version(self) -> int | None:
+        """The newest that serves any question."""
+        return max(
+            filter(None, (self.serving.get(q.control) for q in self.questions)), default=None
+        )
 
     @property
     def most_votes(self) -> int:
@@ -163,31 +206,31 @@ class Task(Places):
 
     Attributes:
         stamp: It changes whenever its annotations do.
-        ignored: How many of its annotations are not votes, by cause.
+        ignored: For each question, how many of its annotations are not votes, by cause.
         columns: What it holds under Dissent's data keys.
         attributes: Its other short data values, as text, for grouping agreement.
-        reasons: What voters wrote in the reason field, by user id.
+        comments: What people wrote in text areas, by their user id and by control.
         search: Its texts, as `searchable` gives them.
         created_at: It tells apart two tasks that Label Studio gave one id.
-        unknown_labels: How many of its votes have each label that the config lacks.
+        unknown_labels: For each question, how many votes have each label that the config lacks.
         overwritten: The author, the colleague and the time of each annotation that was saved over.
     """
 
     texts: list[str]
     stamp: str = ""
-    ignored: dict[str, int] = field(default_factory=dict)
+    ignored: dict[str, dict[str, int]] = field(default_factory=dict)
     columns: dict[str, Any] = field(default_factory=dict)
     attributes: dict[str, str] = field(default_factory=dict)
-    reasons: dict[str, str] = field(default_factory=dict)
+    comments: dict[str, dict[str, str]] = field(default_factory=dict)
     search: str = ""
     created_at: str = ""
-    unknown_labels: dict[str, int] = field(default_factory=dict)
+    unknown_labels: dict[str, dict[str, int]] = field(default_factory=dict)
     overwritten: list[Any] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class OwnData:
-    """A task's data, less its texts and Dissent's keys."""
+    """A task's data, less Dissent's keys and the fields that are plain texts."""
 
     data: dict[str, Any]
 
@@ -324,6 +367,15 @@ class ModelVersion:
     promoted: bool
     decision: str
     question: str
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """A file that could not be fetched or decoded, under the key that its embedding would have."""
+
+    key: bytes
+    cause: str
+    at: float
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,9 @@ from dissent.store.people import emails, name_of
 from dissent.store.review_records import Decision, KnownAnswer, Origin
 from dissent.store.tasks import Ids, StoredTasks, as_corpus
 
+Known = Mapping[str, Mapping[int, KnownAnswer]]
+"""Known answers, by question and task."""
+
 
 def final_labels(stored: StoredTasks, task_ids: Ids = None) -> dict[int, Decision]:
     """Return the decisions in force. One made in Dissent goes before a ground-truth annotation."""
@@ -49,6 +52,11 @@ def known_answers(
         if label and (label := valid[label]):
             found[i] = replace(each, label=label)
     return found
+
+
+def known_by_question(stored: StoredTasks) -> Known:
+    """Return `known_answers` for each of a project's questions."""
+    return {each.project.question.control: known_answers(each) for each in stored.each()}
 
 
 def marks(

@@ -50,6 +50,10 @@ class Decision:
     revision: int = 0
     before: dict[str, Any] = field(default_factory=dict)
 
+    def shown(self) -> dict[str, Any]:
+        """Return its own fields, for a page or a program."""
+        return {name: value for name, value in vars(self).items() if name != "before"}
+
 
 @dataclass(frozen=True)
 class KnownAnswer:

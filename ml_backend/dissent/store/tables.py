@@ -14,7 +14,7 @@ from dissent.planning.ledger import Ledger
 from dissent.planning.snapshot import TaskState
 from dissent.store import records, review_records
 
-REVISION = "0009"
+REVISION = "0010"
 """The newest migration."""
 METADATA = sa.MetaData()
 Record = TypeVar("Record")
@@ -111,6 +111,9 @@ class Embedding(NamedTuple):
     vector: bytes
 
 
+WHOLE_TASK = ""
+"""Stands for the question, in rows about a task that has several."""
+
 _TASK = ("project_id", "task_id")
 INSTALLATION = Table("installation", Installation, "id")
 PROJECTS = Table("projects", records.Project, "id")
@@ -118,6 +121,7 @@ USERS = Table("users", records.User, "id")
 PROFILES = Table("profiles", records.StoredProfile, "user_id")
 SURVEYS = Table("surveys", records.Survey, "project_id")
 EMBEDDINGS = Table("embeddings", Embedding, "key")
+UNREADABLE = Table("unreadable", records.Unreadable, "key")
 ROSTER = Table("roster", RosterEntry, "project_id", "user_id")
 ROUNDS = Table("rounds", Round, "project_id", "name")
 JOBS = Table("jobs", records.Job, "project_id", "kind", "part")

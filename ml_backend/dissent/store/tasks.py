@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Generic
 
 import numpy as np
 
 from dissent.annotators.roster import SET_ASIDE
 from dissent.domain import Corpus, Question, Votes
+from dissent.errors import UnknownError
 from dissent.planning import ledger
 from dissent.planning.audit import Audit
 from dissent.planning.ledger import Ledger
@@ -65,7 +67,9 @@ class PerTask(Generic[Record]):
 
 
 class StoredTasks:
-    """Whatever can differ from question to question is that of the project's own.
+    """Whatever can differ from question to question is that of the project's question in view.
+
+    `task_assessments` and `task_states` sum up several questions. With one, they are its own.
 
     An *answer* is a vote, unless it was a check or its author's answers are set aside.
     """
@@ -75,6 +79,9 @@ class StoredTasks:
         own: dict[str, Any] = {"project_id": project.id}
         self._own = own
         self._asked: dict[str, Any] = own | {"question": project.question.control}
+        whole = own | {"question": tables.WHOLE_TASK} if project.has_several else self._asked
+        self.task_assessments = PerTask(home, tables.ASSESSMENTS, whole)
+        self.task_states = PerTask(home, tables.STATES, whole)
         self.tasks = PerTask(home, tables.TASKS, own)
         self.holds = PerTask(home, tables.HOLDS, own)
         self.ledgers = PerTask(home, tables.LEDGERS, own)
@@ -82,41 +89,72 @@ class StoredTasks:
         self.originals = PerTask(home, tables.ORIGINALS, own)
         self.assessments = PerTask(home, tables.ASSESSMENTS, self._asked)
         self.states = PerTask(home, tables.STATES, self._asked)
-        self.overrides = PerTask(home, tables.OVERRIDES, self._asked)
+        self.overrides = PerTask(home, tables.OVERRIDES, whole)
         self.own_data = PerTask(home, tables.OWN_DATA, own)
         self.truths = PerTask(home, tables.TRUTHS, self._asked)
         self.decisions = PerTask(home, tables.DECISIONS, self._asked)
         self.known = PerTask(home, tables.KNOWN_ANSWERS, self._asked)
         self.checks = PerTask(home, tables.CHECKS, own)
 
+    def each(self) -> list["StoredTasks"]:
+        """Return the same with each of the project's questions in view."""
+        return [StoredTasks(self.home, project) for project in self.project.each()]
+
     def answers(self, task_ids: Ids = None, people: Ids = None) -> list[Vote]:
         """Return answers as they were submitted."""
         with self.home.database.begin() as db:
             return db.all(tables.VOTES, task_id=task_ids, annotator=people, **self._asked)
 
-    def not_votes(self) -> set[tuple[int, int]]:
-        """Return the task and the author of each answer that is not a vote."""
-        takers = {i: set(people) for i, people in self.checks.field("takers").items() if people}
-        pair = "task_id", "annotator"
+    def not_votes(self, task_ids: Ids = None) -> set[tuple[int, int]]:
+        """Return the task and the author of each annotation whose answers are not votes."""
+        checks = self.checks.field("takers", task_ids).items()
+        takers, pair = {i: set(people) for i, people in checks if people}, ("task_id", "annotator")
         with self.home.database.begin() as db:
-            people = db.values(tables.ROSTER, "user_id", choice=SET_ASIDE, **self._own)
-            theirs = db.values(tables.VOTES, *pair, annotator=[p for (p,) in people], **self._asked)
-            checked = db.values(tables.VOTES, *pair, task_id=takers, **self._asked)
+            people = [
+                p for (p,) in db.values(tables.ROSTER, "user_id", choice=SET_ASIDE, **self._own)
+            ]
+            theirs = db.values(tables.VOTES, *pair, task_id=task_ids, annotator=people, **self._own)
+            checked = db.values(tables.VOTES, *pair, task_id=takers, **self._own)
         return {*map(tuple, theirs), *((i, who) for i, who in checked if who in takers[i])}
+
+    def voters(self, task_id: int) -> set[int]:
+        """Return who has voted on any of a task's questions."""
+        return {vote.annotator for each in self.each() for vote in each.votes([task_id])}
 
     def votes(self, task_ids: Ids = None) -> list[Vote]:
         """Return the answers that are votes."""
-        aside = self.not_votes()
+        aside = self.not_votes(task_ids)
         return [v for v in self.answers(task_ids) if (v.task_id, v.annotator) not in aside]
+
+    def labels(self, task_ids: Collection[int]) -> dict[int, list[str]]:
+        """Return the labels of each task's votes."""
+        found: dict[int, list[str]] = {task_id: [] for task_id in task_ids}
+        for vote in self.votes(task_ids):
+            found[vote.task_id].append(vote.label)
+        return found
+
+    def require(self, task_ids: Collection[int]) -> None:
+        """Refuse tasks that the project lacks."""
+        if missing := set(task_ids) - self.tasks.field("taken", task_ids).keys():
+            raise UnknownError(f"Project {self.project.id} has no task {min(missing)}.")
 
     def corpus(self, task_ids: Ids = None) -> Corpus:
         """Return the tasks in id order, with their votes."""
+        return self._corpora([self.project.question], task_ids)[0]
+
+    def corpora(self, task_ids: Ids = None) -> list[Corpus]:
+        """Return a `corpus` for each question. All have the same tasks."""
+        return self._corpora(self.project.questions, task_ids)
+
+    def _corpora(self, questions: Sequence[Question], task_ids: Ids) -> list[Corpus]:
+        aside, found, these = self.not_votes(task_ids), [], self._own | {"task_id": task_ids}
         with self.home.database.begin() as db:
-            tasks = db.values(tables.TASKS, "task_id", "texts", task_id=task_ids, **self._own)
-            votes = db.values(tables.VOTES, *VOTE_COLUMNS, task_id=task_ids, **self._asked)
-        if aside := self.not_votes():
-            votes = [vote for vote in votes if (vote[0], vote[1]) not in aside]
-        return as_corpus(self.project.question, tasks, votes)
+            tasks = [(i, tuple(x)) for i, x in db.values(tables.TASKS, "task_id", "texts", **these)]
+            for question in questions:
+                votes = db.values(tables.VOTES, *VOTE_COLUMNS, question=question.control, **these)
+                votes = [v for v in votes if (v[0], v[1]) not in aside] if aside else votes
+                found.append(as_corpus(question, tasks, votes))
+        return found
 
     def audit(self) -> Audit:
         """Return the project's audit sample."""
@@ -129,19 +167,27 @@ class StoredTasks:
         return self.project.bought_before + int(sum(self.ledgers.field("bought").values()))
 
     def replace(
-        self, task_ids: list[int], tasks: Mapping[int, Task], votes: list[Vote], *, watched: bool
+        self,
+        task_ids: list[int],
+        tasks: Mapping[int, Task],
+        votes: Mapping[str, list[Vote]],
+        *,
+        watched: bool,
     ) -> tuple[set[int], bool]:
         """Replace tasks and their votes. Return those that changed, and whether any has gone.
 
-        `watched` says that the project has been connected since they were last stored.
+        The votes are given by question. `watched` says that the project has been connected since
+        they were last stored.
         """
         these = self._own | {"task_id": task_ids}
         with self.home.database.begin() as db:
             saved_over = [i for i, task in tasks.items() if task.overwritten]
-            earlier = db.all(tables.VOTES, task_id=saved_over, **self._asked)
-            votes = _with_overwritten(votes, earlier, tasks)
-            old = set(map(tuple, db.values(tables.VOTES, "task_id", "annotator", "label", **these)))
-            moved = old ^ {(vote.task_id, vote.annotator, vote.label) for vote in votes}
+            earlier = partial(db.all, tables.VOTES, task_id=saved_over, **self._own)
+            votes = _with_overwritten(votes, {q: earlier(question=q) for q in votes}, tasks)
+            old = db.values(tables.VOTES, "task_id", "annotator", "label", "question", **these)
+            new_rows = {(v.task_id, v.annotator, v.label, q) for q in votes for v in votes[q]}
+            moved = set(map(tuple, old)) ^ new_rows
+            cast = {(v.task_id, v.annotator): v for each in votes.values() for v in each}.values()
             stored = db.values(tables.TASKS, "task_id", "created_at", "stamp", "taken", **these)
             gone = {
                 i for i, at, *_ in stored if i not in tasks or is_another(at, tasks[i].created_at)
@@ -149,7 +195,7 @@ class StoredTasks:
             self._forget(db, gone)
             same = {row.task_id: row for row in stored if row.task_id not in gone}
             for i in (i for i in same if watched and tasks[i].taken > same[i].taken):
-                spans = [(vote.cast_at, vote.seconds) for vote in votes if vote.task_id == i]
+                spans = [(vote.cast_at, vote.seconds) for vote in cast if vote.task_id == i]
                 if new := ledger.for_collision(tasks[i], spans, same[i].taken):
                     was = db.one(tables.LEDGERS, task_id=i, **self._own) or Ledger(0)
                     charged = {} if ledger.stands(was) else {i: replace(new, bought=was.bought)}
@@ -157,7 +203,8 @@ class StoredTasks:
             db.delete(tables.VOTES, **these)
             db.delete(tables.TASKS, **these)
             db.put(tables.TASKS, tasks, **self._own)
-            db.put(tables.VOTES, votes, **self._asked)
+            for question, each in votes.items():
+                db.put(tables.VOTES, each, question=question, **self._own)
             changes = len({vote[:2] for vote in moved})
             db.add(tables.PROJECTS, "vote_changes", changes, id=self.project.id)
         changed = {i for i, task in tasks.items() if i not in same or same[i].stamp != task.stamp}
@@ -172,14 +219,18 @@ class StoredTasks:
             db.delete(table, **these)
 
     def replace_details(
-        self, task_ids: list[int], data: Mapping[int, OwnData], truths: Mapping[int, Truth]
+        self,
+        task_ids: list[int],
+        data: Mapping[int, OwnData],
+        truths: Mapping[str, Mapping[int, Truth]],
     ) -> None:
         """Replace what else Label Studio holds of some tasks."""
         with self.home.database.begin() as db:
             for table in (tables.OWN_DATA, tables.TRUTHS):
                 db.delete(table, task_id=task_ids, **self._own)
             db.put(tables.OWN_DATA, data, **self._own)
-            db.put(tables.TRUTHS, truths, **self._asked)
+            for question, each in truths.items():
+                db.put(tables.TRUTHS, each, question=question, **self._own)
 
     def before_places(self, task_id: int, meanwhile: Ledger) -> bool:
         """Record a change of places ahead of making it, and say whether it may be made."""
@@ -219,21 +270,21 @@ _WHILE_THE_TASK_EXISTS: tuple[Table[Any], ...] = (
 
 
 def _with_overwritten(
-    votes: list[Vote], earlier: list[Vote], tasks: Mapping[int, Task]
-) -> list[Vote]:
+    votes: Mapping[str, list[Vote]], earlier: Mapping[str, list[Vote]], tasks: Mapping[int, Task]
+) -> dict[str, list[Vote]]:
     """Keep the votes that Dissent had read before a colleague saved over them.
 
-    If the colleague left the label as it was, they have not voted.
+    Where the colleague left a label as it was, they have not voted.
     """
-    found = {(vote.task_id, vote.annotator): vote for vote in votes}
-    for old in earlier:
+    found = {q: {(vote.task_id, vote.annotator): vote for vote in votes[q]} for q in votes}
+    for question, old in ((q, old) for q in earlier for old in earlier[q]):
         for author, colleague, at in tasks[old.task_id].overwritten:
             if author == old.annotator and old.cast_at < at:
-                found.setdefault((old.task_id, author), old)
-                new = found.get((old.task_id, colleague))
+                found[question].setdefault((old.task_id, author), old)
+                new = found[question].get((old.task_id, colleague))
                 if new and (new.cast_at, new.label) == (at, old.label):
-                    del found[old.task_id, colleague]
-    return list(found.values())
+                    del found[question][old.task_id, colleague]
+    return {question: list(each.values()) for question, each in found.items()}
 
 
 def as_corpus(
@@ -251,7 +302,9 @@ def as_corpus(
     table = Votes.from_rows(rows, len(texts))
     table = replace(table, labels=scale.names(valid), cast_at=cast_at, seconds=seconds)
     table, ids = replace(table, truth=truth > 0), list(map(str, texts))
-    return Corpus(ids, question.fields, list(texts.values()), table, scale, question.kind)
+    return Corpus(
+        ids, question.fields, list(texts.values()), table, scale, question.kind, question.media
+    )
 
 
 def is_another(stored: str, now: str) -> bool:

@@ -149,10 +149,18 @@ class Studio:
         message = f"Label Studio would not {purpose} (HTTP {status}){cause}"
         return kind(message, status=status, reasons=reasons)
 
-    def request(self, method: str, path: str, body: Any = None) -> Any:
+    def login(self, *, renew: bool = False) -> dict[str, str]:
+        """Return the header that carries the token, which is for this server alone."""
+        with self.calling("check the token"):
+            return dict(self.sdk.get_auth_headers(refresh=renew))
+
+    def request(self, method: str, path: str, body: Any = None, files: Any = None) -> Any:
         """Call an endpoint that the SDK lacks, with the SDK's credentials. Use within `calling`."""
         headers = self.sdk.get_auth_headers()
-        response = self._http.request(method, self.url + path, json=body, headers=headers)
+        named = files and {name: (name, data) for name, data in files.items()}
+        response = self._http.request(
+            method, self.url + path, json=body, files=named, headers=headers
+        )
         try:
             reply = response.json() if response.content else None
         except ValueError:

@@ -23,10 +23,27 @@ def places(plans: Sequence[TaskPlan]) -> list[TaskPlan]:
     return sorted((p for p in plans if p.changes_places), key=lambda p: p.extra >= p.asked_before)
 
 
-def _cell(plan: TaskPlan, column: str, shown: object) -> str | float | None:
+def _of_question(plan: TaskPlan, column: str, place: int | None) -> str:
+    """Return a question's consensus or final label. With no `place`, it is no longer asked."""
+    task = plan.task
+    if place is None:
+        return ""
+    asked = task.questions[place] if task.questions else task
+    if column.startswith(names.FINAL_COLUMN):
+        return HIDDEN if asked.review.final and task.review.is_known else asked.review.final
+    # Whoever may still vote on the task must not read it.
+    is_over = plan.is_labeled and not plan.decision.wanted and not task.review.is_known
+    applies = not task.questions or task.questions[place].applies
+    return asked.assessment.consensus or "" if is_over and applies else ""
+
+
+def _cell(plan: TaskPlan, column: str, shown: object, place: int | None) -> str | float | None:
     """Return what a task should show in a column, or None if what it shows will do."""
-    flag, reason, seen = plan.decision.flag, plan.decision.reason, plan.task.assessment
-    review = plan.task.review
+    flag, reason, seen = (
+        plan.decision.flag,
+        plan.decision.reason and plan.state.why,
+        plan.task.assessment,
+    )
     if column == names.VOTES_COLUMN:  # It is advice for a task with no vote yet, and then stays.
         due = seen.predicted is not None and flag is None and shown != plan.recommended
         return plan.recommended if due else None
@@ -37,11 +54,8 @@ def _cell(plan: TaskPlan, column: str, shown: object) -> str | float | None:
     if column == names.CONFIDENCE_COLUMN:
         sure = two_places(seen.confidence or 0)
         return None if sure == (shown or 0) else sure
-    if column == names.CONSENSUS_COLUMN:  # Whoever may still vote on the task must not read it.
-        is_over = plan.is_labeled and not plan.decision.wanted and not review.is_known
-        text = seen.consensus or "" if is_over else ""
-    elif column == names.FINAL_COLUMN:
-        text = HIDDEN if review.final and review.is_known else review.final
+    if column.startswith((names.CONSENSUS_COLUMN, names.FINAL_COLUMN)):
+        text = _of_question(plan, column, place)
     elif column == names.REASON_COLUMN:
         text = f"{reason} {PROVISIONAL}" if reason and plan.provisional else str(reason or "")
     elif column == names.FOR_COLUMN:
@@ -52,12 +66,17 @@ def _cell(plan: TaskPlan, column: str, shown: object) -> str | float | None:
 
 
 def cells(
-    plans: Sequence[TaskPlan], tasks: Mapping[int, Task], column: str
+    plans: Sequence[TaskPlan], tasks: Mapping[int, Task], column: str, place: int | None = 0
 ) -> list[tuple[str | float, list[int]]]:
-    """Return the calls that bring a column up to date: a value, and the tasks that get it."""
+    """Return the calls that bring a column up to date: a value, and the tasks that get it.
+
+    `place` is that of the question which the column is about, if it is about one.
+    """
     groups: dict[str | float, list[int]] = defaultdict(list)
     for plan in plans:
-        if (value := _cell(plan, column, tasks[plan.task.id].columns.get(column))) is not None:
+        if (
+            value := _cell(plan, column, tasks[plan.task.id].columns.get(column), place)
+        ) is not None:
             groups[value].append(plan.task.id)
     if (
         column == names.FLAG_COLUMN

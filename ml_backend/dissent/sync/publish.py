@@ -30,11 +30,12 @@ def publish_column(
     plans: list[TaskPlan],
     tasks: dict[int, Task],
     column: str,
+    place: int | None = 0,
     *,
     urgent: bool = False,
 ) -> bool:
     """Write one column, with a call for each distinct value. `tasks` is kept up to date."""
-    calls = changes.cells(plans, tasks, column)
+    calls = changes.cells(plans, tasks, column, place)
     turn = context.paced(f"Writing {column}", calls, urgent=urgent)
     # After a restore, columns that the store does not know of were written by Dissent too.
     restored = stored.project.undo.restored is not None

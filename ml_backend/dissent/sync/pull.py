@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from operator import attrgetter
 from typing import NamedTuple
 
 from dissent.answers.annotations import worked_at
+from dissent.domain import Form
 from dissent.store import incidents, people
 from dissent.store.home import Home
 from dissent.store.records import Mirror, Project, User
@@ -41,7 +42,7 @@ def refresh_users(home: Home, studio: Studio) -> list[Member]:
 def pull(
     context: ProjectContext, project: Project, remote: StudioProject, *, check: bool
 ) -> Pulled:
-    """Pull users, tasks and the votes on the project's question. `check` compares every task."""
+    """Pull users, tasks and the votes on the project's form. `check` compares every task."""
     home, known = context.home, project.mirror
 
     def lacks_someone(members: list[Member]) -> bool:
@@ -52,18 +53,19 @@ def pull(
     if is_fresh := not members or lacks_someone(members):
         members = refresh_users(home, context.studio)
     began = context.studio.now()
-    mirror = Mirror(project.question, remote.overlap, remote.cohort_percentage, remote.skip_queue)
+    mirror = Mirror(project.form, remote.overlap, remote.cohort_percentage, remote.skip_queue)
     # Deleting a user clears the author of their annotations, and marks no task as changed.
     if someone_left := lacks_someone(members):
         what = "A user was deleted in Label Studio. Their annotations no longer count as votes."
         incidents.record(home, context.id, what)
-    if known.question not in (None, project.question):
+    if known.form and known.form.questions != project.questions:
         what = "The label config, or how it is read, changed. So every task was read again."
         incidents.record(home, context.id, what)
 
+    asked = {"question": project.question, "form": project.form}
     copier, checked_at = _Copier(context, StoredTasks(home, project), remote), began
     if project.pulled_until is None or known != mirror or someone_left:
-        home.update_project(context.id, question=project.question, pulled_until=None)
+        home.update_project(context.id, **asked, pulled_until=None)
         copier.keep_only(copier.copy(context.tasks.pages(), remote.tasks))
     else:
         copier.copy(context.tasks.pages(since=project.pulled_until - CLOCK_MARGIN))
@@ -72,6 +74,9 @@ def pull(
             copier.check()
         else:
             checked_at = project.checked_at
+    if (form := copier.fitting) != project.form:  # A task has more choices than any before.
+        grown = replace(project, form=form, question=form.questions[0], mirror=Mirror())
+        return pull(context, grown, remote, check=check)
     if not is_fresh and copier.tasks_by_others_than(members):
         # A newcomer must be listed now. Else, were they deleted soon, their votes would stay.
         members = refresh_users(home, context.studio)
@@ -79,20 +84,16 @@ def pull(
             return pull(context, project, remote, check=check)
         copier.copy(context.tasks.by_id(copier.tasks_by_others_than(members)))
     mirror = replace(mirror, members=sorted(member.id for member in members))
-    if known.question and known.question.prompt != project.question.prompt:
-        home.update_project(context.id, question=project.question)
-    home.update_project(
-        context.id, title=remote.title, mirror=mirror, pulled_until=began, checked_at=checked_at
-    )
+    times = {"pulled_until": began, "checked_at": checked_at}
+    home.update_project(context.id, title=remote.title, mirror=mirror, **asked, **times)
     return Pulled(members, copier.changed, copier.lost_tasks)
 
 
 class _Copier:
     def __init__(self, context: ProjectContext, stored: StoredTasks, remote: StudioProject) -> None:
         self._context, self.stored, self._remote = context, stored, remote
-        self._read = partial(
-            as_stored, skip_queue=remote.skip_queue, question=stored.project.question
-        )
+        self.fitting = stored.project.form
+        self._read = partial(as_stored, skip_queue=remote.skip_queue, form=self.fitting)
         self._authors: dict[int, list[int]] = {}
         self.changed: set[int] = set()
         self.lost_tasks = False
@@ -107,6 +108,8 @@ class _Copier:
         copied: set[int] = set()
         for page in pages:
             read = {task.id: self._read(task) for task in page}
+            if any(question.options for question in self.fitting.questions):
+                self.fitting = reduce(Form.fitting, (task.data for task in page), self.fitting)
             self._note_work(page)
             self._replace(list(read), read)
             copied.update(read)
@@ -127,9 +130,10 @@ class _Copier:
 
     def _replace(self, task_ids: list[int], read: dict[int, Read]) -> None:
         tasks = {task_id: each.task for task_id, each in read.items()}
-        votes = [vote for each in read.values() for vote in each.votes]
+        names = [question.control for question in self.stored.project.questions]
+        votes = {q: [vote for each in read.values() for vote in each.votes[q]] for q in names}
         data = {task_id: each.own_data for task_id, each in read.items() if each.own_data.data}
-        truths = {task_id: each.truth for task_id, each in read.items() if each.truth}
+        truths = {q: {i: x.truths[q] for i, x in read.items() if q in x.truths} for q in names}
         self.stored.replace_details(task_ids, data, truths)
         watched = self.stored.project.pulled_until is not None
         changed, lost = self.stored.replace(task_ids, tasks, votes, watched=watched)

@@ -3,20 +3,22 @@
 import time
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import partial
 
 from dissent import names
-from dissent.domain import Corpus
+from dissent.domain import Corpus, Form
+from dissent.domain.votes import annotations_of
+from dissent.label_config.form import read_form
 from dissent.planning.flags import Flag
 from dissent.planning.planner import Plan, make_plan
-from dissent.planning.snapshot import Snapshot
+from dissent.planning.snapshot import Snapshot, TaskState
 from dissent.planning.tally import Tally, tally_of
 from dissent.planning.task_plan import TaskPlan
 from dissent.store import incidents, keys, people
 from dissent.store.jobs import Kind
 from dissent.store.records import Task
-from dissent.store.tasks import StoredTasks
+from dissent.store.tasks import PerTask, StoredTasks
 from dissent.studio.client import Member
-from dissent.studio.label_config import read_question
 from dissent.studio.project import StudioProject
 from dissent.sync import changes, holds, rivals, snapshot, tabs
 from dissent.sync.context import ProjectContext
@@ -51,17 +53,17 @@ def run_pass(context: ProjectContext, *, thorough: bool = False, in_worker: bool
     if in_worker:
         context.throttle = Throttle.for_worker(before, time.time())
     remote, options = context.read_project(before), before.options
-    question = read_question(remote.label_config, before.question.control, options.level)
-    question, lock_counts = options.applied_to(question), context.tasks.locks()
-    looked_at = context.studio.now()
-    pulled = pull(context, replace(before, question=question), remote, check=thorough)
-
+    form = read_form(remote.label_config, options, Form(before.questions))
+    lock_counts, looked_at = context.tasks.locks(), context.studio.now()
+    asking = replace(before, form=form, question=form.questions[0])
+    pulled = pull(context, asking, remote, check=thorough)
     work = ModelWork(home, context.id, retry=thorough)
     # Only a request for training from before this pull is served by it.
     project = replace(home.project(context.id), training_asked=before.training_asked)
-    stored, serving = StoredTasks(home, project), registry.serving(home, project)
-    if serving.problem:
-        incidents.record(home, context.id, serving.problem)
+    stored, servings = StoredTasks(home, project), registry.servings(home, project)
+    for problem in filter(None, (each.problem for each in servings)):
+        incidents.record(home, context.id, problem)
+
     dealt_at, team = time.time(), Team.of(stored, looked_at)
     roster, review = team.roster, team.digest()
     locks = holds.track(stored, lock_counts, looked_at)
@@ -73,31 +75,27 @@ def run_pass(context: ProjectContext, *, thorough: bool = False, in_worker: bool
     voted = bool(before.pulled_until) and project.vote_changes > before.vote_changes
     changed = {*pulled.changed, *stored.overrides.read(), *locks, *team.in_use}
     part = context.throttle.part(project, roster, changed, voted=voted, review=review)
-    part = part if serving.model else None
-    corpus = stored.corpus(task_ids := part.tasks if part else None)
-    served = profiles.served(home, project, serving, corpus)
+    part = part if any(each.model for each in servings) else None
+    corpora = stored.corpora(task_ids := part.tasks if part else None)
+    served = profiles.served_each(home, project, servings, corpora)
     if part:
         context.throttle = Throttle(project.sync.turn + 1)
     else:
-        work.train_if_due(project, corpus, serving)
-    assessed = snapshot.assessments(stored, corpus, served, roster, task_ids)
-    reads_text = serving.model is not None and serving.model.card.signal
-    unread = sum(each.predicted is None for each in assessed.values()) * reads_text
-    if not part:
-        work.catch_up(unread, stale_profiles=served.stale)
+        work.train_if_due(project, corpora, servings)
 
-    tasks, model = stored.tasks.read(task_ids), served.project_model
-    awaiting_model = serving.model is None and Kind.TRAIN in work.busy
+    assessed = snapshot.assess_all(stored, corpora, served, roster, task_ids)
+    if not part:
+        unread, unreadable = work.catch_up(project, assessed, any(each.stale for each in served))
+    awaiting_model = Kind.TRAIN in work.busy and work.lacks_a_model(corpora, servings)
+    tasks = stored.tasks.read(task_ids)
     seen = replace(
-        snapshot.take_snapshot(
-            stored, tasks, assessed, corpus, model, roster, locks, part, team.reviews
-        ),
+        snapshot.take_snapshot(stored, tasks, assessed, roster, locks, part, team.reviews),
         workers=team.workers,
         awaiting_model=awaiting_model,
         awaiting_scores=bool(part) or awaiting_model or Kind.ENCODE in work.busy,
     )
     plan = make_plan(seen)
-    snapshot.remember(stored, plan)
+    snapshot.remember(stored, plan, task_ids)
 
     context.throttle = context.throttle.with_queue(stored.tasks.count(is_labeled=False), roster)
     writer = _Writer(context, stored, remote, ranking, plan.tasks, tasks)
@@ -105,18 +103,19 @@ def run_pass(context: ProjectContext, *, thorough: bool = False, in_worker: bool
     arrived = {user for user, key in links if (key.used_at or 0) > project.sync.dealt_at}
     finished = writer.urgent(pulled.members, arrived, every_tab=thorough or pulled.lost_tasks)
     if not part:
-        finished &= writer.scores(names.version_name(serving.version), Kind.ENCODE in work.busy)
+        version = names.version_name(max(each.version for each in servings))
+        finished &= writer.scores(version, Kind.ENCODE in work.busy)
     finished = writer.the_rest() and finished and not plan.deferred and not part
 
     state = replace(project.sync, looked_at=looked_at, locks_hidden=lock_counts is None)
     state = replace(state, label=writer.label, up_to_date=finished and not work.busy)
     if part:
-        flags = {flag: stored.states.count(flag=flag) for flag in Flag}
-        tally = replace(project.tally, flags=flags, bought=plan.bought, open=plan.open)
+        tally = replace(_flags_counted(stored), bought=plan.bought, open=plan.open)
     else:
-        tally = _sum_up(team, plan, seen, corpus, tasks, looked_at)
+        tally = _sum_up(team, plan, seen, corpora, tasks, looked_at)
         part = next_part(plan, seen, review)
-        state = replace(state, planned=True, unread=unread, basis=served.basis)
+        basis = " ".join(each.basis for each in served)
+        state = replace(state, planned=True, unread=unread, unreadable=unreadable, basis=basis)
     if context.throttle.allows("drafts"):
         state = replace(state, drafts=context.tasks.count_with_drafts())
     state = state if plan.deferred else replace(state, dealt_at=dealt_at)
@@ -126,17 +125,29 @@ def run_pass(context: ProjectContext, *, thorough: bool = False, in_worker: bool
     return finished or state.put_off
 
 
+def _flags_counted(stored: StoredTasks) -> Tally:
+    """Return the last tally, with the flags as they are stored now."""
+
+    def counted(states: PerTask[TaskState]) -> dict[Flag, int]:
+        return {flag: states.count(flag=flag) for flag in Flag}
+
+    several = stored.each() if stored.project.has_several else []
+    each = {own.project.question.control: counted(own.states) for own in several}
+    return replace(stored.project.tally, flags=counted(stored.task_states), question_flags=each)
+
+
 def _sum_up(
     team: Team,
     plan: Plan,
     seen: Snapshot,
-    corpus: Corpus,
+    corpora: list[Corpus],
     tasks: dict[int, Task],
     now: float,
 ) -> Tally:
     """Tally a plan of every task, and note whom the last tasks wait for."""
-    unknown = [Counter(task.unknown_labels) for task in tasks.values() if task.unknown_labels]
-    tally = tally_of(plan, seen, corpus.votes, sum(unknown, Counter()))
+    unknown = [Counter(each) for task in tasks.values() for each in task.unknown_labels.values()]
+    votes = annotations_of([corpus.votes for corpus in corpora])
+    tally = tally_of(plan, seen, votes, sum(unknown, Counter()))
     near_the_end = all(p.is_labeled or p.task.places.taken for p in plan.tasks)
     awaited = {person: near_the_end and left > 0 for person, left in tally.open_to.items()}
     people.note_awaited(team.stored.home, team.stored.project.id, awaited, now)
@@ -161,7 +172,21 @@ class _Writer:
         self.label = shown if names.is_ours(shown) else project.sync.label
 
     def _column(self, column: str, plans: list[TaskPlan], *, urgent: bool = True) -> bool:
-        return publish_column(self.context, self.stored, plans, self.tasks, column, urgent=urgent)
+        write = partial(publish_column, self.context, self.stored, plans, self.tasks, urgent=urgent)
+        return all(write(*each) for each in self._columns(column))
+
+    def _columns(self, column: str) -> list[tuple[str, int | None]]:
+        """Return a column, or one for each question and for any that is no longer asked."""
+        if column not in (names.CONSENSUS_COLUMN, names.FINAL_COLUMN):
+            return [(column, 0)]
+        controls = [question.control for question in self.stored.project.questions]
+        found = {name: i for i, name in enumerate(names.question_columns(column, controls))}
+        written = {name for task in self.tasks.values() for name in task.columns}
+        return [
+            (name, found.get(name))
+            for name in sorted({*found, *written})
+            if name.startswith(column)
+        ]
 
     def urgent(self, members: list[Member], arrived: set[int], *, every_tab: bool) -> bool:
         """Write flags, reopen and close tasks, and address those that are meant for someone.
@@ -212,5 +237,6 @@ class _Writer:
             if self.context.throttle.allows(chore):
                 finished &= self._column(column, self.plans, urgent=False)
             elif finished:
-                finished = not changes.cells(self.plans, self.tasks, column)
+                due = (changes.cells(self.plans, self.tasks, *x) for x in self._columns(column))
+                finished = not any(due)
         return finished

@@ -11,7 +11,8 @@ from dissent.planning.flags import RULED, Reason
 from dissent.planning.snapshot import Review, Workers
 from dissent.store import keys, people, review
 from dissent.store.records import Task
-from dissent.store.review_records import READABLE, Check, Decision, KnownAnswer
+from dissent.store.review import Known
+from dissent.store.review_records import READABLE, Check
 from dissent.store.tasks import StoredTasks
 from dissent.sync import checks
 from dissent.text import count
@@ -21,20 +22,33 @@ AT_WORK_SECONDS, DAY_SECONDS, WEEK_SECONDS = 300, 12 * 3600, 7 * 86400
 NAMED_TASKS = 5
 
 
-def reviews(
-    stored: StoredTasks, known: Mapping[int, KnownAnswer], in_use: Mapping[int, Check]
-) -> dict[int, Review]:
-    """Return what the planner must know of the tasks that have more than votes."""
-    finals, aside = review.final_labels(stored), Counter(i for i, _ in stored.not_votes())
+def reviews(stored: StoredTasks, known: Known, in_use: Mapping[int, Check]) -> dict[int, Review]:
+    """Return what the planner must know of the tasks that have more than votes.
 
-    def of(i: int, final: Decision | None) -> Review:
-        is_secret = i in in_use or (i in known and known[i].origin not in READABLE)
-        closed, words = Reason.ANSWERED if i in in_use else None, ""
+    One with several questions is closed once each is decided, or any is dropped.
+    """
+    finals = {each.project.question.control: review.final_labels(each) for each in stored.each()}
+    aside = Counter(i for i, _ in stored.not_votes())
+
+    def of_question(i: int, control: str) -> Review:
+        final, answer = finals[control].get(i), known[control].get(i)
+        is_secret = bool(answer and (i in in_use or answer.origin not in READABLE))
+        closed, words = Reason.ANSWERED if answer and i in in_use else None, ""
         if final and final.ruling:
             closed, words = RULED[final.ruling], final.label or f"({final.ruling})"
         return Review(closed, words, is_secret, i in in_use, aside[i])
 
-    return {i: of(i, finals.get(i)) for i in {*finals, *aside, *known}}
+    def of(i: int) -> Review:
+        each = {control: of_question(i, control) for control in finals}
+        if len(each) == 1:
+            return each.popitem()[1]
+        ruled = [x.closed for x in each.values()]
+        closed = Reason.DROPPED if Reason.DROPPED in ruled else ruled[0] if all(ruled) else None
+        closed = closed or (Reason.ANSWERED if i in in_use else None)
+        is_secret = any(x.is_known for x in each.values())
+        return Review(closed, "", is_secret, i in in_use, aside[i], each)
+
+    return {i: of(i) for i in set(aside).union(*finals.values(), *known.values())}
 
 
 @dataclass(frozen=True)
@@ -56,7 +70,7 @@ class Team:
     @classmethod
     def of(cls, stored: StoredTasks, now: float) -> "Team":
         """Look at a project after a pull, by Label Studio's clock, and judge its newcomers."""
-        home, project, known = stored.home, stored.project, review.known_answers(stored)
+        home, project, known = stored.home, stored.project, review.known_by_question(stored)
         in_use = checks.follow(stored, known, now)
         left = checks.qualify(stored, known, in_use)
         roster, local = people.roster_of(home, project, now), time.time()
@@ -106,7 +120,8 @@ class Team:
                         "up places and budget. Ask them to stop, or remove them in Label Studio."
                     )
             elif person.choice is Membership.QUALIFYING and not person.removed:
-                answered = {each.task_id for each in self.stored.answers(people=[person.id])}
+                theirs = (each.answers(people=[person.id]) for each in self.stored.each())
+                answered = {vote.task_id for each in theirs for vote in each}
                 if votes := len(answered - self.in_use.keys()):
                     yield (
                         f"{name} has cast {count(votes, 'vote')} without qualifying. Send them "

@@ -100,6 +100,9 @@ def evaluate(
     test = scoring_tasks(data.corpus, data.test)
     seen = without_texts_of(data.corpus, test)
     unseen = data.corpus.of_tasks(test & (data.corpus.votes.per_task() > 1))
+    if embedder.encoding.media:
+        embedder.fill(unseen.texts, progress)
+        unseen = unseen.of_tasks(embedder.is_cached(unseen.texts))
     sample, tuned = Sample(unseen.votes, text_keys(unseen.texts), None), embedder.tuned_on()
     if np.isin(sample.keys, tuned).any():
         raise DissentError("The encoder was fine-tuned on some of the test texts. Use another.")
@@ -142,7 +145,7 @@ class VoteTrainer:
         if self.method.recipe is Recipe.FINETUNE:
             seen = without_texts_of(self.data.corpus, test)
             encoder = str(tune_encoder(self.home, seen, encoder, self.method.limits, progress))
-        return Embedder(self.home, encoder)
+        return Embedder(self.home, encoder, self.data.corpus.media, self.data.origin)
 
     def train(self, progress: Progress = silent) -> VotePredictor:
         embedder, smallest = (

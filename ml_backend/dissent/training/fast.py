@@ -17,6 +17,7 @@ from dissent.domain import (
 from dissent.errors import TooFewVotesError
 from dissent.planning.audit import Audit, is_complete
 from dissent.progress import Progress, silent
+from dissent.vote_model.by_label import fit_labels
 from dissent.vote_model.fitting import fit_with_text, fit_without_text
 from dissent.vote_model.model import VoteModel
 from dissent.vote_model.panels import without_votes
@@ -56,6 +57,11 @@ class Adaptive:
     shown: bool = True
 
 
+def can_train(corpus: Corpus) -> bool:
+    """Say whether enough tasks have a vote."""
+    return bool((corpus.votes.per_task() > 0).sum() >= MIN_TASKS)
+
+
 def train(
     corpus: Corpus,
     embedder: ContentEncoder,
@@ -83,7 +89,12 @@ def train(
     size = adaptive.panel if adaptive else usual_panel(votes)
     keys, tuned = text_keys(corpus.texts), embedder.tuned_on()
     held = held_out(keys)
-    n_held, n_rest = len(np.unique(keys[held])), len(np.unique(keys[~held]))
+    reads_text &= bool(corpus.fields) and not embedder.encoding.reads_nothing
+    read = np.ones(len(keys), dtype=bool)
+    if reads_text and embedder.encoding.media:  # Some files may turn out to be unreadable.
+        embedder.fill(corpus.texts, progress)
+        read = embedder.is_cached(corpus.texts)
+    n_held, n_rest = len(np.unique(keys[held & read])), len(np.unique(keys[~held & read]))
     scores = HeldOut(n_held, int(held[votes.task].sum()), Estimate())
 
     if not reads_text or min(n_held, n_rest) < MIN_JUDGING_TEXTS:
@@ -104,7 +115,7 @@ def train(
         )
 
     progress("Fitting on all votes", 0, 0)
-    signal, left_out = judged is not None and judged.head is not None, None
+    signal, left_out, signals = judged is not None and judged.head is not None, None, None
     if plain and signal:
         model, signals = _with_text(sample, plain, judged)
         predictor = corrected_predictor(model, signals, votes, size, sample.fresh)
@@ -128,8 +139,13 @@ def train(
         votes=len(votes),
         signal=signal,
         held_out=scores,
+        media=embedder.encoding.media,
+        image_encoder=embedder.encoding.image_encoder,
+        audio_encoder=embedder.encoding.audio_encoder,
     )
-    return TrainedModel(card, predictor, judged or predictor.model, left_out if adaptive else None)
+    by_label = fit_labels(votes, predictor.model, signals) if corpus.scale.multiple else {}
+    left_out = left_out if adaptive else None
+    return TrainedModel(card, predictor, judged or predictor.model, left_out, by_label=by_label)
 
 
 def _with_text(

@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from dissent.choices import TrainLimits
-from dissent.domain import Corpus, summing_matrix
+from dissent.domain import Corpus, Medium, summing_matrix
 from dissent.domain.content import HELD_OUT_ONE_IN, held_out, text_keys
+from dissent.domain.encoding import texts_of
 from dissent.encoders.naming import (
     TUNED_ON,
     TUNING,
@@ -19,7 +20,7 @@ from dissent.encoders.naming import (
     tuned_on,
     tuning_of,
 )
-from dissent.errors import TooFewVotesError
+from dissent.errors import DissentError, TooFewVotesError
 from dissent.files.output import replacing
 from dissent.progress import Progress
 from dissent.store.home import Home
@@ -52,6 +53,8 @@ def tune_encoder(
 
     Called again with the same votes and effort, it goes on from where it was paused or killed.
     """
+    if corpus.media and Medium.TEXT not in corpus.media:
+        raise DissentError("Fine-tuning trains the text encoder, and these tasks hold no text.")
     corpus = corpus.of_tasks(corpus.votes.per_task() > 0)
     if (voted := len(corpus.texts)) < MIN_TASKS:
         raise TooFewVotesError(
@@ -75,7 +78,7 @@ def tune_encoder(
         plain = fit_without_text(votes, corpus.scale.classes(votes.value))
         brought = summing_matrix(votes.task, votes.n_tasks) @ plain.effects[votes.annotator]
         data = TrainData(
-            list(map(parts_of, corpus.texts)),
+            [parts_of(texts_of(task, corpus.media)) for task in corpus.texts],
             votes.counts(plain.classes).astype(float),
             brought / votes.per_task()[:, None],
             stopping,

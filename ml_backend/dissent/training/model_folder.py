@@ -1,7 +1,8 @@
 """Model folders: `model.json` for the card, `weights.safetensors` for the numbers. No pickle.
 
 Format 2 added how the encoder is run, profiles, models of rates, and an `encoder` folder for a
-network that was trained too. Whatever format 1 lacks has a default that keeps its meaning.
+network that was trained too. Format 3 added other media than text, and a model for each label of a
+multi-select. Whatever an earlier format lacks has a default that keeps its meaning.
 """
 
 import hashlib
@@ -10,7 +11,7 @@ import os
 import shutil
 from collections.abc import Callable
 from dataclasses import asdict, fields
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,12 +24,13 @@ from dissent.choices import Recipe
 from dissent.domain import Classes
 from dissent.errors import DissentError
 from dissent.files.output import replacing
+from dissent.vote_model.by_label import TICKED
 from dissent.vote_model.groups import ProfileModel
 from dissent.vote_model.model import TextHead, VoteModel
 from dissent.vote_model.predictor import Predictor
 from dissent.vote_model.trained import Card, LeftOut, TrainedModel
 
-FORMAT = 2
+FORMAT = 3
 CARD, WEIGHTS, ENCODER = "model.json", "weights.safetensors", "encoder"
 _ARRAYS = {name: name for name in ("base", "effects", "activity", "habits")}
 _ARRAYS |= {"task_effects": "leanings", "guess_rates": "lapses"}
@@ -80,6 +82,7 @@ def _encoder_in(described: Parts) -> tuple[Parts, str]:
 def save_trained(model: TrainedModel, folder: Path, *, portable: bool = True) -> None:
     """Write a model of votes."""
     twins = {"serving": model.predictor.model, "judged": model.judged}
+    twins |= {f"label {place}": each for place, each in enumerate(model.by_label.values())}
     arrays: Parts = {"stack": model.predictor.stack}
     if model.left_out:
         arrays |= {f"left_out.{part}": values for part, values in vars(model.left_out).items()}
@@ -92,7 +95,8 @@ def save_trained(model: TrainedModel, folder: Path, *, portable: bool = True) ->
     described = {
         **asdict(model.card),
         "classes": asdict(model.judged.classes),
-        "annotators": {name: twin.annotators for name, twin in twins.items()},
+        "annotators": {name: twins[name].annotators for name in ("serving", "judged")},
+        "by_label": list(model.by_label),
     }
     write_folder(folder, described, arrays, portable=portable)
 
@@ -127,16 +131,25 @@ def load_trained(folder: Path) -> TrainedModel:
 def trained_model(described: Parts, arrays: Parts) -> TrainedModel:
     """Build a model of votes."""
     card = _reader(Card).validate_python(described)
-    serving, judged = (_vote_model(name, described, arrays) for name in ("serving", "judged"))
+    classes, people = (
+        _reader(Classes).validate_python(described["classes"]),
+        described["annotators"],
+    )
+    read = partial(_vote_model, described, arrays)
+    serving, judged = (read(name, classes, people[name]) for name in ("serving", "judged"))
+    labels = enumerate(described.get("by_label", ()))
+    by_label = {label: read(f"label {i}", TICKED, people["serving"]) for i, label in labels}
     left_out = None
     if "left_out.keys" in arrays:
         left_out = LeftOut(arrays["left_out.keys"], arrays["left_out.signals"])
     by_profile = unpack(arrays["by_profile"].tobytes()) if "by_profile" in arrays else None
     predictor = Predictor(serving, card.panel, arrays["stack"])
-    return TrainedModel(card, predictor, judged, left_out, by_profile)
+    return TrainedModel(card, predictor, judged, left_out, by_profile, by_label)
 
 
-def _vote_model(name: str, described: Parts, arrays: Parts) -> VoteModel:
+def _vote_model(
+    described: Parts, arrays: Parts, name: str, classes: Classes, people: list[str]
+) -> VoteModel:
     head, effects = None, arrays[f"{name}.effects"]
     if described["format"] == 1:  # The earliest had no guessing.
         never = np.zeros(len(effects)), np.full(effects.shape, 1 / effects.shape[1])
@@ -144,8 +157,8 @@ def _vote_model(name: str, described: Parts, arrays: Parts) -> VoteModel:
     if described["signal"]:
         head = TextHead(**{part: arrays[f"{name}.head.{part}"] for part in _HEAD_ARRAYS})
     return VoteModel(
-        classes=_reader(Classes).validate_python(described["classes"]),
-        annotators=tuple(described["annotators"][name]),
+        classes=classes,
+        annotators=tuple(people),
         head=head,
         **{part: arrays[f"{name}.{kept}"] for part, kept in _ARRAYS.items()},
     )

@@ -1,5 +1,6 @@
 """Keeping what profiles add to a live project's model in step with the profiles and the model."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -61,7 +62,7 @@ def served(home: Home, project: Project, serving: Serving, corpus: Corpus) -> Se
     fit = stored.profile_fit(home, project)
     fit = fit if fit and fit.suits == _suits(trained) else None
     basis, by_profile = _basis(serving, profiles), unpack(fit.model) if fit else None
-    embedder = Embedder(home, trained.card.encoding)
+    embedder = Embedder.of(home, project, trained.card.encoding)
     matters = fit and by_profile and by_profile.groups
     return Served(
         ProjectModel(classes, trained, embedder, profiles, by_profile, observed=seen),
@@ -71,13 +72,24 @@ def served(home: Home, project: Project, serving: Serving, corpus: Corpus) -> Se
     )
 
 
+def served_each(
+    home: Home, project: Project, servings: Sequence[Serving], corpora: Sequence[Corpus]
+) -> list[Served]:
+    """Return `served` for each question."""
+    return [served(home, *each) for each in zip(project.each(), servings, corpora, strict=True)]
+
+
 def refit_profiles(home: Home, project_id: int) -> None:
-    """Test and fit the profiles with the serving model, unless one changes meanwhile."""
-    project = home.project(project_id)
+    """Test and fit the profiles with each serving model, unless one changes meanwhile."""
+    for project in home.project(project_id).each():
+        _refit(home, project)
+
+
+def _refit(home: Home, project: Project) -> None:
     serving, profiles = registry.serving(home, project), stored.load_profiles(home)
     if serving.model is None:
         return
-    embedder = Embedder(home, serving.model.card.encoding)
+    embedder = Embedder.of(home, project, serving.model.card.encoding)
     model, findings = learn_profiles(
         serving.model, StoredTasks(home, project).corpus(), embedder, profiles
     )
@@ -86,11 +98,11 @@ def refit_profiles(home: Home, project_id: int) -> None:
     stored.save_derived(home, project, fit, profiles)
 
 
-def current_findings(home: Home, project_id: int) -> list[Finding]:
+def current_findings(home: Home, project_id: int, question: str | None = None) -> list[Finding]:
     """Return what the profiles add to a project's serving model, refitting them if that is due."""
 
     def look() -> Served:
-        project = home.project(project_id)
+        project = home.project(project_id, question)
         return served(
             home, project, registry.serving(home, project), StoredTasks(home, project).corpus()
         )

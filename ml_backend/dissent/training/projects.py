@@ -1,50 +1,58 @@
-"""Retraining a live project, and encoding its texts."""
+"""Retraining a live project, and encoding its content."""
 
+from dataclasses import replace
 from functools import partial
+from itertools import compress
 
+from dissent.domain.votes import annotations_of
 from dissent.encoders.naming import encoder_name, tuning_of
 from dissent.progress import Progress, silent
 from dissent.store.home import Home
-from dissent.store.models import versions
+from dissent.store.models import serve, versions
 from dissent.store.people import people_of
-from dissent.store.records import ModelVersion
+from dissent.store.records import ModelVersion, Project
 from dissent.store.tasks import StoredTasks
 from dissent.training import fast, pruning, registry
 from dissent.training.embeddings import Embedder
 from dissent.training.promotion import train_next
 from dissent.training.registry import Serving
+from dissent.vote_model.trained import TrainedModel
 
 
 def retrain(
     home: Home, project_id: int, progress: Progress = silent, encoder: str | None = None
-) -> ModelVersion:
-    """Train on the stored votes, save the model, and promote it if it earns that.
+) -> list[ModelVersion]:
+    """Train each question that has enough votes, and promote the models that earn that.
 
-    Unless an encoder is given, it builds on the serving model's, if that was fine-tuned.
+    Unless an encoder is given, it builds on a serving model's, if that was fine-tuned.
     """
     project = home.project(project_id)
-    corpus = StoredTasks(home, project).corpus()
-    serving = registry.serving(home, project)
-    adaptive = fast.Adaptive(project.most_votes, StoredTasks(home, project).audit())
-    if encoder is None and serving.model:
-        built_on = tuning_of(serving.model.card.encoder).get("base")
-        encoder = (
-            serving.model.card.encoder if built_on == encoder_name(home.settings.encoder) else None
-        )
-    embedders = Embedder(home, encoder), partial(Embedder, home)
-    rival = Serving() if _learnt_from_others(home, project_id, serving) else serving
-    candidate, promote, why = train_next(corpus, rival, *embedders, adaptive, progress)
-    now = home.project(project_id)
-    serving = registry.serving(home, now)
-    if now.options.hold_model and serving.model and serving.model.card.panel == adaptive.panel:
-        promote, why = False, f"v{serving.version} is held"
-    run = registry.add(home, project, candidate, promote, why)
-    changes = {"trained_changes": project.vote_changes}
-    if serving.problem and not promote:  # The stand-in has won, so no retrain is due for that.
-        changes["serving_version"] = serving.version
-    home.update_project(project_id, **changes)
+    stored, servings = StoredTasks(home, project), registry.servings(home, project)
+    adaptive = fast.Adaptive(project.most_votes, stored.audit())
+    base, used = (
+        encoder_name(home.settings.encoder),
+        (x.model.card.encoder for x in servings if x.model),
+    )
+    encoder = encoder or next((name for name in used if tuning_of(name).get("base") == base), None)
+    embedders = Embedder.of(home, project, encoder), partial(Embedder.of, home, project)
+    questions, runs = list(zip(project.each(), stored.corpora(), servings, strict=True)), []
+    for asking, corpus, serving in [x for x in questions if fast.can_train(x[1])] or questions[:1]:
+        rival = Serving() if _learnt_from_others(home, project_id, serving) else serving
+        runs.append(_keep(home, asking, *train_next(corpus, rival, *embedders, adaptive, progress)))
+    home.update_project(project_id, trained_changes=project.vote_changes)
     pruning.tidy(home, project_id)
-    return run
+    return runs
+
+
+def _keep(home: Home, project: Project, new: TrainedModel, promote: bool, why: str) -> ModelVersion:
+    """Store a question's new model. The manager may have held another while it was trained."""
+    now = replace(home.project(project.id), question=project.question)
+    serving = registry.serving(home, now)
+    if now.options.hold_model and serving.model and serving.model.card.panel == new.card.panel:
+        promote, why = False, f"v{serving.version} is held"
+    if serving.problem and not promote:  # The stand-in has won, so no retrain is due for that.
+        serve(home, project, serving.version)
+    return registry.add(home, project, new, promote, why)
 
 
 def _learnt_from_others(home: Home, project_id: int, serving: Serving) -> bool:
@@ -57,12 +65,19 @@ def _learnt_from_others(home: Home, project_id: int, serving: Serving) -> bool:
 def encode_tasks(home: Home, project_id: int, progress: Progress, deadline: float) -> bool:
     """Encode until a Unix time, and say whether all is done. Other workers may share the work.
 
-    Before there is a model, the texts are the voted ones, which its training waits for.
+    Until a model reads the content, only training needs any: that of the voted tasks.
     """
     project = home.project(project_id)
-    model, corpus = registry.serving(home, project).model, StoredTasks(home, project).corpus()
-    if model is None:
-        voted = corpus.of_tasks(corpus.votes.per_task() > 0)
-        return Embedder(home).fill(voted.texts, progress, deadline)
-    embedder = Embedder(home, model.card.encoding)
-    return not model.card.signal or embedder.fill(corpus.texts, progress, deadline)
+    corpora = StoredTasks(home, project).corpora()
+    texts, usual = corpora[0].texts, Embedder.of(home, project)
+    cards = [each.model.card for each in registry.servings(home, project) if each.model]
+    reading = {card.encoding for card in cards if card.signal}
+    failed = usual.failures(texts)
+    voted = annotations_of([corpus.votes for corpus in corpora]).per_task() > 0
+    needed = [*(texts[task] for task in failed), *compress(texts, voted & (not cards))]
+    is_done = usual.fill(needed, progress, deadline) and all(
+        Embedder.of(home, project, encoding).fill(texts, progress, deadline) for encoding in reading
+    )
+    if any(voted[task] for task in failed.keys() - usual.failures(texts).keys()):
+        home.update_project(project_id, training_asked=True)  # It had to do without those.
+    return is_done

@@ -21,11 +21,15 @@ SPARED_SECONDS = 86400
 
 
 def prune_versions(home: Home, project_id: int, keep: int) -> int:
-    """Delete all but the newest versions, the serving one and its stand-in. Return how many."""
-    project, runs = home.find_project(project_id), versions(home, project_id)
-    serving = project.serving_version or 0 if project else 0
-    kept = {serving, *registry.promoted_before(home, project_id, serving)[:1]}
-    old = [run.version for run in runs[:-keep] if run.version not in kept]
+    """Keep each question's newest versions, serving one and stand-in. Return how many went."""
+    project, old = home.find_project(project_id), []
+    for question in {run.question for run in versions(home, project_id)}:
+        runs, serving = (
+            versions(home, project_id, question),
+            project and project.serving.get(question),
+        )
+        earlier = [run.version for run in runs if run.promoted and run.version < (serving or 0)]
+        old += [run.version for run in runs[:-keep] if run.version not in (serving, *earlier[-1:])]
     delete_versions(home, project_id, old)
     for version in old:
         shutil.rmtree(registry.folder(home, project_id, version), ignore_errors=True)
@@ -62,11 +66,12 @@ def prune_encoders(home: Home) -> int:
 
 def prune_embeddings(home: Home) -> int:
     """Keep only the embeddings of projects' texts by encoders in use. Return how many went."""
-    cache, projects = EmbeddingCache(home), home.readable_projects()
-    stored, fields = cache.keys(), (StoredTasks(home, p).tasks.field("texts") for p in projects)
-    texts = [tuple(each) for of_project in fields for each in of_project.values()]
-    for encoding in (None, *_encodings_in_use(home)):
-        stored -= Embedder(home, encoding).keys(texts).keys()
+    cache, encodings = EmbeddingCache(home), _encodings_in_use(home)
+    stored = cache.keys() | cache.failures().keys()
+    for project in home.readable_projects():
+        texts = list(map(tuple, StoredTasks(home, project).tasks.field("texts").values()))
+        for encoding in (None, *(x for x in encodings if x.media == project.question.media)):
+            stored -= Embedder.of(home, project, encoding).keys(texts).keys()
     cache.delete(stored)
     return len(stored)
 

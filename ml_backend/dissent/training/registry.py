@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dissent.errors import DissentError
 from dissent.store.home import Home
-from dissent.store.models import add_version, versions
+from dissent.store.models import add_version, serve, versions
 from dissent.store.records import ModelVersion, Project
 from dissent.training.model_folder import load_trained, save_trained
 from dissent.vote_model.trained import TrainedModel
@@ -32,17 +32,18 @@ def _load(home: Home, project: Project, version: int) -> TrainedModel:
     run = next((run for run in versions(home, project.id) if run.version == version), None)
     if run and run.question != question.control:
         raise DissentError(f"Model v{version} was trained for the control {run.question!r}.")
-    if (model.card.scale, model.card.fields) != (question.scale, question.fields):
-        raise DissentError(f"Model v{version} was trained for other labels or other text fields.")
+    card = model.card
+    if (card.scale, card.fields, card.media) != (question.scale, question.fields, question.media):
+        raise DissentError(f"Model v{version} was trained for other labels or other content.")
     return model
 
 
 def serving(home: Home, project: Project) -> Serving:
-    """Return the serving model. If it cannot be used, the last promoted one that can stands in."""
+    """Return the model of the question in view, or else the last promoted one that can be used."""
     chosen, problem = project.serving_version, None
     if chosen is None:
         return Serving()
-    for version in [chosen, *promoted_before(home, project.id, chosen)]:
+    for version in [chosen, *promoted_before(home, project, chosen)]:
         try:
             return Serving(version, _load(home, project, version), problem)
         except DissentError as error:
@@ -50,9 +51,14 @@ def serving(home: Home, project: Project) -> Serving:
     return Serving(problem=problem)
 
 
-def promoted_before(home: Home, project_id: int, version: int) -> list[int]:
-    """Return the versions that were promoted before one, the latest first."""
-    runs = reversed(versions(home, project_id))
+def servings(home: Home, project: Project) -> list[Serving]:
+    """Return `serving` for each question."""
+    return [serving(home, each) for each in project.each()]
+
+
+def promoted_before(home: Home, project: Project, version: int) -> list[int]:
+    """Return the question's versions that were promoted before one, the latest first."""
+    runs = reversed(versions(home, project.id, project.question.control))
     return [run.version for run in runs if run.promoted and run.version < version]
 
 
@@ -69,19 +75,28 @@ def add(home: Home, project: Project, model: TrainedModel, promote: bool, why: s
 
 
 def roll_back(
-    home: Home, project_id: int, version: int | None = None, *, hold: bool = False
+    home: Home,
+    project_id: int,
+    version: int | None = None,
+    *,
+    hold: bool = False,
+    question: str | None = None,
 ) -> int:
     """Serve the given version, or else the one promoted before the serving one, and return it.
 
-    With `hold`, no later one takes over until it is released.
+    With `hold`, no later one takes over until it is released. A version serves the question
+    that it was trained for.
     """
-    project = home.project(project_id)
+    project = home.project(project_id, question)
+    trained_for = {run.version: run.question for run in versions(home, project_id)}
+    asked = {each.question.control: each for each in project.each()}
+    project = asked.get(trained_for.get(version or 0, ""), project)
     if version is None:
-        earlier = promoted_before(home, project_id, serving(home, project).version)
+        earlier = promoted_before(home, project, serving(home, project).version)
         if not earlier:
             raise DissentError(f"Project {project_id} has no earlier model to go back to.")
         version = earlier[0]
-    known = [run.version for run in versions(home, project_id)]
+    known = list(trained_for)
     if version not in known:
         has = f"It has: {', '.join(map(str, known))}." if known else "It has no model yet."
         raise DissentError(f"Project {project_id} has no model v{version}. {has}")
@@ -91,5 +106,6 @@ def roll_back(
             f"{project.most_votes}, so a retrain would replace it at once."
         )
     options = replace(project.options, hold_model=hold)
-    home.update_project(project_id, serving_version=version, options=options)
+    home.update_project(project_id, options=options)
+    serve(home, project, version)
     return version

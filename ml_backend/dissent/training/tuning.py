@@ -51,7 +51,7 @@ def finetune_project(home: Home, project_id: int, progress: Progress) -> bool:
     if tuned is None:
         return False
     # Encoding comes first, as ordinary retrains wait while the lock is held.
-    embedder = Embedder(home, str(tuned))
+    embedder = Embedder.of(home, project, str(tuned))
     if not embedder.fill(corpus.texts, progress, pause_at):
         return False
     with home.lock(jobs.lock_name(jobs.Kind.TRAIN, project_id)):

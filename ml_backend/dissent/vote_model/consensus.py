@@ -30,6 +30,7 @@ class Consensus:
         confidence: The chance that it is their most common answer.
         support: How many of the task's votes it has.
         shares: Tasks by classes: how their votes are expected to be divided.
+        ticked: Of a multi-select that is modelled label by label, the share who would tick each.
     """
 
     chosen: Ints
@@ -38,6 +39,7 @@ class Consensus:
     support: Ints
     shares: Floats
     pools: Pools
+    ticked: dict[str, Floats] | None = None
 
 
 def merge(corpus: Corpus, model: ProjectModel, goal: Goal, most_votes: int | Ints) -> Consensus:
@@ -56,6 +58,7 @@ def foresee(
     most_votes: Ints,
     *,
     shown: bool = True,
+    valued: bool = True,
 ) -> tuple[Consensus, Panels]:
     """Return what `merge` does with the value of more votes, and the voted tasks' full panels.
 
@@ -63,7 +66,7 @@ def foresee(
     """
     votes, cast, of_pool = corpus.votes, corpus.votes.per_task(), goal is Goal.CONSENSUS
     panels = full_panels(probs, votes, most_votes * (cast > 0) * (shown or not of_pool))
-    pools = whole_pools(probs, votes, (most_votes - cast) * (cast > 0) * of_pool)
+    pools = whole_pools(probs, votes, (most_votes - cast) * (cast > 0) * (of_pool and valued))
     return consensus_of(corpus, model, pools, None if of_pool else panels), panels
 
 
@@ -94,9 +97,11 @@ def consensus_of(
     return found
 
 
-def soft_labels(corpus: Corpus, model: ProjectModel, shares: Floats) -> dict[str, Floats]:
-    """Return the share of the pool that would choose each label or bin, given each class's."""
-    votes, scale = corpus.votes, corpus.scale
+def soft_labels(corpus: Corpus, model: ProjectModel, found: Consensus) -> dict[str, Floats]:
+    """Return the share of the pool that would choose each label or bin."""
+    votes, scale, shares = corpus.votes, corpus.scale, found.pools.shares
+    if found.ticked is not None:
+        return {label: found.ticked.get(label, np.zeros(len(shares))) for label in scale.labels}
     if model.classes.common is None:
         return dict(zip(model.class_names(corpus), shares.T, strict=True))
     if len(scale.labels) > MOST_SHARE_COLUMNS and not scale.multiple:
@@ -104,8 +109,8 @@ def soft_labels(corpus: Corpus, model: ProjectModel, shares: Floats) -> dict[str
     values, answer = np.unique(votes.value, return_inverse=True)
     named = [members(x) if scale.multiple else [x] for x in map(votes.label, values.tolist())]
     holds = sparse.csr_array(np.array([np.isin(scale.labels, x) for x in named], dtype=float))
-    found = _spread(votes, model.classes, shares, holds[answer])
-    return dict(zip(scale.labels, found.T, strict=True))
+    spread = _spread(votes, model.classes, shares, holds[answer])
+    return dict(zip(scale.labels, spread.T, strict=True))
 
 
 def _spread(votes: Votes, classes: Classes, shares: Floats, holds: sparse.csr_array) -> Floats:

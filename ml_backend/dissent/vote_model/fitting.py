@@ -270,6 +270,16 @@ def fit_with_text(
     return replace(model, head=head), signals[text]
 
 
+def fit_on_signals(
+    votes: Votes, signals: Floats, projection: Floats, plain: VoteModel
+) -> VoteModel:
+    """Fit a model that takes another's signals for embeddings, and projects them as it is told."""
+    own = signals @ projection
+    model, loadings = _Posterior(votes, plain.classes, expand(own)).maximise(plain)
+    limits = np.array([own.min(axis=0), own.max(axis=0)])
+    return replace(model, head=TextHead(projection, np.zeros(own.shape[1]), limits, loadings))
+
+
 def plausible(
     model: VoteModel, votes: Votes, signals: Floats, rng: np.random.Generator
 ) -> VoteModel:

@@ -9,6 +9,7 @@ import numpy as np
 from dissent.annotators.profiles import Group, Profiles
 from dissent.domain import Bools, Classes, Content, ContentEncoder, Corpus, Floats, Ints, text_keys
 from dissent.domain.colleagues import Colleagues
+from dissent.vote_model.by_label import LabelModels, fit_labels
 from dissent.vote_model.fitting import fit_without_text, untrained
 from dissent.vote_model.group_fitting import Finding, fit_profiles
 from dissent.vote_model.groups import ProfileModel
@@ -37,6 +38,7 @@ class ProjectModel:
         classes: Those of the priors. A trained model has its own.
         fitted: Stands in for the priors, or for the trained model's own parameters.
         observed: The values of all the project's votes, if those name the classes of its scale.
+        by_label: Of a multi-select. By default the trained model's.
     """
 
     classes: Classes
@@ -46,17 +48,24 @@ class ProjectModel:
     by_profile: ProfileModel | None = None
     fitted: VoteModel | None = None
     observed: Floats | None = None
+    by_label: LabelModels | None = None
 
     def __post_init__(self) -> None:
         fitted = self.fitted or (self.trained.predictor.model if self.trained else None)
         self.model = fitted or untrained(self.classes)
         self.classes = self.model.classes
+        if self.by_label is None:
+            self.by_label = self.trained.by_label if self.trained else {}
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         """Return the same model, for votes that call some people by other names."""
-        people = tuple(names.get(name, name) for name in self.model.annotators)
+
+        def renamed(model: VoteModel) -> VoteModel:
+            return replace(model, annotators=tuple(names.get(x, x) for x in model.annotators))
+
+        by_label = {label: renamed(each) for label, each in (self.by_label or {}).items()}
         profiles = {names.get(name, name): each for name, each in self.profiles.items()}
-        return replace(self, profiles=profiles, fitted=replace(self.model, annotators=people))
+        return replace(self, profiles=profiles, fitted=renamed(self.model), by_label=by_label)
 
     def class_names(self, corpus: Corpus) -> list[str]:
         """Return a name for each class, given some or all of the project's tasks."""
@@ -112,7 +121,9 @@ class ProjectModel:
 def from_votes_alone(corpus: Corpus) -> ProjectModel:
     """Return a model of how the tasks and the annotators differ, which reads no text."""
     classes = corpus.scale.classes(corpus.votes.value)
-    return ProjectModel(classes, fitted=fit_without_text(corpus.votes, classes))
+    whole = fit_without_text(corpus.votes, classes)
+    by_label = fit_labels(corpus.votes, whole) if corpus.scale.multiple else {}
+    return ProjectModel(classes, fitted=whole, by_label=by_label)
 
 
 def learn_profiles(

@@ -1,12 +1,13 @@
 """A trained model, and the card that says what it reads and how well it did."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from dissent.annotators.population import Shares
 from dissent.domain import Estimate, Floats, Ints, Scale
-from dissent.domain.encoding import LAYERS, Encoding, Precision
+from dissent.domain.encoding import LAYERS, Encoding, Medium, Precision
 from dissent.text import FEW_REPEATED_TASKS, Row, count, few_repeats
 from dissent.vote_model.groups import ProfileModel
 from dissent.vote_model.model import VoteModel
@@ -14,6 +15,13 @@ from dissent.vote_model.predictor import Predictor
 
 NO_SIGNAL = "no signal in the text yet"
 NOT_READ = "it plans from votes alone, and does not read the text"
+
+
+def in_words_for(media: tuple[Medium, ...], sentence: str) -> str:
+    """Return a sentence about texts as it should read for content of any media."""
+    return (
+        sentence.replace("texts", "tasks").replace("the text", "the content") if media else sentence
+    )
 
 
 @dataclass(frozen=True)
@@ -101,7 +109,7 @@ class Card:
     """What a model was fitted on, and with what result.
 
     Attributes:
-        fields: The task's text fields that it reads, in order.
+        fields: The task's fields, in order. See `Encoding` for their `media`.
         repeated_tasks: Tasks with two votes or more. Only these show how much people differ.
         signal: Whether the text beat the constant. If not, the model predicts the constant.
         pool: The sizes of the groups of a data set's annotators. Empty for a live project.
@@ -121,14 +129,21 @@ class Card:
     precision: Precision = "float32"
     whole_text: bool = False
     pool: Shares = field(default_factory=dict)
+    media: tuple[Medium, ...] = ()
+    image_encoder: str | None = None
+    audio_encoder: str | None = None
 
     @property
     def encoding(self) -> Encoding:
-        """How its texts must be embedded."""
-        return Encoding(self.encoder, self.layers, self.precision, self.whole_text)
+        """How its tasks must be embedded."""
+        files = self.media, self.image_encoder, self.audio_encoder
+        return Encoding(self.encoder, self.layers, self.precision, self.whole_text, *files)
 
     def verdict(self) -> str:
         """Say how far to trust the model."""
+        return in_words_for(self.media, self._verdict())
+
+    def _verdict(self) -> str:
         held = self.held_out
         if held.gain.reason == NOT_READ:
             return NOT_READ
@@ -146,10 +161,10 @@ class Card:
         rows = [
             ("Trained on", f"{votes} ({self.scale.describe()})"),
             ("Predicts for", f"panels of {self.panel}"),
-            ("Text", self.verdict()),
+            ("Content" if self.media else "Text", self.verdict()),
         ]
         if not self.signal:
-            rows.append(("", "Every text gets the same prediction: the training mean."))
+            rows.append(("", "Every task gets the same prediction: the training mean."))
         if self.repeated_tasks < FEW_REPEATED_TASKS:
             rows.append(("", few_repeats(self.repeated_tasks)))
         return rows
@@ -174,6 +189,7 @@ class TrainedModel:
 
     Later candidates are compared with `judged`: `predictor` has seen the answers. Only a model of
     a data set has `by_profile`: a live project keeps that apart, so that a profile can be erased.
+    A multi-select may also have a model `by_label`.
     """
 
     card: Card
@@ -181,6 +197,7 @@ class TrainedModel:
     judged: VoteModel
     left_out: LeftOut | None = None
     by_profile: ProfileModel | None = None
+    by_label: Mapping[str, VoteModel] = field(default_factory=dict)
 
     def fair_signals(self, keys: Ints, embeddings: Floats | None) -> Floats:
         """Return signals that owe nothing to a text's own votes, which would else count twice."""

@@ -5,12 +5,13 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from flask import Blueprint, redirect, request
+from flask import Blueprint, make_response, redirect, request
 from flask.typing import ResponseReturnValue
 
 from dissent.errors import DissentError
 from dissent.files.label_configs import ready_config
 from dissent.manage import actions
+from dissent.planning.options import choice_of_controls
 from dissent.store import jobs, keys, rounds
 from dissent.store.home import Home
 from dissent.store.records import State, Undo
@@ -26,8 +27,8 @@ _action = partial(action, routes)
 
 
 def change_settings(home: Home, project_id: int, choices: dict[str, Any]) -> None:
-    """Store options. The control and its level are checked against the config in Label Studio."""
-    if not choices.keys() & {"control", "level"}:
+    """Store options. Those about questions are checked against the config in Label Studio."""
+    if not choices.keys() & {"control", "more_controls", "level", "levels", "blank_is_no_vote"}:
         return actions.change_options(home, project_id, choices)
     from dissent.manage.connect import connect
     from dissent.studio.client import Studio
@@ -46,14 +47,28 @@ def save(project_id: int) -> ResponseReturnValue:
         change_settings(home, project_id, choices := forms.changed_settings(request.form))
     except DissentError as error:
         tell(f"Nothing was saved. {site.in_page_words(error)}", "bad")
-        return pages.settings(project_id, request.form.to_dict()), 422
-    if choices.get("control"):
-        tell(
-            "Decisions, known answers and models belong to their control, and return with it.",
-            "warn",
-        )
+        return make_response(pages.settings(project_id, request.form.to_dict()), 422)
     tell(f"Saved. {applied(home, project_id)}" if choices else "You changed no field.")
     return redirect(site.own_page(request.form.get("back", "")) or site.link("settings"), 303)
+
+
+@_action(f"{PROJECT}/questions", "settings")
+def choose_questions(home: Home, project_id: int) -> str:
+    """Choose the questions that votes are spent on, and how each is read."""
+    project, names = home.project(project_id), request.form.getlist("control")
+    if not names:
+        raise DissentError("Tick a question first.")
+    now = {question.control: question.scale.level for question in project.questions}
+    levels = {name: request.form.get(f"level:{name}") or now.get(name) for name in names}
+    given = choice_of_controls(names) | {
+        "level": None,
+        "levels": {name: level for name, level in levels.items() if level},
+        "blank_is_no_vote": [x for x in request.form.getlist("blank_is_no_vote") if x in names],
+    }
+    change_settings(
+        home, project_id, forms.read(forms.Settings, given).model_dump(include=set(given))
+    )
+    return f"Saved. {applied(home, project_id)}"
 
 
 @_action(f"{PROJECT}/tokens/revoke", "settings")

@@ -11,6 +11,7 @@ from dissent.reports.pages.render import STATIC
 from dissent.web import (
     actions,
     connecting,
+    content,
     downloads,
     guard,
     login,
@@ -26,7 +27,7 @@ from dissent.web.protocol import Answers, protocol_routes
 from dissent.web.sessions import SESSION_SECONDS
 
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'; "
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
@@ -56,7 +57,7 @@ def create_app(answers: Answers, helpers: site.Helpers | None = None) -> Flask:
     forms = CSRFProtect(app)
     for routes in (protocol, programs.routes):  # No cookie opens these.
         app.register_blueprint(forms.exempt(routes))
-    for module in (login, pages, actions, connecting, downloads, review, team, personal):
+    for module in (login, pages, actions, connecting, content, downloads, review, team, personal):
         app.register_blueprint(module.routes)
     app.register_error_handler(HTTPException, _refused)
     app.register_error_handler(DissentError, _refused)

@@ -6,8 +6,9 @@ from flask import Blueprint, flash, redirect, request
 from flask.typing import ResponseReturnValue
 
 from dissent.errors import DissentError
+from dissent.files.options import split_names
 from dissent.jobs.dashboard import quote
-from dissent.planning.options import Options
+from dissent.planning.options import Options, choice_of_controls
 from dissent.reports.plan import plan_columns, plan_notes, plan_rows
 from dissent.store.home import Home
 from dissent.store.service import own_url
@@ -47,6 +48,7 @@ def connect() -> ResponseReturnValue:
             choices = forms.read(forms.Connecting, form).model_dump(exclude_none=True)
             key = json.dumps(choices)  # A field that was edited since calls for a new preview.
             project_id, url = choices.pop("project"), choices.pop("backend_url", None)
+            choices |= choice_of_controls(split_names(choices.pop("control", None)))
             confirmed = request.form.get("confirm") == key
             context = ProjectContext(home, studio, project_id)
             found = setup.connect(context, url, own_url(home), choices, dry_run=not confirmed)

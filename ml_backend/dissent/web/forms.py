@@ -12,7 +12,7 @@ from werkzeug.exceptions import BadRequest
 from dissent.choices import Goal, GroundTruth, Level
 from dissent.errors import DissentError
 from dissent.jobs.dashboard import Export
-from dissent.limits import LARGEST_ID, MOST_VOTES
+from dissent.limits import LARGEST_ID, MOST_QUESTIONS, MOST_VOTES
 from dissent.manage.actions import Change
 from dissent.planning.flags import Flag
 from dissent.planning.options import Options
@@ -57,7 +57,10 @@ class Settings(Spending):
     finetune_minutes: int | None = Field(None, ge=1, le=10**6, title="Minutes of fine-tuning")
     hold_model: bool = False
     control: Short | None = None
+    more_controls: list[Short] = Field([], max_length=MOST_QUESTIONS)
     level: Level | None = None
+    levels: dict[Short, Level] = {}
+    blank_is_no_vote: list[Short] = []
     ground_truth: GroundTruth = GroundTruth.REVIEWED
     answer_key: Short | None = Field(None, title="Data key of known answers")
     qualify_tasks: int | None = Field(None, ge=0, le=MOST_VOTES, title="Tasks to qualify on")
@@ -70,7 +73,7 @@ class Connecting(Spending):
 
     project: Id
     goal: Goal | None = None
-    control: Short | None = None
+    control: Annotated[str, Field(max_length=5000, pattern=r"^[^\x00]*$")] | None = None
     level: Level | None = None
     backend_url: Short | None = Field(None, title="Backend address")
 

@@ -58,7 +58,7 @@ class _FromStore(Collector):
             for state in ("budget", "cast", "open"):
                 gauges["extra_votes"].add_metric([own, state], extra[state])
             gauges["last_sync_timestamp_seconds"].add_metric([own], project.synced_at or 0)
-            gauges["model_version"].add_metric([own], project.serving_version or 0)
+            gauges["model_version"].add_metric([own], project.latest_version or 0)
             for kind, job in job_states(self._home, project.id).items():
                 gauges["job_pending"].add_metric([own, kind], job["state"] != "idle")
                 gauges["job_failing"].add_metric([own, kind], bool(job["error"]))

@@ -5,10 +5,13 @@ from collections.abc import Callable
 from dataclasses import asdict
 from urllib.parse import urlencode
 
-from flask import Blueprint, Response, jsonify, request, session
+from flask import Blueprint, Response, jsonify, redirect, request, session
+from flask.typing import ResponseReturnValue
 
+from dissent.domain.encoding import Medium, with_media
 from dissent.manage import links
 from dissent.manage.review import last_by
+from dissent.reports.status import question_flags
 from dissent.reports.views import review as review_views
 from dissent.reports.views import tasks as task_views
 from dissent.reports.views.figures import Document
@@ -24,7 +27,7 @@ EXPLAINED_CHARACTERS, WORDS_SHOWN = 500, 10
 PROJECT, TASK = "/projects/<id:project_id>", "/projects/<id:project_id>/tasks/<id:task_id>"
 PERSON = f"{PROJECT}/annotators/<id:user_id>"
 LOOKING_SECONDS = 120
-View = Callable[..., Response]
+View = Callable[..., ResponseReturnValue]
 
 
 def shown(path: str, api_path: str | None = None) -> Callable[[View], View]:
@@ -53,11 +56,12 @@ def _summarised(name: str) -> View:
 
     def view(project_id: int) -> Response:
         state = site.current()
-        project, summaries = state.home.project(project_id), state.helpers.summaries
-        summary, stale = summaries.current(project)
+        project, summaries = site.project(project_id), state.helpers.summaries
+        found, stale = summaries.current(project)
+        summary = found.get(project.question.control)
         error = summaries.error(project_id) if stale else None
         age = {"figures": {"as_of": summary and summary.made_at, "stale": stale, "error": error}}
-        doc = about(project) | age | getattr(Views(state.home, project, summary), name)()
+        doc = about(project) | age | getattr(Views(state.home, project, found), name)()
         return answer("view", name.capitalize(), doc, tab=name)
 
     view.__name__ = name
@@ -79,7 +83,7 @@ def settings(project_id: int, form: dict[str, str] | None = None) -> Response:
     """Show the settings, or a form that was refused as it was typed."""
     home = site.current().home
     project = home.project(project_id)
-    doc = about(project) | Views(home, project, None).settings()
+    doc = about(project) | Views(home, project, {}).settings()
     form = _settings_form(project) | (form or {})
     return answer("settings", "Settings", doc, form=form, tokens=keys.tokens(home))
 
@@ -95,23 +99,27 @@ def tasks(project_id: int) -> Response:
     """List tasks."""
     home = site.current().home
     search = Search(**dict(forms.query(forms.Searching)))
-    project = home.project(project_id)
-    return answer("tasks", "Tasks", about(project) | task_views.task_list(home, project, search))
+    project = site.project(project_id)
+    found = task_views.task_list(home, project, search, whole=site.question() is None)
+    return answer("tasks", "Tasks", about(project) | found)
 
 
 @shown(TASK)
 def task(project_id: int, task_id: int) -> Response:
     """Show one task."""
     home = site.current().home
-    project = home.project(project_id)
+    project = site.project(project_id)
     doc = about(project) | task_views.task_details(home, project, task_id)
     return answer("task", f"Task {task_id}", doc, tab="tasks", scale=project.question.scale)
 
 
 @shown(f"{PROJECT}/review")
-def review(project_id: int) -> Response:
+def review(project_id: int) -> ResponseReturnValue:
     """Show the next task to review. Two reviewers are shown different ones, while there are any."""
     stored, asked = site.stored(project_id), forms.query(forms.Reviewing)
+    if stored.project.has_several and not (site.question() or site.wants_json()):
+        first = max(stored.project.each(), key=lambda each: question_flags(each)[asked.flag] > 0)
+        return redirect(site.with_question(first.question.control))
     looking, own, now = (
         site.current().looking,
         (project_id, session.get("reviewer", "")),
@@ -126,7 +134,14 @@ def review(project_id: int) -> Response:
     if doc["task"] and own[1]:
         looking[own] = doc["task"]["task_id"], now
     last, scale = last_by(stored, own[1]), stored.project.question.scale
-    return answer("review", "Review", about(stored.project) | doc, last=last, scale=scale)
+    return answer(
+        "review",
+        "Review",
+        about(stored.project) | doc,
+        last=last,
+        scale=scale,
+        prompt=stored.project.question.prompt,
+    )
 
 
 @shown(f"{PROJECT}/qualification")
@@ -143,8 +158,8 @@ def person(project_id: int, user_id: int, cost: Document | None = None) -> Respo
     """Show one annotator, and perhaps the `cost` of excluding them. No JSON holds their link."""
     stored, asked, state = site.stored(project_id), forms.query(forms.Showing), site.current()
     doc = person_details(stored, user_id, asked.show, asked.page)
-    summary, _ = state.helpers.summaries.current(stored.project)
-    judged = summary.figures["annotators"] if summary else []
+    summaries, _ = state.helpers.summaries.current(stored.project)
+    judged = Views(state.home, stored.project, summaries).judged() or []
     doc["quality"] = next((q for q in judged if q["annotator"] == doc["person"]["email"]), None)
     key = keys.links(state.home, project_id).get(user_id)
     values = {"own_link": key and links.address(state.home, key, request.url_root), "cost": cost}
@@ -156,10 +171,14 @@ def person(project_id: int, user_id: int, cost: Document | None = None) -> Respo
 def words(project_id: int, task_id: int) -> Response:
     """Show the words behind a task's score. This takes seconds, so it is loaded apart."""
     home, explain = site.current().home, site.current().helpers.explain
-    project = home.project(project_id)
+    project = site.project(project_id)
     details = task_views.task_details(home, project, task_id)
-    texts = tuple(each["text"] for each in details["texts"])
-    openings = tuple(text[: EXPLAINED_CHARACTERS // len(texts)] for text in texts)
+    texts = tuple(site.stored(project_id).tasks.field("texts", [task_id])[task_id])
+    fields, each = (
+        with_media(texts, project.question.media),
+        EXPLAINED_CHARACTERS // (len(texts) or 1),
+    )
+    openings = tuple(value[:each] if medium is Medium.TEXT else value for medium, value in fields)
     found, reason = [], "no model has read this text"
     if explain and project.serving_version and details["predicted"] is not None:
         found = explain(project_id, project.serving_version, openings)[:WORDS_SHOWN]

@@ -16,6 +16,7 @@ from dissent.reports.roster import roster_document
 from dissent.reports.views.review import labels_page
 from dissent.store import keys
 from dissent.store.review_records import Origin
+from dissent.store.tasks import StoredTasks
 from dissent.web import forms, guard, site
 from dissent.web.actions import change_settings
 from dissent.web.downloads import send_export
@@ -68,6 +69,11 @@ def _only(given: dict[str, Any], known_keys: Iterable[str]) -> dict[str, Any]:
     return given
 
 
+def _one_question(project_id: int) -> StoredTasks:
+    home = site.current().home
+    return StoredTasks(home, review.one_question(home.project(project_id), site.question()))
+
+
 def _text(label: Label) -> str:
     return set_label(label) if isinstance(label, list) else str(label)
 
@@ -112,10 +118,8 @@ def api_decide(project_id: int) -> Response:
         )
         for d in body.decisions
     ]
-    made = review.decide(
-        site.current().home, project_id, asked, body.reviewer or g.get("program", "API")
-    )
-    shown = ({k: v for k, v in asdict(each).items() if k != "before"} for each in made)
+    made = review.decide(_one_question(project_id), asked, body.reviewer or g.get("program", "API"))
+    shown = (each.shown() for each in made)
     return jsonify(
         decisions=[{"task_id": a.task_id} | x for a, x in zip(asked, shown, strict=True)]
     )
@@ -124,7 +128,7 @@ def api_decide(project_id: int) -> Response:
 @routes.delete(f"{TASK}/decision")
 def api_undo(project_id: int, task_id: int) -> Response:
     """Take a task's decision back."""
-    review.undo(site.current().home, project_id, {task_id: request.args.get("revision", type=int)})
+    review.undo(_one_question(project_id), {task_id: request.args.get("revision", type=int)})
     return jsonify(undone=task_id)
 
 
@@ -132,7 +136,7 @@ def api_undo(project_id: int, task_id: int) -> Response:
 def api_add_known(project_id: int) -> Response:
     """Add known answers."""
     labels = {each.task_id: _text(each.label) for each in _body(_Answers).answers}
-    known.add(site.stored(project_id), labels, Origin.FILE)
+    known.add(_one_question(project_id), labels, Origin.FILE)
     return jsonify(added=len(labels))
 
 
@@ -151,7 +155,10 @@ def api_roster(project_id: int) -> Response:
 def api_change_settings(project_id: int) -> Response:
     """Change some options."""
     home, body = site.current().home, _only(guard.json_body(), forms.Settings.model_fields)
-    typed = {key: value if value is None else str(value) for key, value in body.items()}
+    typed = {
+        key: value if isinstance(value, list | dict | None) else str(value)
+        for key, value in body.items()
+    }
     choices = forms.read(forms.Settings, typed).model_dump(include=set(body))
     change_settings(home, project_id, choices)
     return jsonify(options=asdict(home.project(project_id).options))

@@ -6,13 +6,13 @@ the host and token that `/setup` carries are never read.
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from flask import Blueprint, request
 from werkzeug.exceptions import BadRequest, UnprocessableEntity
 
-from dissent.domain.content import Content, read_texts
+from dissent.domain.content import Content
 from dissent.limits import LONGEST_TEXT
 from dissent.names import PROJECT_HEADER, is_ours, version_name
 from dissent.planning.queue import unvoted_score
@@ -61,7 +61,7 @@ def checked_body() -> dict[str, Any]:
 
 def _label(project: Project) -> str:
     """Return the version under which the project's predictions stand in Label Studio."""
-    return project.sync.label or version_name(project.serving_version)
+    return project.sync.label or version_name(project.latest_version)
 
 
 @dataclass(frozen=True)
@@ -96,11 +96,12 @@ class Answers:
         return [answers.get(place, []) for place in range(len(tasks))]
 
     def _answer(self, project: Project, tasks: list[dict[str, Any]]) -> dict[int, Any]:
-        if project.serving_version is None or project.undo.rival:
+        if project.latest_version is None or project.undo.rival:
             return {}
         question, version = project.question, _label(project)
+        form = replace(project.form, questions=project.questions)
         places = [i for i, task in enumerate(tasks) if not _holds_ours(task)][:MOST_ANSWERED]
-        texts = [read_texts(tasks[place]["data"], question.fields) for place in places]
+        texts = [form.content(tasks[place]["data"]) for place in places]
         if not texts:
             return {}
         if any(len(text) > LONGEST_TEXT for fields in texts for text in fields):

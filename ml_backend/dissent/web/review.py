@@ -11,6 +11,7 @@ from dissent.limits import LARGEST_ID
 from dissent.manage import actions, known, review
 from dissent.manage.review import Proposal
 from dissent.store.home import Home
+from dissent.store.review import final_labels
 from dissent.store.review_records import Origin
 from dissent.text import count
 from dissent.web import forms, site
@@ -54,12 +55,12 @@ def decide(home: Home, project_id: int, task_id: int) -> str:
     if asked.ruling == "accept":  # The consensus that was shown, which may have changed since.
         label = request.form.get("consensus", "")
     elif asked.ruling == "label":
-        label = set_label(given) if "several" in request.form and given else "".join(given[-1:])
+        label = set_label(given) if "several" in request.form else "".join(given[-1:])
     else:
         ruling = Ruling(asked.ruling)
     proposal = Proposal(task_id, ruling, label, asked.note, asked.seen, asked.known)
     session["note"] = task_id, asked.note[:LONGEST_MESSAGE]  # For the form, should it be refused.
-    [made] = review.decide(home, project_id, [proposal], _reviewer())
+    [made] = review.decide(site.stored(project_id), [proposal], _reviewer())
     del session["note"]
     return f"Task {task_id}: {review.in_words(made)}."
 
@@ -68,7 +69,7 @@ def decide(home: Home, project_id: int, task_id: int) -> str:
 def accept_many(home: Home, project_id: int) -> str:
     """Make the consensus that was shown the final label of several tasks."""
     asked = [Proposal(task_id, label=shown) for task_id, shown in _ticked().items()]
-    review.decide(home, project_id, asked, _reviewer())
+    review.decide(site.stored(project_id), asked, _reviewer())
     return f"Accepted the consensus of {count(len(asked), 'task')}."
 
 
@@ -76,17 +77,26 @@ def accept_many(home: Home, project_id: int) -> str:
 def undo(home: Home, project_id: int) -> str:
     """Take decisions back."""
     seen = {i: int(x) if x.isdecimal() and len(x) < 11 else None for i, x in _ticked().items()}
-    done = review.undo(home, project_id, seen)
-    if request.form.get("back", "").startswith(site.link("review")):
+    done = review.undo(site.stored(project_id), seen)
+    if request.form.get("back", "").startswith(site.link("review", question=None)):
         session["undone"] = next(iter(seen))
     return done
 
 
 @_action(TASK, "task")
 def ask_again(home: Home, project_id: int, task_id: int) -> str:
-    """Ask for another vote on a task, or take that back."""
-    if (asked := request.form.get("ruling")) not in ("more", "undo"):
+    """Ask for another vote on a task, or take that back. Accepting it is a decision."""
+    asked, by = request.form.get("ruling"), session.get("reviewer") or "A manager"
+    if asked == "accept":
+        for each in site.stored(project_id).each():
+            if each.votes([task_id]) and not final_labels(each, [task_id]):
+                review.decide(each, [Proposal(task_id)], by)
+        return f"Accepted it as it is. {applied(home, project_id)}"
+    if asked not in ("more", "undo"):
         raise DissentError("Reload the page.")
+    for each in site.stored(project_id).each() if asked == "undo" else ():
+        if not each.overrides.get(task_id) and each.decisions.read([task_id], ruling=Ruling.LABEL):
+            review.undo(each, {task_id: None})
     actions.ask_again(home, project_id, task_id, undo=asked == "undo")
     done = "Asked for another vote." if asked == "more" else "Dissent decides about it again."
     return f"{done} {applied(home, project_id)}"

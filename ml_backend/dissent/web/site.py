@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
+from urllib.parse import urlencode
 
 from flask import Response, current_app, g, get_flashed_messages, request, session, url_for
 from flask_wtf.csrf import generate_csrf
@@ -16,6 +17,7 @@ from dissent.jobs.dashboard import Summaries
 from dissent.reports.pages.render import render
 from dissent.reports.views.figures import Document
 from dissent.store.home import Home
+from dissent.store.records import Project
 from dissent.store.tasks import StoredTasks
 from dissent.vote_model.explanation import Effect
 from dissent.web.sessions import Sessions
@@ -26,14 +28,14 @@ FIELDS = {
     "budget": '"Budget"',
     "advise_only": '"Advise only"',
     "reopen": '"Reopening tasks"',
-    "control": '"Control"',
+    "control": '"Questions"',
+    "question": '"question"',
     "backend_url": '"Backend address"',
     "ground_truth": '"Ground-truth annotations" in the settings',
 }
 """What the forms call each `Option`."""
 _SHORTCUTS: dict[str, tuple[str, dict[str, Any]]] = {
     "exports": ("settings", {"_anchor": "exports"}),
-    "contested": ("tasks", {"flag": "contested"}),
 }
 
 
@@ -78,9 +80,28 @@ def wants_json() -> bool:
     return request.path.startswith("/api/")
 
 
+def question() -> str | None:
+    """Return the question that the request is about, if it names one."""
+    return request.args.get("question") or None
+
+
+def project(project_id: int) -> Project:
+    """Return a connected project, with the request's question in view."""
+    return current().home.project(project_id, question())
+
+
 def stored(project_id: int) -> StoredTasks:
-    """Return a connected project's tasks."""
-    return StoredTasks(current().home, current().home.project(project_id))
+    """Return its tasks."""
+    return StoredTasks(current().home, project(project_id))
+
+
+def with_question(control: str | None) -> str:
+    """Return the address of this page for another question."""
+    kept = {
+        name: request.args[name] for name in ("q", "flag", "order", "show") if name in request.args
+    }
+    query = urlencode(kept | ({"question": control} if control else {}))
+    return f"{request.script_root}{request.path}{'?' * bool(query)}{query}"
 
 
 def in_page_words(error: DissentError) -> str:
@@ -94,20 +115,23 @@ def _rule_named(routes: Map, name: str) -> Rule:
 
 
 def link(name: str, **values: Any) -> str:
-    """Return the address of a route, in the project of this request unless another is given."""
+    """Return the address of a route, in this request's project and question unless told another."""
+    asked = {} if "project_id" in values else {"question": question()}
     project_id = values.pop("project_id", (request.view_args or {}).get("project_id"))
     if name == "studio":
         return current().home.settings.studio_page(project_id) or ""
     name, more = _SHORTCUTS.get(name, (name, {}))
     rule = _rule_named(current_app.url_map, name)
     if "project_id" in rule.arguments:
-        values["project_id"] = project_id
+        values = asked | values | {"project_id": project_id}
     return url_for(rule.endpoint, **values, **more)
 
 
 def own_page(address: str) -> str | None:
     """Return an address that a request gave, if it is one of the dashboard's pages."""
-    return address if re.fullmatch(r"/(projects|connect)[\w/?=&%+.-]*", address, re.ASCII) else None
+    return (
+        address if re.fullmatch(r"/(projects|connect)[\w/?=&%+.:,~-]*", address, re.ASCII) else None
+    )
 
 
 def page(template: str, title: str, doc: Document | None = None, **values: Any) -> Response:
@@ -120,6 +144,7 @@ def page(template: str, title: str, doc: Document | None = None, **values: Any) 
         "tab": template,
         "live": True,
         "link": link,
+        "with_question": with_question,
         "static": static,
         "logged_in": g.get("logged_in", False),
         "reviewer": session.get("reviewer", ""),

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,7 @@ from dissent.choices import Goal, Level
 from dissent.coefficients.coefficient import Coefficient
 from dissent.coefficients.measures import NOT_SETS, TITLES, UNORDERED, in_words
 from dissent.domain import Estimate
+from dissent.domain.scale import members
 from dissent.reports.pages import charts
 from dissent.reports.replay import Summary, policy_columns, policy_notes, summary_rows
 from dissent.reports.views.figures import Document
@@ -33,11 +35,21 @@ _SECTIONS = {
     "studio": "",
     "review": "tasks",
     "person": "",
+    "content": "",
 }
 
 
 def _estimate(found: Document) -> Estimate:
     return Estimate(*(found[key] for key in ("value", "low", "high", "reason")))
+
+
+def _shown(label: str | None, question: Document) -> str:
+    """Return a label as annotators saw it. A set, in a multi-select, is listed."""
+    texts, label = question["label_texts"], label or ""
+    if question["multiple"] and label.startswith("["):
+        with suppress(ValueError):
+            return ", ".join(texts.get(each, each) for each in members(label)) or "(none)"
+    return str(texts.get(label, label))
 
 
 @cache
@@ -55,6 +67,7 @@ def _templates() -> Environment:
         "counted": count,
         "as_options": lambda names: [(name, name) for name in names],
         "when": when,
+        "shown": _shown,
         "sure": lambda confidence: f"{two_places(confidence):.2f}",
         "brief": lambda found, style: brief(_estimate(found), style),
         "describe": lambda found, style: _estimate(found).describe(style),
@@ -101,9 +114,11 @@ def replay_page(title: str, found: Summary, price: float | None) -> bytes:
 def report_page(views: Document) -> bytes:
     """Return all views as one page that needs no other file and runs no script."""
 
-    def link(page: str, **_: object) -> str | None:
+    def link(page: str, question: str | None = None, **_: object) -> str | None:
         section = _SECTIONS.get(page, page)
-        return f"#{section}" if section and page != "task" else None
+        others = [each["project"]["question"] for each in views["others"]]
+        number = f"-{others.index(question) + 2}" if question in others else ""
+        return f"#{section}{number}" if section and page != "task" else None
 
     project = views["project"]
     return render(

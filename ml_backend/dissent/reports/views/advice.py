@@ -1,10 +1,12 @@
 """What a manager should do next, and how far to trust the model, in plain words."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from dissent.domain import Estimate
+from dissent.reports.annotators import warnings_by_person
 from dissent.reports.views.figures import Document
 from dissent.text import FEW_REPEATED_TASKS, count, few_repeats
+from dissent.vote_model.trained import NOT_READ, in_words_for
 
 STRONG_GAIN = 0.10
 """A good guide cuts held-out log loss by this much, even at the low end of its interval."""
@@ -22,7 +24,7 @@ def _step(action: str, why: str, page: str, *, urgent: bool = False) -> Document
 
 
 def next_steps(
-    overview: Document, summary: Document | None, of_team: Collection[str] = ()
+    overview: Document, summaries: Mapping[str, Document], of_team: Collection[str] = ()
 ) -> list[Document]:
     """Return the things to do, the most pressing first. `page` says where to do each."""
     steps = [_step("Fix a failure", text, "", urgent=True) for text in overview["failures"]]
@@ -36,8 +38,7 @@ def next_steps(
     if not progress["tasks"]:
         return [*steps, _step("Import tasks", "The project has none yet.", "studio")]
     steps += _spending(overview)
-    if summary:
-        steps += _quality(summary)
+    steps += _quality(summaries)
     if contested := overview["flags"]["contested"]:
         why = f"More votes will not settle {count(contested, 'task')}."
         steps.append(_step("Review the contested tasks", why, "review"))
@@ -67,17 +68,21 @@ def _spending(overview: Document) -> Iterator[Document]:
             yield _step(action, why, page)
 
 
-def _quality(summary: Document) -> Iterator[Document]:
-    if warned := sum(bool(person["warnings"]) for person in summary["annotators"]):
-        why = (
-            f"There are signs of careless, wrong or drifting work by {count(warned, 'annotator')}."
-        )
+def _quality(summaries: Mapping[str, Document]) -> Iterator[Document]:
+    warned = warnings_by_person({name: each["annotators"] for name, each in summaries.items()})
+    if warned:
+        who = count(len(warned), "annotator")
+        why = f"There are signs of careless, wrong or drifting work by {who}."
         yield _step("Look at some annotators' votes", why, "annotators")
-    if summary["labels_used"] == 1:
-        why = "Every vote so far is the same label, so nothing here shows that people can differ."
-        yield _step("Check the votes", why, "agreement")
-    if (now := summary["headline"]["standing"])["meets"] is False and not warned:
-        yield _step("Check the guidelines", now["sentence"], "agreement")
+    for name, summary in summaries.items():
+        on, asked = (f" on {name}", {"question": name}) if len(summaries) > 1 else ("", {})
+        if summary["labels_used"] == 1:
+            why = (
+                "Every vote so far is the same label, so nothing here shows that people can differ."
+            )
+            yield _step(f"Check the votes{on}", why, "agreement") | asked
+        if (now := summary["headline"]["standing"])["meets"] is False and not warned:
+            yield _step(f"Check the guidelines{on}", now["sentence"], "agreement") | asked
 
 
 def trust(model: Document) -> Document:
@@ -92,8 +97,12 @@ def trust(model: Document) -> Document:
     if skill:
         tasks = count(held["skill"]["tasks"], "held-out audit task")
         notes.append(f"Its skill on {tasks} is {skill.describe('z.2f')}: 0 is useless, 1 perfect.")
+    if held["gain"]["reason"] == NOT_READ:
+        advice = "Dissent can read none of the content, so tasks are first served in no order."
+        return {"level": "none", "verdict": "Votes alone", "advice": advice, "notes": notes}
     if not card["signal"]:
         advice = "It cannot tell yet which texts divide people, so it plans from the votes alone."
+        advice = in_words_for(card["media"], advice)
         return {"level": "none", "verdict": "No signal yet", "advice": advice, "notes": notes}
     shown = skill is not None and (skill.low or 0) > 0
     if shown and (held["gain"]["low"] or 0) >= STRONG_GAIN:

@@ -1,7 +1,7 @@
 """Leaving annotators' names, or the tasks' texts, out of a report."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -40,15 +40,20 @@ def without_emails(views: Document, emails: Iterable[str]) -> Document:
     return found
 
 
-def without_names(source: Source) -> Source:
+def without_names(sources: Sequence[Source]) -> list[Source]:
     """Return a file's votes with a number for each annotator, whose name can be any text."""
-    votes, profiles = source.corpus.votes, source.profiles()
-    new = _numbered([*votes.annotators, *profiles])
-    renamed = replace(votes, annotators=tuple(map(new.__getitem__, votes.annotators)))
-    return replace(
-        source,
-        corpus=replace(source.corpus, votes=renamed),
-        profiles=lambda: {new[name]: profile for name, profile in profiles.items()},
-        marks={new[name]: right for name, right in source.scored.items()},
-        notices=[],
-    )
+    profiles = sources[0].profiles()
+    new = _numbered([*(name for x in sources for name in x.corpus.votes.annotators), *profiles])
+
+    def renamed(source: Source) -> Source:
+        votes = source.corpus.votes
+        votes = replace(votes, annotators=tuple(map(new.__getitem__, votes.annotators)))
+        return replace(
+            source,
+            corpus=replace(source.corpus, votes=votes),
+            profiles=lambda: {new[name]: profile for name, profile in profiles.items()},
+            marks={new[name]: right for name, right in source.scored.items()},
+            notices=[],
+        )
+
+    return list(map(renamed, sources))

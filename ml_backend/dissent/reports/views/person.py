@@ -1,6 +1,5 @@
 """One annotator: their answers, where those differ from the rest, and their trend."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Literal
@@ -18,6 +17,7 @@ from dissent.store import review
 from dissent.store.people import emails
 from dissent.store.records import Vote
 from dissent.store.tasks import StoredTasks
+from dissent.text import pages_of
 
 Show = Literal["all", "consensus", "final"]
 """Every answer, or those that differ from the consensus, or from a final label or known answer."""
@@ -100,7 +100,7 @@ def person_details(stored: StoredTasks, user_id: int, show: Show, page: int) -> 
         "trend": _trend(stored, answers),
         "show": show,
         "page": page,
-        "pages": max(math.ceil(len(listed) / PAGE_SIZE), 1),
+        "pages": pages_of(len(listed), PAGE_SIZE),
         "tasks": [
             rows[ids[n]]
             | {

@@ -2,16 +2,29 @@
 
 from dataclasses import asdict, dataclass
 
-from dissent.choices import Goal
+from dissent.choices import FINETUNE_MINUTES, Goal
+from dissent.domain import Question
 from dissent.errors import explained
 from dissent.manage.actions import ever_connected
+from dissent.planning.flags import Flag
 from dissent.planning.options import Options
+from dissent.reports.annotators import with_every_warning
 from dissent.reports.ending import ending
+from dissent.reports.form import is_votes_alone, project_form_rows, question_notes
 from dissent.reports.profiles import make_up
 from dissent.reports.roster import roster_document, routing_status
-from dissent.reports.status import extra_votes, flag_counts, job_failures, job_states, model_status
+from dissent.reports.status import (
+    extra_votes,
+    flag_counts,
+    glance,
+    job_failures,
+    job_states,
+    model_status,
+    question_flags,
+)
 from dissent.reports.views import advice
 from dissent.reports.views.figures import Document
+from dissent.reports.views.summary import Summaries
 from dissent.reports.warnings import left_raised, warnings_of
 from dissent.store import incidents, jobs
 from dissent.store.home import Home
@@ -25,14 +38,18 @@ from dissent.store.tasks import StoredTasks
 from dissent.training import registry, triggers
 from dissent.training.profiles import used_attributes
 
-_PLAIN_DEFAULTS: tuple[str, ...] = (
-    "release_after",
-    "idle_after",
-    "reroute_after",
-    "finetune_schedule",
+_PLAIN_DEFAULTS = (
+    *("release_after", "idle_after", "reroute_after", "finetune_schedule"),
+    *("target", "confidence", "audit_share", "pass_mark"),
 )
-_PLAIN_DEFAULTS += ("target", "confidence", "audit_share", "pass_mark")
 _PROGRESS = ("tasks", "voted_tasks", "open_tasks", "votes", "annotators")
+
+
+def label_texts(question: Question) -> dict[str, str]:
+    """Return what to show for those labels that do not speak for themselves."""
+    sides = zip(question.scale.labels, question.sides, strict=False)
+    found = {alias: text for text, alias in question.aliases.items()}
+    return found | {label: f"{label} ({field})" for label, field in sides}
 
 
 def heading(home: Home, project: Project) -> Document:
@@ -43,7 +60,18 @@ def heading(home: Home, project: Project) -> Document:
         "title": project.title,
         "scale": question.scale.describe(),
         "binned": question.scale.is_fine(),
-        "label_texts": {alias: text for text, alias in question.aliases.items()},
+        "label_texts": label_texts(question),
+        "question": question.control,
+        "notes": list(question_notes(question)),
+        "content": "content" if question.media else "text",
+        "questions": {
+            each.question.control: {
+                "label_texts": label_texts(each.question),
+                "multiple": each.question.scale.multiple,
+                "contested": question_flags(each)[Flag.CONTESTED],
+            }
+            for each in project.each()
+        },
         "max_votes": project.most_votes,
         "link": home.settings.studio_page(project.id),
         "synced_at": project.synced_at,
@@ -88,11 +116,21 @@ def _listed(home: Home, project_id: int, title: str) -> Document:
 
 @dataclass(frozen=True)
 class Views:
-    """One project. Until there is a `summary`, the figures that come from it are None."""
+    """One project. Until there are `summaries`, the figures that come from them are None."""
 
     home: Home
     project: Project
-    summary: Summary | None
+    summaries: Summaries
+
+    @property
+    def summary(self) -> Summary | None:
+        """That of the question in view."""
+        return self.summaries.get(self.project.question.control)
+
+    def judged(self) -> list[Document] | None:
+        """Return the annotators on the question in view, with their warnings on every question."""
+        each = {name: found.figures["annotators"] for name, found in self.summaries.items()}
+        return with_every_warning(each, self.project.question.control) if each else None
 
     def _figures(self, *names: str) -> Document:
         return {name: self.summary.figures[name] if self.summary else None for name in names}
@@ -116,6 +154,13 @@ class Views:
             "progress": _progress(self.project),
             "flags": flag_counts(self.project),
             **self._figures("headline", "savings"),
+            "questions": {
+                each.question.control: glance(self.home, each)
+                | {"standing": found and found.figures["headline"]["standing"]}
+                for each in self.project.each()
+                for found in [self.summaries.get(each.question.control)]
+            },
+            "votes_alone": is_votes_alone(self.project.question, self.home.settings),
             "extra_votes": extra_votes(self.project),
             "checks": self.project.tally.checks,
             "recruit": self._routing()["recruit"],
@@ -126,7 +171,7 @@ class Views:
             "warnings": warnings_of(self.project),
             **ending(self.home, self.project),
         }
-        figures = self.summary.figures if self.summary else None
+        figures = {name: each.figures for name, each in self.summaries.items()}
         return found | {
             "next_steps": advice.next_steps(found, figures, self.project.tally.team_warnings)
         }
@@ -148,7 +193,7 @@ class Views:
             if (report.attribute, group.value) not in heard
         ]
         return {
-            **self._figures("annotators"),
+            "annotators": self.judged(),
             **self._routing(),
             "roster": roster_document(self.home, self.project),
             "pool": [
@@ -172,6 +217,7 @@ class Views:
         """Return the options, where None stands for the default, and what those defaults are."""
         settings, options = self.home.settings, self.project.options
         votes, survey = self.project.tally.votes, self.home.survey()
+        asked = {question.control: question for question in self.project.questions}
         return {
             "options": asdict(options),
             "defaults": {
@@ -185,12 +231,28 @@ class Views:
                 "usual_overlap": self.project.mirror.overlap,
                 "control": self.project.question.control,
                 "check_share": Options(qualify_tasks=options.qualify_tasks).checked_share,
-                "finetune_minutes": 30,
+                "finetune_minutes": FINETUNE_MINUTES,
                 **{name: getattr(Options(), name) for name in _PLAIN_DEFAULTS},
             },
             "extra_votes": extra_votes(self.project),
-            "labels": self.project.question.scale.labels,
-            "controls": [self.project.question.control, *self.project.question.other_controls],
+            "labels": list(
+                dict.fromkeys(x for q in self.project.questions for x in q.scale.labels)
+            ),
+            "controls": list(
+                dict.fromkeys(
+                    [*asked, *(x.control for x in self.project.form.controls if x.is_question)]
+                )
+            ),
+            "questions": {
+                name: {
+                    "level": question.scale.level,
+                    "multiple": question.scale.multiple,
+                    "counts_blank": question.counts_blank,
+                    "can_be_blank": question.counts_blank or name in options.blank_is_no_vote,
+                }
+                for name, question in asked.items()
+            },
+            "form": project_form_rows(self.project, settings, {"control": "the ticks below"}),
             "imported_truths": StoredTasks(self.home, self.project).truths.count(
                 origin=Origin.IMPORT
             ),

@@ -1,6 +1,5 @@
 """The review queue, the labels, and the known answers."""
 
-import math
 from collections.abc import Callable
 
 from dissent.answers.typed import typed_label
@@ -12,6 +11,7 @@ from dissent.store.listing import to_review
 from dissent.store.review import final_labels, known_answers
 from dissent.store.review_records import READABLE, Origin
 from dissent.store.tasks import StoredTasks
+from dissent.text import pages_of
 
 SUGGESTED, LABELS_A_PAGE = 20, 1000
 
@@ -43,6 +43,11 @@ def review_queue(
         "skip": skip,
         "after": after,
         "total": len(queue),
+        "elsewhere": {
+            each.question.control: len(to_review(home, each, flag))
+            for each in project.each()
+            if each.question != project.question
+        },
         "decided": len(final_labels(stored)),
         "task": task_details(home, project, ahead[0]) if ahead else None,
         "tasks": list(task_rows(stored, ahead[:PAGE_SIZE])),
@@ -56,7 +61,7 @@ def labels_page(stored: StoredTasks, page: int) -> Document:
     rows = task_rows(stored, ids[(page - 1) * LABELS_A_PAGE : page * LABELS_A_PAGE])
     return {
         "total": len(ids),
-        "pages": max(math.ceil(len(ids) / LABELS_A_PAGE), 1),
+        "pages": pages_of(len(ids), LABELS_A_PAGE),
         "labels": [{key: row[key] for key in keys} for row in rows],
     }
 
@@ -74,7 +79,7 @@ def qualification(stored: StoredTasks, page: int, size: int = PAGE_SIZE) -> Docu
         "checks": stored.project.tally.checks,
         "total": len(answers),
         "page": page,
-        "pages": max(math.ceil(len(answers) / size), 1),
+        "pages": pages_of(len(answers), size),
         "readable": sum(each.origin in (*READABLE, Origin.CONSENSUS) for each in answers.values()),
         "unreadable": [i for i, label in in_data.items() if not typed_label(label, question)],
         "known": [

@@ -1,19 +1,19 @@
 """The list of tasks, and one task with its votes."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 
 from dissent.answers.kinds import KINDS
 from dissent.answers.labels import as_label
 from dissent.domain import Scale
 from dissent.manage.actions import obstacles
+from dissent.names import REASON_CONTROL
 from dissent.planning.assessment import Assessment
-from dissent.planning.flags import RULED, Flag
+from dissent.planning.flags import RULED, Flag, Reason
 from dissent.planning.snapshot import TaskState
 from dissent.reports import verdicts
-from dissent.reports.verdicts import CONSENSUS, Verdict
+from dissent.reports.verdicts import CONSENSUS, NOT_APPLICABLE, Verdict
+from dissent.reports.views.content import content_of, excerpt, first_image
 from dissent.reports.views.figures import Document, Flagged
 from dissent.store.home import Home
 from dissent.store.listing import Search, find_tasks
@@ -21,27 +21,28 @@ from dissent.store.people import emails, name_of
 from dissent.store.records import Project, Vote
 from dissent.store.review import final_labels, known_answers
 from dissent.store.tasks import StoredTasks
+from dissent.text import pages_of
 
 PAGE_SIZE = 50
-EXCERPT, LONGEST_SHOWN = 240, 20_000
+_OF_A_QUESTION = ("split", "consensus", "confidence", "label", "label_source", "flag", "reason")
 
 
 def task_row(
     task_id: int | str,
     flagged: Flagged,
-    texts: Mapping[str, str],
+    text: str,
     split: list[Document],
     verdict: Verdict | None,
     scale: Scale,
 ) -> Document:
     """Return a row of the list. Until the text or a vote says something, `expected` is None."""
-    (task, state), each = flagged, EXCERPT // max(len(texts), 1)
-    cut = {name: text if len(text) <= each else f"{text[:each]}…" for name, text in texts.items()}
-    text = " | ".join(f"{name}: {x}" if len(cut) > 1 else x for name, x in cut.items())
+    task, state = flagged
     if verdict and verdict.reason:
         state = TaskState(flag=Flag.SETTLED, reason=verdict.reason)
     elif state.reason in RULED.values():  # That was undone since the last sync.
         state = replace(state, reason=None)
+    elif state.reason is Reason.NOT_APPLICABLE and not verdict:
+        verdict = Verdict(None, NOT_APPLICABLE)
     cast = (each["label"] for each in split for _ in range(each["votes"]))
     suggested = as_label(task.consensus, cast, scale)
     return {
@@ -63,31 +64,53 @@ def task_row(
 
 
 def task_rows(stored: StoredTasks, task_ids: list[int]) -> Iterator[Document]:
-    """Yield the rows of those of some tasks that exist."""
+    """Yield the rows of those of some tasks that exist, for the question in view."""
     decided = verdicts.of_project(stored, task_ids)
-    texts, votes = stored.tasks.field("texts", task_ids), defaultdict(list)
-    for vote in stored.votes(task_ids):
-        votes[vote.task_id].append(vote.label)
+    texts, votes = stored.tasks.field("texts", task_ids), stored.labels(task_ids)
     assessed, states = stored.assessments.read(task_ids), stored.states.read(task_ids)
-    project, kind = stored.project, KINDS[stored.project.question.kind]
+    question = stored.project.question
     for i in filter(texts.__contains__, task_ids):
-        split = kind.show(votes[i], project.question.scale)
+        split = KINDS[question.kind].show(votes[i], question.scale)
         flagged = assessed.get(i, Assessment([])), states.get(i, TaskState())
-        link = stored.home.settings.studio_page(project.id, i)
-        named = dict(zip(project.question.fields, texts[i], strict=False))
-        yield task_row(i, flagged, named, split, decided.get(str(i)), project.question.scale) | {
-            "link": link
+        text = excerpt(question.fields, texts[i], question.media)
+        yield task_row(i, flagged, text, split, decided.get(str(i)), question.scale) | {
+            "link": stored.home.settings.studio_page(stored.project.id, i),
+            "image": first_image(question.media),
         }
 
 
-def task_list(home: Home, project: Project, search: Search, size: int = PAGE_SIZE) -> Document:
-    """Return one page of the tasks that match."""
-    task_ids, total = find_tasks(home, project, search, size)
+def whole_rows(stored: StoredTasks, task_ids: list[int]) -> Iterator[Document]:
+    """Yield rows with each task's own figures and flag, and all its `questions` in brief."""
+    each = {
+        own.project.question.control: {row["task_id"]: row for row in task_rows(own, task_ids)}
+        for own in stored.each()
+    }
+    assessed, states = stored.task_assessments.read(task_ids), stored.task_states.read(task_ids)
+    for i, row in next(iter(each.values())).items():
+        task, state = assessed.get(i, Assessment([])), states.get(i, TaskState())
+        own = task_row(i, (task, state), "", [], None, stored.project.question.scale)
+        whole = {key: own[key] for key in ("expected", "predicted", "observed")}
+        whole |= {"votes": sum(task.counts), "flag": state.flag, "reason": state.why}
+        asked = {
+            name: {k: rows[i][k] for k in _OF_A_QUESTION}
+            for name, rows in each.items()
+            if i in rows
+        }
+        yield row | (whole if stored.project.has_several else {}) | {"questions": asked}
+
+
+def task_list(
+    home: Home, project: Project, search: Search, size: int = PAGE_SIZE, *, whole: bool = False
+) -> Document:
+    """Return one page of the tasks that match, by the question in view or the `whole` task."""
+    whole &= project.has_several
+    task_ids, total = find_tasks(home, project, search, size, whole=whole)
     return {
         "search": asdict(search),
         "total": total,
-        "pages": max(math.ceil(total / size), 1),
-        "tasks": list(task_rows(StoredTasks(home, project), task_ids)),
+        "pages": pages_of(total, size),
+        "whole": whole,
+        "tasks": list((whole_rows if whole else task_rows)(StoredTasks(home, project), task_ids)),
     }
 
 
@@ -101,9 +124,9 @@ def task_details(home: Home, project: Project, task_id: int) -> Document:
     )
     votes, decision = stored.votes([task_id]), stored.overrides.get(task_id)
     ruled = None
-    if decision and (decision.votes is None or decision.votes > len(votes)):
+    if decision and (decision.votes is None or decision.votes > len(stored.voters(task_id))):
         ruled = "accept" if decision.votes is None else "more"
-    fields, final = project.question.fields, final_labels(stored, [task_id]).get(task_id)
+    final = final_labels(stored, [task_id]).get(task_id)
     known, takers = known_answers(stored, [task_id]), stored.checks.field("takers", [task_id])
 
     def shown(vote: Vote) -> Document:
@@ -111,14 +134,19 @@ def task_details(home: Home, project: Project, task_id: int) -> Document:
             "annotator": name_of(vote.annotator, names),
             "annotator_id": vote.annotator,
             **{name: getattr(vote, name) for name in ("label", "cast_at", "seconds")},
-            "reason": task.reasons.get(str(vote.annotator)),
+            "reason": task.comments.get(str(vote.annotator), {}).get(REASON_CONTROL),
         }
 
     answers = sorted(stored.answers([task_id]), key=lambda vote: vote.cast_at)
+    own, [whole] = stored.own_data.get(task_id), whole_rows(stored, [task_id])
     return row | {
-        "texts": [
-            {"field": field, "text": text[:LONGEST_SHOWN], "cut": len(text) > LONGEST_SHOWN}
-            for field, text in zip(fields, task.texts, strict=False)
+        "texts": content_of(project.form, project.question, task.texts, own.data if own else {}),
+        "whole": {key: whole[key] for key in ("flag", "reason", "questions")},
+        "comments": [
+            {"annotator": name_of(user, names), "control": control, "text": text}
+            for user, said in task.comments.items()
+            for control, text in said.items()
+            if control != REASON_CONTROL or int(user) not in {x.annotator for x in answers}
         ],
         "cast": [shown(vote) for vote in answers if vote in votes],
         "not_votes": [
@@ -131,7 +159,7 @@ def task_details(home: Home, project: Project, task_id: int) -> Document:
             {"author": name_of(author, names), "by": name_of(colleague, names), "at": at}
             for author, colleague, at in task.overwritten
         ],
-        "final": final and {k: v for k, v in asdict(final).items() if k != "before"},
+        "final": final and final.shown(),
         "is_known": task_id in known,
         "open": not task.is_labeled,
         "decision": ruled,

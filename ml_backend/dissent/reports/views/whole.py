@@ -1,6 +1,7 @@
 """All views at once, for the report in one file: of a project, or of a file of votes."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -12,32 +13,53 @@ from dissent.replay.project import as_it_stands
 from dissent.reports.profiles import make_up
 from dissent.reports.source import Source
 from dissent.reports.views import advice
+from dissent.reports.views.content import excerpt
 from dissent.reports.views.figures import Document, summarise
 from dissent.reports.views.omitting import without_emails
 from dissent.reports.views.project import Views, heading
-from dissent.reports.views.summary import fresh_summary
+from dissent.reports.views.summary import fresh_summaries
 from dissent.reports.views.tasks import task_list, task_row
 from dissent.store.home import Home
 from dissent.store.listing import Search
 from dissent.store.people import emails
 
 LISTED_TASKS = 200
+_VIEWS = ("overview", "agreement", "annotators", "model")
 
 
 def of_project(home: Home, project_id: int, *, names: bool = True) -> Document:
-    """Return a project's views as of its last sync."""
+    """Return a project's views as of its last sync: the first question's, and the `others`'."""
     project = home.project(project_id)
-    views = Views(home, project, fresh_summary(home, project))
-    found = {
-        "project": heading(home, project),
-        "tasks": task_list(home, project, Search(), LISTED_TASKS),
-        **{n: getattr(views, n)() for n in ("overview", "agreement", "annotators", "model")},
-    }
+    summaries = fresh_summaries(home, project)
+    first, *others = (
+        {
+            "project": heading(home, each),
+            "tasks": task_list(home, each, Search(), LISTED_TASKS),
+            **{n: getattr(Views(home, each, summaries), n)() for n in _VIEWS},
+        }
+        for each in project.each()
+    )
+    found = first | {"others": others}
     return found if names else without_emails(found, emails(home).values())
 
 
-def of_file(source: Source, title: str, max_votes: int, smallest_group: int) -> Document:
+def of_file(sources: Sequence[Source], title: str, max_votes: int, smallest_group: int) -> Document:
     """Return the views that votes alone can fill. No encoder is loaded."""
+    each = {x.question: _of_question(x, title, max_votes, smallest_group) for x in sources}
+    texts = {x.question: {"label_texts": {}, "multiple": x.corpus.scale.multiple} for x in sources}
+    glances = {
+        name: {"flags": x["overview"]["flags"], "standing": x["overview"]["headline"]["standing"]}
+        for name, x in each.items()
+    }
+    for views in each.values():
+        views["project"]["questions"], views["overview"]["questions"] = texts, glances
+    first, *others = each.values()
+    figures = {name: views.pop("figures") for name, views in each.items()}
+    first["overview"]["next_steps"] = advice.next_steps(first["overview"], figures)
+    return first | {"others": others}
+
+
+def _of_question(source: Source, title: str, max_votes: int, smallest_group: int) -> Document:
     corpus = source.corpus.of_tasks(source.corpus.votes.per_task() > 0)
     votes, scale = corpus.votes, corpus.scale
     if not len(votes):
@@ -72,22 +94,28 @@ def of_file(source: Source, title: str, max_votes: int, smallest_group: int) -> 
         split = KINDS[corpus.kind].show(
             map(votes.label, votes.value[votes.task == t].tolist()), scale
         )
-        i, texts = corpus.task_ids[t], dict(zip(corpus.fields, corpus.texts[t], strict=True))
-        rows.append(task_row(i, tasks[t], texts, split, decided.get(i), scale))
+        i, text = corpus.task_ids[t], excerpt(corpus.fields, corpus.texts[t], corpus.media)
+        rows.append(task_row(i, tasks[t], text, split, decided.get(i), scale))
     pool = make_up(source.profiles(), votes.annotators, smallest_group)
     return {
         "project": {
             "title": title,
             "scale": scale.describe(),
             "binned": scale.is_fine() and len(figures["labels"]) < len(set(votes.value.tolist())),
-            "label_texts": {},
+            "question": source.question,
+            "content": "content" if corpus.media else "text",
             "max_votes": max_votes,
             "link": None,
             "provisional": False,
             "of_panel": False,
         },
-        "overview": overview | {"next_steps": advice.next_steps(overview, figures)},
-        "tasks": {"total": len(tasks), "tasks": [row | {"link": None} for row in rows]},
+        "overview": overview,
+        "figures": figures,
+        "tasks": {
+            "total": len(tasks),
+            "whole": False,
+            "tasks": [row | {"link": None} for row in rows],
+        },
         "agreement": {name: figures[name] for name in ("agreement", "matrix", "confusion")},
         "annotators": {
             "annotators": figures["annotators"],
