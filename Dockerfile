@@ -5,7 +5,7 @@ ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
 RUN pip install --no-cache-dir --no-deps torch==2.13.0 --index-url "$TORCH_INDEX"
 
 COPY . /source
-RUN pip install --no-cache-dir /source \
+RUN pip install --no-cache-dir '/source[audio]' \
     && useradd --system --uid 10001 --create-home dissent \
     && install -d -m 700 -o dissent /data
 

@@ -153,6 +153,7 @@ def admin(request, studio_program, tmp_path_factory):
     variables |= {
         "LOCAL_FILES_SERVING_ENABLED": "true",
         "LOCAL_FILES_DOCUMENT_ROOT": str(folder.parent),
+        "USE_NGINX_FOR_UPLOADS": "false",
     }
     with throwaway_studio(studio_program, folder, **variables) as owner:
         yield owner

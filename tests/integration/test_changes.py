@@ -18,6 +18,7 @@ from dissent.sync.context import ProjectContext
 from tests.support import servers
 from tests.support.accounts import CONFIG, choice
 from tests.support.programs import run_here
+from tests.support.stored import tasks_of
 from tests.support.stories import texts
 from tests.support.visitor import PAGES, Visitor
 
@@ -117,10 +118,10 @@ def test_before_the_first_model_every_place_shows_one_provisional_state(admin, p
     assert status["flags"] == member.json()["flags"] == {f: shown.count(f) for f in status["flags"]}
     assert "rovisional" in member.client.get(f"/projects/{project}").text
     assert "rovisional" in column(admin, project, "reason")[-1]
-    decide(manager.home, project, [Proposal(task_ids[-1])], "Ada")
+    decide(tasks_of(manager.home, project), [Proposal(task_ids[-1])], "Ada")
     manager.quick_pass(project)
     assert column(admin, project, "flag")[-1] == "settled"
-    undo(manager.home, project, {task_ids[-1]: None})
+    undo(tasks_of(manager.home, project), {task_ids[-1]: None})
     manager.quick_pass(project)
     assert column(admin, project, "flag")[-1] == "needs_more"
     assert not manager.sync(project)["provisional"]
@@ -132,7 +133,7 @@ def test_tasks_that_replace_deleted_ones_start_clean(admin, people, manager):
     project, task_ids = admin.new_project(voted(texts(4), (a, "Negative")))
     manager.connect(project)
     manager.sync(project)
-    decide(manager.home, project, [Proposal(task_ids[0])], "Ada")
+    decide(tasks_of(manager.home, project), [Proposal(task_ids[0])], "Ada")
     manager.sync(project)
     tabs, everything = admin.setup_of(project)["tabs"], {"all": True, "excluded": []}
     body = {"selectedItems": everything}
@@ -150,7 +151,7 @@ def test_a_decision_belongs_to_its_question(admin, people, manager):
     people[1].vote(task, choice("Positive") + choice("B", "mood"))
     manager.connect(project)
     manager.sync(project)
-    decide(manager.home, project, [Proposal(task)], "Ada")
+    decide(tasks_of(manager.home, project), [Proposal(task)], "Ada")
     for control, flag in (("mood", "needs_more"), ("label", "settled")):
         manager.connect(project, control=control)
         manager.sync(project)

@@ -14,8 +14,15 @@ CONFIG = """<View><Text name="text" value="$text"/>
 
 
 def choice(label, control="label"):
+    return choices(**{control: [label]})
+
+
+def choices(to="text", **ticked):
+    """Return some answers as the editor sends them: with nothing where nothing was ticked."""
     return [
-        {"from_name": control, "to_name": "text", "type": "choices", "value": {"choices": [label]}}
+        {"from_name": name, "to_name": to, "type": "choices", "value": {"choices": labels}}
+        for name, labels in ticked.items()
+        if labels
     ]
 
 

@@ -11,6 +11,7 @@ from itertools import pairwise
 
 from dissent.reports.ending import ending
 from tests.support.accounts import Account
+from tests.support.programs import wait_for
 
 OPEN = {"filter": "filter:tasks:is_labeled", "operator": "equal", "type": "Boolean", "value": False}
 FIELDS = "id,overlap,updated_at,annotations,completed_by,was_cancelled,ground_truth"
@@ -86,6 +87,8 @@ class Team:
 
     def finish(self, store, seconds):
         """Work until Dissent says that the project is finished."""
+        # Votes that come before the first sync are taken for the project's earlier work.
+        wait_for(lambda: store.project(self._project).tally.tasks)
         self.work_until(lambda: ending(store, store.project(self._project))["finished"], seconds)
 
     def extra_votes(self, overlap=1):

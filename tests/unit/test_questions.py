@@ -135,7 +135,7 @@ def test_no_task_is_settled_while_a_question_is_not(tmp_path_factory, tasks):
 
 def test_each_question_is_decided_apart_and_a_task_is_dropped_whole(home):
     project_of(home, TASKS)
-    with pytest.raises(DissentError, match="several questions.*tone, safety, harms"):
+    with pytest.raises(DissentError, match=r"several questions.*tone, safety, harms"):
         run_here("decide", 1, 2, "unsafe")
     run_here("decide", 1, 2, "unsafe", "--question", "safety", "--by", "Ada")
     run_here("decide", 1, 4, "none", "--question", "harms")

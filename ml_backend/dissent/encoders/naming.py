@@ -32,18 +32,18 @@ def encoder_name(given: str) -> str:
     return str(folder.resolve()) if folder.is_dir() else given
 
 
-def where_is(given: str) -> Path | None:
+def where_is(given: str, setting: str) -> Path | None:
     """Return the folder that holds an encoder, if it is on this machine. Nothing is downloaded."""
     from huggingface_hub import try_to_load_from_cache
 
     if (folder := Path(given).expanduser()).is_dir():
         if not (folder / "config.json").is_file():
-            raise DissentError(f"DISSENT_ENCODER: {folder} holds no config.json.")
+            raise DissentError(f"{setting}: {folder} holds no config.json.")
         return folder
     try:
         found = try_to_load_from_cache(given, "config.json")
     except ValueError:
-        raise DissentError(f"DISSENT_ENCODER: {given!r} is no folder, and no hub name.") from None
+        raise DissentError(f"{setting}: {given!r} is no folder, and no hub name.") from None
     return Path(found).parent if isinstance(found, str) else None
 
 

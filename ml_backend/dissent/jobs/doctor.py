@@ -98,10 +98,12 @@ def _store(settings: Settings) -> Found:
 
 
 def _encoder(settings: Settings) -> Found:
-    if place := where_is(settings.encoder):
+    if place := where_is(settings.encoder, "DISSENT_ENCODER"):
         yield "ok", f"{settings.encoder} is in {place}."
     else:
         yield "note", f"{settings.encoder} is not on this machine. The first training downloads it."
+    where_is(settings.image_encoder, "DISSENT_IMAGE_ENCODER")
+    where_is(settings.audio_encoder, "DISSENT_AUDIO_ENCODER")
 
 
 def _studio(settings: Settings) -> Found:

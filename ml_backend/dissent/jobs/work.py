@@ -107,8 +107,8 @@ def _work(home: Home, work: Work, progress: Progress, thorough: bool, *, in_work
     else:
         for run in retrain(home, project_id, progress):
             outcome = "serving" if run.promoted else "not promoted"
-            said = project_id, run.version, outcome, run.decision
-            log.info("Project %d: model v%d is %s: %s", *said, extra=_about(work))
+            said = project_id, run.version, run.question, outcome, run.decision
+            log.info("Project %d: model v%d of %r is %s: %s", *said, extra=_about(work))
 
 
 @contextmanager

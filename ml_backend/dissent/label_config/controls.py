@@ -52,7 +52,7 @@ class Control:
                 return "takes its tree from the task or a URL"
             if self._options() and len(choices) > sum(keyed):
                 return "mixes fixed choices with the task's own"
-            if len(choices) < 2 and not self._options():
+            if len(set(_labels(node))) < 2 and not self._options():
                 return "has fewer than two choices"
         if max(len(choices), as_number(node.get("maxrating", "")) or 0) > MOST_LABELS:
             return f"has more than {MOST_LABELS:,} labels"
@@ -160,7 +160,7 @@ def _scale(node: Element) -> Scale:
     if node.tag == "number":
         low, high = (as_number(node.get(bound, "")) for bound in ("min", "max"))
         return Scale(Level.INTERVAL, low=low, high=high)
-    labels = tuple(_labels(node))
+    labels = tuple(dict.fromkeys(_labels(node)))  # Choices with one value are stored alike.
     if node.tag == "taxonomy" or node.get("choice", "").lower() == "multiple":
         return Scale(Level.NOMINAL, labels, multiple=True)
     numbers = [n for label in labels if (n := as_number(label)) is not None]

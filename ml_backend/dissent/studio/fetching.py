@@ -10,7 +10,7 @@ import time
 from fnmatch import fnmatchcase
 from functools import cache
 from typing import TYPE_CHECKING
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 import httpx
 
@@ -90,6 +90,8 @@ class Fetcher:
         if address.startswith(_IN_A_BUCKET) and self._project_id:
             uri = base64.urlsafe_b64encode(address.encode()).decode()
             address = f"/projects/{self._project_id}/resolve/?fileuri={uri}"
+        if re.match(r"upload/\d+/", address) and self._project_id:  # Uploads kept in a bucket.
+            address = f"/storage-data/uploaded/?filepath={quote(address)}"
         if link := (self._settings.label_studio_link or "").rstrip("/"):
             address = address.removeprefix(link) if address.startswith(f"{link}/") else address
         if address.startswith("/") and not address.startswith("//") and self._base:
