@@ -4,9 +4,20 @@ import re
 import sys
 from pathlib import Path
 
+import pytest
+
 from dissent.files.label_configs import ready_config
 from tests.support import browser
 from tests.support.programs import Dissent, wait_for
+
+
+def printed_by(demo):
+    """Return all that it says once it is ready, and from that its address, project and login."""
+    wait_for(lambda: "Commands" in demo.log.read_text() or demo.poll() is not None, 600, 1)
+    said = demo.log.read_text()
+    assert "votes are simulated" in said
+    pattern = r"Open +(\S+)/projects/(\d+)/data\s+Email +(\S+)\s+Password +(\S+)"
+    return said, *re.search(pattern, said).groups()
 
 
 def submit(page):
@@ -29,12 +40,7 @@ def test_without_redis_two_people_label_the_demos_ranked_tasks_at_once(
         PATH=str(Path(sys.executable).parent),
     )
     with dissent.started("demo", "--port", 0, "--label-studio-port", 0) as demo:
-        wait_for(lambda: "Commands" in demo.log.read_text() or demo.poll() is not None, 600, 1)
-        said = demo.log.read_text()
-        assert "votes are simulated" in said
-        url, project, email, password = re.search(
-            r"Open +(\S+)/projects/(\d+)/data\s+Email +(\S+)\s+Password +(\S+)", said
-        ).groups()
+        said, url, project, email, password = printed_by(demo)
         everything = dissent.json("status")
         [status] = everything["projects"]
         assert "no Redis" in everything["service"]["runner"]
@@ -65,6 +71,40 @@ def test_without_redis_two_people_label_the_demos_ranked_tasks_at_once(
         wait_for(lambda: dissent.json("status")["projects"][0]["votes"] == votes)
         roster = dissent.json("status")["projects"][0]["roster"]["people"]
         assert [person["on_roster"] for person in roster] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("sample", "content"), [("llm", ".content .quote"), ("images", ".content img")]
+)
+def test_the_other_samples_are_read_labelled_and_reviewed(
+    studio_program, sharing_exports, tmp_path, sample, content
+):
+    sharing_exports(tmp_path / "home/demo")
+    dissent = Dissent(tmp_path / "home", DISSENT_LABEL_STUDIO_BIN=str(studio_program))
+    with dissent.started("demo", "--sample", sample, "--port", 0, "--label-studio-port", 0) as demo:
+        said, url, project, *login = printed_by(demo)
+        [status] = dissent.json("status")["projects"]
+        assert (status["model"]["card"]["signal"], status["unreadable_files"]) == (True, {})
+        assert len(status["questions"]) == {"llm": 3, "images": 1}[sample]
+        with browser.logged_in(url, *login) as page:
+            browser.start_labelling(page, project)
+            browser.screenshot(page, f"{sample}-labelling")
+            dashboard, password = re.search(
+                r"Dashboard +(http://[\d.:]+).*?password +(\S+)", said, re.S
+            ).groups()
+            page = browser.another_window(page, dashboard)
+            browser.open_dashboard(page, f"/projects/{project}", password)
+            page.get_by_text("being worked out").first.wait_for(state="detached")
+            for path in ("", "/tasks", "/agreement", "/annotators", "/settings", "/tasks/1"):
+                page.goto(f"/projects/{project}{path}")
+                browser.fits_every_width(page, f"{sample}{path.replace('/', '-')}")
+            page.locator(content).first.wait_for()
+            page.goto(f"/projects/{project}/review?flag=needs_more")
+            page.get_by_label("Your name").fill("Ada")
+            page.get_by_label("Your name").press("Enter")
+            page.locator(content).first.wait_for()
+            browser.fits_every_width(page, f"{sample}-review")
+            assert page.refused == []
 
 
 def test_a_ready_config_and_the_tabs_work_before_there_is_any_model(admin, people, tmp_path):

@@ -52,10 +52,9 @@ def test_a_team_finishes_a_project_of_uploaded_images(admin, people, tiny_senses
         dissent.run("sync", project)
         status, _ = check_the_end(admin, store, project, team, 16, slack=team.collisions())
         with browser.opened(service.url) as page:
-            page.goto(f"/projects/{project}/tasks/{task_ids[0]}")
-            page.keyboard.type(f"{store.password()}\n")
-            page.locator("main img").wait_for()
-            page.wait_for_load_state()
+            browser.open_dashboard(
+                page, f"/projects/{project}/tasks/{task_ids[0]}", store.password()
+            )
             assert page.locator("main img").evaluate("image => image.naturalWidth") == 224
             browser.fits_every_width(page, "image-task")
             page.goto(f"/projects/{project}/tasks/{task_ids[-1]}")

@@ -54,6 +54,14 @@ def log_in(page, email, password=PASSWORD):
     page.click("button[type=submit]")
 
 
+def open_dashboard(page, path, password):
+    """Go to a page of the dashboard, by way of its login form."""
+    page.goto(path)
+    page.locator("input[type=password]").fill(password)
+    page.locator("input[type=password]").press("Enter")
+    page.wait_for_url(lambda url: "/login" not in url)
+
+
 def log_in_without_a_page(context, url, email):
     """Closing a page just as the login sends it on can hang, and `close` has no time limit."""
     address = f"{url}/user/login/"

@@ -13,13 +13,15 @@ from dissent.training.addresses import addresses
 EXCERPT, LONGEST_SHOWN, MOST_ROWS = 240, 20_000, 300
 
 
-def excerpt(fields: Sequence[str], texts: Sequence[str], media: Sequence[Medium]) -> str:
-    """Return a task's content in a line."""
+def excerpt(
+    fields: Sequence[str], texts: Sequence[str], media: Sequence[Medium], shown: Sequence[Part] = ()
+) -> str:
+    """Return a task's content in a line, in the order in which it was `shown`."""
     each, values = EXCERPT // max(len(fields), 1), (briefly(*x) for x in with_media(texts, media))
     cut = [text if len(text) <= each else f"{text[:each]}…" for text in values]
-    return " | ".join(
-        f"{name}: {x}" if len(cut) > 1 else x for name, x in zip(fields, cut, strict=False)
-    )
+    order = [*(part.field for part in shown), *fields]
+    named = sorted(zip(fields, cut, strict=False), key=lambda pair: order.index(pair[0]))
+    return " | ".join(f"{name}: {x}" if len(cut) > 1 else x for name, x in named)
 
 
 def first_image(media: Sequence[Medium]) -> int | None:

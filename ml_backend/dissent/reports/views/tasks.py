@@ -72,7 +72,7 @@ def task_rows(stored: StoredTasks, task_ids: list[int]) -> Iterator[Document]:
     for i in filter(texts.__contains__, task_ids):
         split = KINDS[question.kind].show(votes[i], question.scale)
         flagged = assessed.get(i, Assessment([])), states.get(i, TaskState())
-        text = excerpt(question.fields, texts[i], question.media)
+        text = excerpt(question.fields, texts[i], question.media, stored.project.form.parts)
         yield task_row(i, flagged, text, split, decided.get(str(i)), question.scale) | {
             "link": stored.home.settings.studio_page(stored.project.id, i),
             "image": first_image(question.media),
