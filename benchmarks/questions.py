@@ -3,8 +3,8 @@
 Usage: python -m benchmarks.questions labels DATASET --budget VOTES [--draws N]
        python -m benchmarks.questions sync DATASET
 
-Labels are judged by outside votes, in cold starts. Both ways of planning see the same draws, and
-all questions are judged in both. Each sync begins with an empty home but for the exported encoder.
+The test tasks are replayed, and judged by outside votes on every question. Both ways of planning
+see the same draws, and have a model for each question. Each sync begins with no text encoded.
 """
 
 import argparse
@@ -41,12 +41,10 @@ def labels(questions: list[DataSet], budget: float, draws: int) -> None:
     """Print each way's figures, and their difference over paired draws."""
     first, corpora = questions[0], {each.question: each.corpus for each in questions}
     embedder = Embedder(open_home(), None, first.corpus.media, first.origin)
-    stage, means = Replay(corpora, np.ones_like(first.test), first.profiles(), embedder), []
+    stage, means = Replay(corpora, first.test, first.profiles(), embedder), []
     print(f"| planned by | votes a task | {' | '.join(corpora)} | mean |")
     for spent_on in (tuple(corpora), (first.question,)):
-        ways = (
-            ReplayOptions(budget, seed=n, cold_start=True, spent_on=spent_on) for n in range(draws)
-        )
+        ways = (ReplayOptions(budget, seed=n, spent_on=spent_on) for n in range(draws))
         found = np.array([figures(stage.run(how)) for how in ways])
         means.append(found[:, 1:].mean(axis=1))
         cells = " | ".join(f"{x:.4f}" for x in (*found.mean(axis=0), means[-1].mean()))

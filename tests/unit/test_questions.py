@@ -349,3 +349,14 @@ def test_label_by_label_finds_sets_that_nobody_gave_and_its_confidence_holds():
     assessed = KINDS["choices"].assess(corpus, model, Goal.CONSENSUS, np.full(600, 5))
     assert [each.consensus for each in assessed] == ours.labels
     assert [each.confidence for each in assessed] == pytest.approx(ours.confidence, abs=1e-4)
+
+
+def test_a_question_may_have_a_name_that_elsewhere_describes_a_task(tmp_path):
+    rows = [
+        (t, p, "ab"[(t + p) % 2], "cd"[t * p % 2], p % 2, t % 2) for t in range(9) for p in range(3)
+    ]
+    names = ["task_id", "annotator", "target", "topic", "confidence", "domain"]
+    assert list(dissent.agreement(pd.DataFrame(rows, columns=names)).questions) == [
+        "target",
+        "topic",
+    ]

@@ -69,15 +69,17 @@ def test_the_gradient_matches_finite_differences(size, ordered):
         assert (ahead - behind) / 0.01 == pytest.approx(np.linalg.norm(part), rel=0.02), name
 
 
-def test_left_out_predictions_equal_refitting_without_the_row(monkeypatch):
+@pytest.mark.parametrize("width", [4, 60])
+def test_left_out_predictions_equal_refitting_without_the_row(monkeypatch, width):
     monkeypatch.setattr(ridge, "PENALTIES", np.array([2.0]))
     rng = np.random.default_rng(0)
-    x, y, weight = rng.normal(size=(25, 4)), rng.normal(size=(25, 1)), rng.uniform(0.5, 2, 25)
+    x, y, weight = rng.normal(size=(25, width)), rng.normal(size=(25, 1)), rng.uniform(0.5, 2, 25)
     fit = ridge.fit_ridge(x, y, weight)
     x, y = (x - x.mean(axis=0)) / x.std(axis=0), y - np.average(y[:, 0], weights=weight)
     for row in range(25):
         rest = np.arange(25) != row
-        peer = Ridge(8.0, fit_intercept=False).fit(x[rest], y[rest], (weight / weight.mean())[rest])
+        peer = Ridge(2.0 * width, fit_intercept=False)
+        peer.fit(x[rest], y[rest], (weight / weight.mean())[rest])
         assert fit.left_out[row, 0] == pytest.approx(peer.predict(x[[row]]).item(), abs=1e-3)
 
 

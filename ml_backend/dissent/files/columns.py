@@ -51,6 +51,19 @@ NOT_ANNOTATORS = (
     *_names("batch round phase wave fold source topic domain language length comments", "id"),
 )
 """Columns of a wide table that hold something else."""
+NOT_QUESTIONS = (
+    *TEXT,
+    *COMMENT,
+    *TIME,
+    *SECONDS,
+    *TRUTH,
+    *GOLD,
+    *ANNOTATOR,
+    *LABEL,
+    *EXPORT,
+    *_names("confidence difficulty batch round phase wave question", "id"),
+)
+"""Columns of a long table that can differ between a task's votes, and yet ask nothing more."""
 KNOWN = frozenset((*TASK, *ANNOTATOR, *LABEL, *TEXT, *EXPORT))
 
 MISSING = frozenset(("na", "n/a", "#n/a", "<na>", "nan", "none", "null", "-", "?", "."))

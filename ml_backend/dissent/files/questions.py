@@ -20,7 +20,7 @@ def likely_questions(table: Table, task: str | None, annotator: str) -> list[str
     """Return the columns with few values that belong neither to the task nor to the person."""
     if task is None:
         return []
-    skipped = {"", *columns.NOT_ANNOTATORS, *columns.KNOWN, "question"}
+    skipped = {"", *columns.NOT_QUESTIONS}
     names = (name for name in table.header if column_key(name) not in skipped)
     few = min(MOST_ANSWERS, max(len(table.lines) // 2, 2))
     return [

@@ -24,6 +24,16 @@ class Ridge:
     left_out: Floats
 
 
+def _axes(rows: Floats) -> tuple[Floats, Floats]:
+    """Return the rows' principal axes, after their sums of squares. The shorter side is solved."""
+    if len(rows) >= rows.shape[1]:
+        squares, axes = linalg.eigh(rows.T @ rows, driver="evd")
+        return squares, axes
+    squares, mixes = linalg.eigh(rows @ rows.T, driver="evd")
+    real = squares > max(1e-6 * squares[-1], 1e-6)
+    return squares[real], rows.T @ (mixes[:, real] / np.sqrt(squares[real]))
+
+
 def fit_ridge(features: Floats, targets: Floats, weight: Floats) -> Ridge:
     """Fit every target column with the penalty that predicts left-out rows best.
 
@@ -38,15 +48,15 @@ def fit_ridge(features: Floats, targets: Floats, weight: Floats) -> Ridge:
     x -= mean
     x /= spread
     y = targets - np.average(targets, axis=0, weights=weight)
-    rotated = x * np.sqrt(weight[:, None], dtype=np.float32)
-    eigenvalues, basis = linalg.eigh(rotated.T @ rotated, driver="evd")
-    np.matmul(x, basis, out=rotated)
+    fitted_on = weight > 0
+    eigenvalues, basis = _axes(x[fitted_on] * np.sqrt(weight[fitted_on, None], dtype=np.float32))
+    rotated = x @ basis
     del x
     moments = rotated.T @ (y * weight[:, None]).astype(np.float32)
     inverse = 1 / (np.maximum(eigenvalues, 0)[:, None] + PENALTIES * n_features)
     leverage = weight[:, None] * (np.square(rotated) @ inverse.astype(np.float32))
 
-    coefficients, left_out = np.empty((n_features, n_targets)), np.empty_like(y)
+    coefficients, left_out = np.empty((len(inverse), n_targets)), np.empty_like(y)
     for column in range(n_targets):
         candidates = inverse * moments[:, [column]]
         truth = y[:, [column]]
