@@ -10,7 +10,12 @@ from dissent.settings import Settings, load_settings
 from dissent.store.home import Home
 from dissent.training.embeddings import Embedder
 from tests.support import servers
-from tests.support.encoders import save_tiny_encoder, save_tiny_hearing, save_tiny_vision
+from tests.support.encoders import (
+    save_tiny_encoder,
+    save_tiny_hearing,
+    save_tiny_t5,
+    save_tiny_vision,
+)
 from tests.support.programs import ROOT, throwaway_studio
 
 pytest.register_assert_rewrite("tests.support.stories")
@@ -91,6 +96,11 @@ def tiny_senses(tmp_path_factory):
         "DISSENT_IMAGE_ENCODER": save_tiny_vision(tmp_path_factory.mktemp("tiny-vision")),
         "DISSENT_AUDIO_ENCODER": save_tiny_hearing(tmp_path_factory.mktemp("tiny-hearing")),
     }
+
+
+@pytest.fixture(scope="session")
+def tiny_t5(tmp_path_factory, sample):
+    return save_tiny_t5(tmp_path_factory.mktemp("tiny-t5"), sample)
 
 
 @pytest.fixture(scope="session")

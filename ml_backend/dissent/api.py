@@ -41,6 +41,7 @@ class Reading(TypedDict, total=False):
     annotator_column: str
     label_column: str | Sequence[str]
     blank_is_no_vote: Sequence[str]
+    prelabels: bool
     text_columns: Sequence[str]
     annotator_columns: Sequence[str]
     label_separator: str

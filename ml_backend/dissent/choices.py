@@ -120,3 +120,5 @@ class Method:
     encoder: str | None = None
     limits: TrainLimits = field(default_factory=TrainLimits)
     setup: Setup = field(default_factory=Setup)
+    zero_shot_question: str | None = None
+    zero_shot_labels: tuple[str, ...] = ()

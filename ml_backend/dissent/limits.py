@@ -24,3 +24,5 @@ BODY_BYTES |= {"known-answers": 2**24, "decisions": 2**22}
 """By a route's last word. Any other route takes `FORM_BYTES`."""
 MOST_BRACKETS = 2_000_000
 """Lists and objects in a JSON body. Read, an empty one takes some 25 times its size."""
+MOST_MODELS = 50
+"""Of whose pre-labels are read."""

@@ -76,6 +76,12 @@ def _check(method: Method, *, on_rates: bool) -> None:
     recipe, setup = method.recipe, method.setup
     if on_rates and recipe is Recipe.FINETUNE:
         raise DissentError("The finetune recipe needs single votes. For rates, use fast or paper.")
+    if method.zero_shot_labels and not method.zero_shot_question:
+        raise DissentError("--zero-shot-labels needs --zero-shot-question.")
+    if method.zero_shot_question and (on_rates or recipe is Recipe.PAPER):
+        raise DissentError(
+            "--zero-shot-question needs single votes, and the recipe fast or finetune."
+        )
     if on_rates and setup.inputs is not Inputs.TEXT:
         raise DissentError("A table of rates has no annotators, so --inputs can only be text.")
     if not on_rates and recipe is not Recipe.PAPER and setup != Setup():

@@ -35,6 +35,7 @@ class Settings(BaseSettings):
     encoder: str = "FacebookAI/roberta-base"
     image_encoder: str = "facebook/dinov2-small"
     audio_encoder: str = "openai/whisper-base"
+    zero_shot_model: str = "google/flan-t5-base"
     fetch_hosts: str = Field(default="", pattern=r"^[\w\s.,:*\[\]-]*$")
     precision: Literal["int8", "float32"] | None = None
     sync_seconds: float = Field(default=30, ge=1)

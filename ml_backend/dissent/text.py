@@ -9,6 +9,10 @@ ADAPTIVE = "Extra votes went to doubtful tasks, so this likely understates agree
 CORRECTED = "This alpha allows for the extra votes, which went to doubtful tasks."
 FEW_REPEATED_TASKS = 30
 MOST_CAUSES = 10
+HIDING_PRELABELS = (
+    'To hide pre-labels and let Dissent order the queue, turn off "Use predictions to prelabel '
+    'tasks" in Label Studio, and run `dissent connect` again.'
+)
 Row = tuple[str, str]
 
 
@@ -92,3 +96,12 @@ def two_places(confidence: float) -> float:
     (0.89, 0.9, 0.29)
     """
     return int(confidence * 100 + 1e-6) / 100
+
+
+def inflated(tasks: int) -> str:
+    """Warn of pre-labels that annotators began from."""
+    return (
+        f"Annotators saw a pre-label filled in on {count(tasks, 'task')}. People tend to keep what "
+        "is filled in, so agreement with the model is inflated, and so is that among people. "
+        "Dissent learns no trust in a model from those tasks."
+    )

@@ -55,3 +55,27 @@ def save_tiny_hearing(folder):
     WhisperModel(WhisperConfig(d_model=16, **both)).save_pretrained(folder)
     WhisperFeatureExtractor().save_pretrained(folder)
     return str(folder)
+
+
+def save_tiny_t5(folder, sample):
+    import torch
+    from tokenizers import Tokenizer, models, pre_tokenizers, processors
+    from transformers import PreTrainedTokenizerFast, T5Config, T5ForConditionalGeneration
+
+    words = {w for (text,) in sample.corpus.texts for w in re.findall(r"\w+", text)}
+    words = sorted(words | {"Negative", "Positive", "very", "good", "bad"})
+    vocabulary = {word: i for i, word in enumerate(["<pad>", "</s>", "<unk>", *words])}
+    tokenizer = Tokenizer(models.WordLevel(vocabulary, unk_token="<unk>"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokenizer.post_processor = processors.TemplateProcessing("$A </s>", None, [("</s>", 1)])
+    special = {"pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
+    PreTrainedTokenizerFast(tokenizer_object=tokenizer, **special).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"d_model": 32, "d_kv": 16, "d_ff": 48, "num_layers": 2, "num_heads": 2}
+    kind = {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False}
+    network = T5ForConditionalGeneration(
+        T5Config(vocab_size=len(vocabulary), decoder_start_token_id=0, **sizes, **kind)
+    )
+    network.lm_head.weight = torch.nn.Parameter(0.4 * torch.randn(len(vocabulary), 32))
+    network.save_pretrained(folder)
+    return str(folder)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from dissent.answers.authors import author_of, is_imported, overwriter
+from dissent.answers.authors import author_of, is_copied, is_imported, overwriter
 from dissent.answers.kinds import KINDS
 from dissent.choices import GroundTruth
 from dissent.domain import Question
@@ -14,6 +14,7 @@ from dissent.domain.content import as_text
 from dissent.domain.scale import members
 
 LONGEST_COMMENT, LONGEST_LABEL = 20_000, 1000
+_FROM_A_PREDICTION = ("prediction", "prediction-changed")
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,8 @@ def read_answers(
             ignored["skipped"] += 1
         elif author is None:
             ignored["deleted_author"] += 1
+        elif is_copied(annotation):
+            ignored["model_labelled"] += 1
         elif not is_shown(result, question):
             ignored["not_shown"] += 1
             ignored["superseded"] += latest.pop(author, None) is not None
@@ -93,6 +96,27 @@ def read_answers(
         lacking = [x for label in lacking for x in members(label) if x not in scale.labels]
     counted = Counter(label[:LONGEST_LABEL] for label in lacking)
     return Answers(list(latest.values()), dict(+ignored), dict(counted))
+
+
+def read_prelabel(result: Any, question: Question, data: Mapping[str, Any]) -> str | None:
+    """Return the label that a prediction gives a question, if it gives a valid one."""
+    raw = _values(result, question.control)
+    label = KINDS[question.kind].read(raw, question, data) if raw else None
+    return None if label is None or question.scale.value(label) is None else label
+
+
+def prefilled(annotations: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Return the controls in which some answer says that it came from a prediction."""
+    results = (each.get("result") for each in annotations if not is_copied(each))
+    items = (x for result in results if isinstance(result, list) for x in result)
+    found = (x for x in items if isinstance(x, dict) and x.get("origin") in _FROM_A_PREDICTION)
+    return sorted({str(each.get("from_name"))[:LONGEST_LABEL] for each in found})
+
+
+def started_from(annotations: Sequence[Mapping[str, Any]]) -> list[int]:
+    """Return the ids of the predictions that people were given with a task."""
+    own = (each for each in annotations if not (is_copied(each) or each.get("was_cancelled")))
+    return sorted({each["parent_prediction"] for each in own if each.get("parent_prediction")})
 
 
 def read_comments(
@@ -142,7 +166,9 @@ def worked_at(annotation: Mapping[str, Any], creator: int | None) -> tuple[float
     """
     author = annotation.get("completed_by")
     imported = annotation.get("updated_by") != author
-    if author is None or (author == creator if imported else annotation.get("ground_truth")):
+    if author is None or is_copied(annotation):
+        return None
+    if author == creator if imported else annotation.get("ground_truth"):
         return None
     return _time(annotation), imported
 

@@ -46,3 +46,9 @@ def is_imported(annotation: Mapping[str, Any], task_created_at: object) -> bool:
     """Say whether an annotation came with its task. An edit hides that, except for its age."""
     early = _apart(annotation.get("created_at"), task_created_at) < IMPORTED_WITHIN
     return annotation.get("updated_by") is None or (early and _is_edited(annotation))
+
+
+def is_copied(annotation: Mapping[str, Any]) -> bool:
+    """Say whether "Create annotations from predictions" made it, and nobody has saved it since."""
+    by_hand = annotation.get("lead_time") is not None or annotation.get("updated_by") is not None
+    return bool(annotation.get("parent_prediction")) and not by_hand

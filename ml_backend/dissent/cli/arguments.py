@@ -51,6 +51,12 @@ SourcePath = Annotated[
 BackendUrl = Annotated[
     str | None, typer.Option(help="Where Label Studio can reach `dissent serve`.")
 ]
+ZeroShotQuestion = Annotated[
+    str | None, typer.Option(metavar="TEXT", help="The question to ask a zero-shot model.")
+]
+ZeroShotLabels = Annotated[
+    str | None, typer.Option(metavar="A,B,C", help="Words for the labels, in their order.")
+]
 Price = Annotated[
     float | None, typer.Option(min=0, max=1e9, callback=finite, help="What one vote costs.")
 ]

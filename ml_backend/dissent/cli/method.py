@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from dissent.choices import Grouping, Inputs, Method, Recipe, Setup, Style, Target, TrainLimits
-from dissent.cli.arguments import finite
+from dissent.cli.arguments import ZeroShotLabels, ZeroShotQuestion, finite
 from dissent.cli.reading import expands
 from dissent.files.options import split_names
 
@@ -52,12 +52,15 @@ def _method(
             help="Paper: FOR REPRODUCTION ONLY. Tests on texts that it trained on.",
         ),
     ] = False,
+    zero_shot_question: ZeroShotQuestion = None,
+    zero_shot_labels: ZeroShotLabels = None,
 ) -> Method:
     from dissent.annotators.profiles import attribute_name
 
     chosen = tuple(map(attribute_name, split_names(attributes)))
     setup = Setup(target, inputs, chosen, profiles_as, profile_style, split_by_vote)
-    return Method(recipe, encoder, TrainLimits(layers, epochs, minutes, learning_rate), setup)
+    limits = TrainLimits(layers, epochs, minutes, learning_rate)
+    return Method(recipe, encoder, limits, setup, zero_shot_question, split_names(zero_shot_labels))
 
 
 chooses_method = expands("method", _method)

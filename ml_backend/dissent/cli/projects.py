@@ -22,6 +22,8 @@ from dissent.cli.arguments import (
     ProjectId,
     QuestionName,
     Target,
+    ZeroShotLabels,
+    ZeroShotQuestion,
     chosen,
     finite,
     open_home,
@@ -124,6 +126,15 @@ def connect(
         typer.Option(
             min=0, max=0.5, callback=finite, help="The share of later work that is checks."
         ),
+    ] = None,
+    zero_shot: Annotated[
+        bool | None, typer.Option(help="Order tasks at once, by asking a local language model.")
+    ] = None,
+    zero_shot_question: ZeroShotQuestion = None,
+    zero_shot_labels: ZeroShotLabels = None,
+    start_from: Annotated[
+        str | None,
+        typer.Option(metavar="ID|FOLDER", help="An earlier project, or a model. '' for none."),
     ] = None,
 ) -> None:
     """Set a project up, or change its options. Options left out keep their values."""

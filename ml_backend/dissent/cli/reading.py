@@ -42,6 +42,7 @@ def _read_options(
         GroundTruth, typer.Option(help=GROUND_TRUTH_HELP)
     ] = GroundTruth.REVIEWED,
     answer_key: Annotated[Name, typer.Option(help="The column of known answers.")] = None,
+    prelabels: Annotated[bool, typer.Option(help="Read a folder's model_votes.csv.")] = True,
 ) -> ReadOptions:
     return ReadOptions(
         level=level,
@@ -59,6 +60,7 @@ def _read_options(
         exclude=tuple(exclude or ()),
         ground_truth=ground_truth,
         answer_key=answer_key,
+        prelabels=prelabels,
     )
 
 

@@ -27,7 +27,8 @@ class Grid(StrEnum):
     OWN = "own"
 
 
-def _check_out(out: Path, *inputs: Path | None) -> None:
+def check_out(out: Path, *inputs: Path | None) -> None:
+    """Refuse to write over a folder or an input."""
     from dissent.files.output import check_not_input
 
     if out.is_dir():
@@ -47,7 +48,7 @@ def predict(reading: ReadOptions, model: ModelPath, tasks: TasksPath, out: Table
 
     trained = load_model(model)
     task_ids, texts = read_tasks(tasks, trained.card.fields, reading)
-    _check_out(out, tasks)
+    check_out(out, tasks)
     with console.showing_progress() as progress:
         runner = Runner(trained, open_home(), progress, origin_of(tasks))
         columns, panel = runner.columns(texts)
@@ -85,7 +86,7 @@ def simulate(
         raise DissentError("Give --grid or --population, not both.")
     trained = load_model(model)
     task_ids, texts = read_tasks(tasks, trained.card.fields, reading)
-    _check_out(out, tasks, population)
+    check_out(out, tasks, population)
     shares, pool = (
         read_population(read_table(population)) if population else PAPER_GRID,
         trained.card.pool,

@@ -7,6 +7,7 @@ from itertools import compress
 
 from dissent.domain.arrays import Bools
 from dissent.domain.content import Content, Medium
+from dissent.domain.prelabels import PreLabels
 from dissent.domain.scale import Classes, Scale
 from dissent.domain.votes import Votes
 
@@ -27,6 +28,7 @@ class Corpus:
     scale: Scale
     kind: str = "choices"
     media: tuple[Medium, ...] = ()
+    prelabels: PreLabels | None = None
 
     def of_tasks(self, keep: Bools) -> Corpus:
         """Return the kept tasks."""
@@ -35,6 +37,7 @@ class Corpus:
             task_ids=list(compress(self.task_ids, keep)),
             texts=list(compress(self.texts, keep)),
             votes=self.votes.of_tasks(keep),
+            prelabels=self.prelabels and self.prelabels.of_tasks(keep),
         )
 
     def followed_by(self, later: Corpus) -> Corpus:
@@ -43,7 +46,8 @@ class Corpus:
         moved = replace(later.votes, task=later.votes.task + len(self.texts))
         votes = replace(self.votes.followed_by(moved), n_tasks=tasks)
         ids, texts = self.task_ids + later.task_ids, self.texts + later.texts
-        return replace(self, task_ids=ids, texts=texts, votes=votes)
+        both = self.prelabels and later.prelabels and self.prelabels.followed_by(later.prelabels)
+        return replace(self, task_ids=ids, texts=texts, votes=votes, prelabels=both)
 
     def label_names(self) -> list[str]:
         """Return a name for each class among which these votes' majorities are taken."""

@@ -15,13 +15,17 @@ PASSAGES, PASSAGE_CHARACTERS = 8, 2000
 
 
 class Medium(StrEnum):
-    """What a field holds. All but a `TEXT` are addresses, and an `OTHER` one is never opened."""
+    """What a field holds. All but a `TEXT` are addresses, and an `OTHER` one is never opened.
+
+    No field holds an `ANSWER`. That is a zero-shot model's, to all of a task's texts together.
+    """
 
     TEXT = "text"
     TEXT_FILE = "text by address"
     IMAGE = "image"
     AUDIO = "audio"
     OTHER = "other"
+    ANSWER = "answer"
 
 
 def media_of(kinds: Iterable[Medium]) -> tuple[Medium, ...]:
@@ -54,13 +58,23 @@ def texts_of(values: Sequence[str], media: Sequence[Medium]) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
+class Asking:
+    """What a zero-shot model is asked of each task's text. It has a label for each class."""
+
+    model: str
+    question: str
+    labels: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Encoding:
     """The encoders, and how they are run. The defaults are those of models of format 1.
 
     Attributes:
-        name: The text encoder's hub name, or an absolute path.
+        name: The text encoder's hub name, or an absolute path. Without one, no text is encoded.
         whole_text: Read a long text in windows of `MAX_TOKENS`, and not just its first.
         media: See `media_of`. Those that have no encoder here are not read.
+        asking: If given, a zero-shot model's answer ends each embedding.
     """
 
     name: str
@@ -70,11 +84,12 @@ class Encoding:
     media: tuple[Medium, ...] = ()
     image_encoder: str | None = None
     audio_encoder: str | None = None
+    asking: Asking | None = None
 
     def reads(self, medium: Medium) -> bool:
         """Say whether a medium has an encoder."""
         by_file = {Medium.IMAGE: self.image_encoder, Medium.AUDIO: self.audio_encoder}
-        return medium is not Medium.OTHER and by_file.get(medium, self.name) is not None
+        return medium is not Medium.OTHER and bool(by_file.get(medium, self.name))
 
     @property
     def reads_nothing(self) -> bool:

@@ -10,7 +10,7 @@ from dissent.encoders.pretrained import Pretrained
 from dissent.encoders.quantised import GRAPH, POSITIONS, TOKENIZER, WORDS
 
 FAMILY = ("bert", "roberta", "xlm-roberta", "camembert")
-_SENTENCES = (
+SENTENCES = (
     "The committee met on Tuesday, but nobody could agree on what to do next.",
     "lol that's SO wrong!!! why would u even say that :( #fail",
     "Thanks for your help. Could you send me the 3 files by 5 pm?",
@@ -47,7 +47,7 @@ def export(source: Pretrained, folder: Path) -> None:
 
 def _graph(source: Pretrained) -> bytes:
     """Return the model that takes summed embeddings, and gives their mean last state."""
-    network, samples = source.network, source.tokenizer.encode_batch(list(_SENTENCES))
+    network, samples = source.network, source.tokenizer.encode_batch(list(SENTENCES))
     graph = Graph(network.encoder, lambda: [source.pool([each.ids]) for each in samples])
     heads, width = network.config.num_attention_heads, network.config.hidden_size
 
@@ -64,4 +64,4 @@ def _graph(source: Pretrained) -> bytes:
         )
         x = added(graph.gelu(graph.linear(x, layer.intermediate.dense)), x, layer.output)
     mean = graph.node("ReduceMean", x, axes=[1], keepdims=0)
-    return graph.written("embedded", [1, "tokens", width], mean, width)
+    return graph.written({"embedded": [1, "tokens", width]}, mean, [1, width])

@@ -7,7 +7,7 @@ et al. 2023), by sizes measured on a few inputs.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ ordinary and are all treated alike."""
 LARGEST_WEIGHT = 63
 """Seven bits. With eight, sums overflow on processors without VNNI."""
 _MICROSOFT = "com.microsoft"
+Shape = Sequence[int | str]
 
 
 def array(tensor: torch.Tensor) -> Floats:
@@ -48,15 +49,11 @@ class Graph:
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
 
-    def written(self, given: str, shape: Sequence[int | str], output: str, width: int) -> bytes:
-        """Return the model that takes one input of a shape, and gives one row."""
-        graph = helper.make_graph(
-            self._nodes,
-            "encoder",
-            [helper.make_tensor_value_info(given, TensorProto.FLOAT, shape)],
-            [helper.make_tensor_value_info(output, TensorProto.FLOAT, [1, width])],
-            self._constants,
-        )
+    def written(self, given: Mapping[str, Shape], output: str, shape: Shape) -> bytes:
+        """Return the model that takes some inputs, and gives one output."""
+        inputs = [helper.make_tensor_value_info(x, TensorProto.FLOAT, given[x]) for x in given]
+        outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, shape)]
+        graph = helper.make_graph(self._nodes, "encoder", inputs, outputs, self._constants)
         versions = [helper.make_opsetid("", 17), helper.make_opsetid(_MICROSOFT, 1)]
         return bytes(
             helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString()
@@ -64,9 +61,21 @@ class Graph:
 
     def attention(self, x: str, heads: int, *projections: Any) -> str:
         """Attend, given the layers that make the queries, keys and values."""
-        together, parts = self.linear(x, *projections), [f"{x}{n}" for n in "qkv"]
+        return self.attend(self.linears(x, *projections), heads)
+
+    def attend(self, parts: list[str], heads: int, bias: str = "", **attributes: float) -> str:
+        """Attend, given the queries, keys and values."""
+        given = [*parts, "", "", bias] if bias else parts
+        return self.node(
+            "MultiHeadAttention", *given, domain=_MICROSOFT, num_heads=heads, **attributes
+        )
+
+    def linears(self, x: str, *layers: Any) -> list[str]:
+        """Apply layers of one size as one product, and return each one's output."""
+        together = self.linear(x, *layers)
+        parts = [f"{together}-{n}" for n in range(len(layers))]
         self._nodes.append(helper.make_node("Split", [together], parts, axis=2))
-        return self.node("MultiHeadAttention", *parts, domain=_MICROSOFT, num_heads=heads)
+        return parts
 
     def gelu(self, x: str) -> str:
         return self.node("Gelu", x, domain=_MICROSOFT)
@@ -90,7 +99,7 @@ class Graph:
     def linear(self, x: str, *layers: Any) -> str:
         """Apply layers that share an input as one product."""
         weight = np.vstack([array(layer.weight) for layer in layers]).T
-        bias = np.concatenate([array(layer.bias) for layer in layers])
+        bias = 0.0 if layers[0].bias is None else np.concatenate([array(x.bias) for x in layers])
         typical = self._typical[layers[0]]
         size = np.abs(typical).max(axis=0)
         size = np.maximum(size, max(np.quantile(size, LEFT_ALONE), 1e-6))

@@ -23,6 +23,7 @@ TUNING_FORMAT = 1
 _ENGLISH_ONLY = re.compile(
     r"((distil)?(ro)?berta?|albert|deberta(-v\d)?|electra|modernbert)-(small|base|large)"
     r"(-(un)?cased|-v\d|-discriminator)?|(all|multi-qa)-(minilm|mpnet)-.*|e5-\w+-v2"
+    r"|flan-t5-\w+"
 )
 
 
@@ -108,25 +109,38 @@ def with_encoders(
 
 def encoder_of(encoding: Encoding, medium: Medium) -> str:
     """Return the name of the pretrained network that reads a medium."""
+    if medium is Medium.ANSWER and encoding.asking:
+        return encoding.asking.model
     name = {Medium.IMAGE: encoding.image_encoder, Medium.AUDIO: encoding.audio_encoder}.get(medium)
     return str(name or tuning_of(encoding.name).get("base", encoding.name))
 
 
 def fingerprint(encoding: Encoding, medium: Medium = Medium.TEXT) -> bytes:
     """Return bytes that change whenever something of a medium would be embedded differently."""
+    if medium is Medium.ANSWER and (asking := encoding.asking):
+        return asked_fingerprint(asking.model, repr((asking.question, asking.labels)))
     if medium in (Medium.IMAGE, Medium.AUDIO):
         name, tuning, how = encoder_of(encoding, medium), {}, f"{medium}, {encoding.precision}"
     else:
         name, tuning = encoding.name, tuning_of(encoding.name)
         how = f"{encoding.layers} layers, {MAX_TOKENS} tokens, mean, {encoding.precision}"
         how += ", whole text" * encoding.whole_text + ", by address" * (medium is Medium.TEXT_FILE)
+    return _digest(name, tuning, how)
+
+
+def asked_fingerprint(model: str, wording: str = "") -> bytes:
+    """Return the like for a zero-shot model, or for its answers to one question."""
+    return _digest(model, {}, f"asked: {wording}")
+
+
+def _digest(name: str, tuning: dict[str, Any], how: str) -> bytes:
     parts = [tuning.get("id", name), how]
     if Path(name).is_absolute() and not tuning:
         weights = sorted(Path(name).glob("*.safetensors"))
         parts += [
             f"{file.name} {file.stat().st_size} {file.stat().st_mtime_ns}" for file in weights
         ]
-    return hashlib.blake2b("\n".join(parts).encode(), digest_size=16).digest()
+    return hashlib.blake2b("\n".join(parts).encode(errors="replace"), digest_size=16).digest()
 
 
 def cores() -> int:

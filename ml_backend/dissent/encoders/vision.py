@@ -95,4 +95,4 @@ class Vision:
         both = graph.node(
             "Concat", first, graph.node("ReduceMean", x, axes=[1], keepdims=0), axis=1
         )
-        return graph.written("pixels", [1, 3, side, side], both, 2 * width)
+        return graph.written({"pixels": [1, 3, side, side]}, both, [1, 2 * width])

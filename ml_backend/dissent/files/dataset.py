@@ -13,7 +13,7 @@ import numpy as np
 
 from dissent.annotators.profiles import Profile
 from dissent.choices import Level
-from dissent.domain import Bools, Content, Corpus, Floats, Ints, Scale, as_number
+from dissent.domain import Bools, Content, Corpus, Floats, Ints, Scale, Votes, as_number
 from dissent.domain.encoding import media_of
 from dissent.errors import DissentError
 from dissent.files import columns, studio_export
@@ -23,6 +23,7 @@ from dissent.files.formats import as_text, decode, read_bytes, read_table
 from dissent.files.known import known_column, read_known
 from dissent.files.layout import find_votes, is_export, named
 from dissent.files.options import Need, ReadOptions
+from dissent.files.prelabels import read_prelabels
 from dissent.files.profiles import read_profiles
 from dissent.files.table import Column, Table
 from dissent.files.truth import marks_column
@@ -172,6 +173,19 @@ def read_tasks(
     return tasks.ids, tasks.texts(fields)
 
 
+def read_content(source: Path, options: ReadOptions) -> tuple[Corpus, list[str]]:
+    """Return tasks that have no votes or labels yet, and what to say of how they were read."""
+    table = read_table(member(source, "tasks") if source.is_dir() else source, options.sheet)
+    fields = content_fields(table, options)
+    ids, texts = read_tasks(table, fields, options)
+    media, nothing = (
+        media_of(medium_of(table, name) for name in fields),
+        Votes.from_rows([], len(ids)),
+    )
+    found = Corpus(ids, fields, texts, nothing, Scale(Level.NOMINAL), media=media)
+    return found, content_notices(table, fields, options, (table.find(columns.TASK),))
+
+
 def _with_stated_scale(folder: Path | None, options: ReadOptions, question: str) -> ReadOptions:
     """Fill in what the user did not say from the folder's `scale.json`: its own entry, or all."""
     level, labels = options.level, options.labels
@@ -264,7 +278,17 @@ def read_questions(
             found.append(
                 read(other, _for_question(None, replace(options, level=None, labels=()), "", need))
             )
+    if folder and options.prelabels and (path := member(folder, "model_votes")).is_file():
+        table = read_table(path)
+        found = [_with_prelabels(x, table, options, is_first=x is found[0]) for x in found]
     return _with_content(found, tasks, options, texts=texts)
+
+
+def _with_prelabels(
+    data: DataSet, table: Table, options: ReadOptions, *, is_first: bool
+) -> DataSet:
+    found, said = read_prelabels(table, data.corpus, data.question, options, is_first=is_first)
+    return replace(data, corpus=replace(data.corpus, prelabels=found), notices=data.notices + said)
 
 
 def _for_question(folder: Path | None, options: ReadOptions, name: str, need: Need) -> ReadOptions:

@@ -32,6 +32,7 @@ class ReadOptions:
         day_first: How to read a date such as 01/02/2026.
         exclude: Annotators whose votes are left out.
         answer_key: The column of known answers.
+        prelabels: Read a folder's `model_votes.csv`.
     """
 
     level: Level | None = None
@@ -49,6 +50,7 @@ class ReadOptions:
     exclude: tuple[str, ...] = ()
     ground_truth: GroundTruth = GroundTruth.REVIEWED
     answer_key: str | None = None
+    prelabels: bool = True
 
 
 def split_names(text: str | None) -> tuple[str, ...]:

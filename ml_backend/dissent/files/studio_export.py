@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from dissent.answers.authors import is_imported, overwriter, user_id
+from dissent.answers.authors import is_copied, is_imported, overwriter, user_id
 from dissent.answers.spelling import VALUE_KEYS, spell
 from dissent.domain.content import as_text
 from dissent.errors import DissentError
@@ -40,12 +40,14 @@ def flatten(tasks: Sequence[Mapping[str, Any]], source: str) -> Flattened | None
         return None
     rows, lines = [], []
     controls: Counter[str] = Counter()
-    skipped = drafts = saved_over = 0
+    skipped = drafts = saved_over = copied = 0
     emails: dict[str, Any] = {}
     comments, unread = dict[str, None](), dict[str, str]()
     for line, task in enumerate(tasks, 1):
         try:
             annotations = task.get("annotations") or task.get("completions") or []
+            copied += sum(map(is_copied, annotations))
+            annotations = [a for a in annotations if not is_copied(a)]
             sent = [a for a in annotations if not a.get("was_cancelled")]
             skipped, drafts = (
                 skipped + len(annotations) - len(sent),
@@ -72,7 +74,12 @@ def flatten(tasks: Sequence[Mapping[str, Any]], source: str) -> Flattened | None
     ]
     by_use = tuple(name for name, _ in controls.most_common())
     ignored = Counter(
-        {"skipped": skipped, "draft": drafts, "saved over by a colleague": saved_over}
+        {
+            "skipped": skipped,
+            "draft": drafts,
+            "saved over by a colleague": saved_over,
+            "model labelled": copied,
+        }
     )
     return Flattened(flat, lines, by_use, dict(+ignored), tuple(comments), unread)
 

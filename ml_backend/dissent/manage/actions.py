@@ -19,6 +19,7 @@ from dissent.store.people import choose, people_of, roster_of, user_ids
 from dissent.store.records import Project, State, Task
 from dissent.store.review import final_labels
 from dissent.store.tasks import StoredTasks
+from dissent.training import zero_shot
 from dissent.training.fast import MIN_TASKS
 
 Change = Literal["add", "pause", "exclude", "restore"]
@@ -54,6 +55,8 @@ def with_choices(options: Options, choices: dict[str, Any], form: Form) -> Optio
             listed = "; ".join(scale.describe() for scale in lacking)
             raise DissentError(f"{new!r} is not in the label config ({listed}).")
     followed = {old: mapped.get(new, new) for old, new in options.label_map.items()}
+    if choices.get("zero_shot_question") or choices.get("zero_shot_labels"):
+        choices = {"zero_shot": True} | choices
     return replace(options, **choices | {"label_map": followed | mapped})
 
 
@@ -64,7 +67,9 @@ def change_options(home: Home, project_id: int, choices: dict[str, Any]) -> None
     options.check(project.mirror.overlap)
     if project.mirror.has_cohort and choices.get("advise_only") is False:
         refuse_cohort(project.mirror.cohort)
-    home.update_project(project_id, options=options)
+    zero_shot.check(home.settings, project.questions, options)
+    due = project.training_asked or options.start != project.options.start
+    home.update_project(project_id, options=options, training_asked=due)
     jobs.request(home, Kind.SYNC, project_id)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from dissent.domain import Form
 from dissent.errors import DissentError, Option
 from dissent.label_config.form import can_ask, read_form
+from dissent.manage import start
 from dissent.manage.actions import refuse_cohort, with_choices
 from dissent.manage.disconnect import disconnect
 from dissent.names import is_ours
@@ -27,6 +28,8 @@ from dissent.studio.project import (
 )
 from dissent.sync import rivals, tabs
 from dissent.sync.context import ProjectContext
+from dissent.sync.pull import refresh_users
+from dissent.training import zero_shot
 
 Step = tuple[str, Callable[[], None]]
 
@@ -74,6 +77,11 @@ def connect(
             form, options = chosen_for(context, stored, remote, choices)
             made = remote.created_at, remote.title, State.DISCONNECTED
             project = stored or Project(context.id, *made, options, form.questions[0])
+            asked: dict[str, Any] = {"question": form.questions[0], "form": form}
+            source, earlier = choices.get("start_from"), None
+            if source:
+                refresh_users(home, context.studio)
+                earlier = start.earlier_models(home, replace(project, **asked), source)
             given = backend_url or project.undo.given_url
             url = checked_url(given or default_url)
             setup = _Setup(context, project, remote, url)
@@ -82,8 +90,14 @@ def connect(
             if not dry_run:
                 is_new = project.state != State.CONNECTED
                 setup.apply(steps, given)
-                asked = {"question": form.questions[0], "form": form}
-                home.update_project(context.id, options=options, **asked)
+                if earlier:
+                    start.keep(home, replace(project, **asked), earlier)
+                due = (
+                    project.training_asked
+                    or bool(earlier)
+                    or options.start != project.options.start
+                )
+                home.update_project(context.id, options=options, training_asked=due, **asked)
                 jobs.request(home, Kind.SYNC, context.id)
     except DissentError:
         if is_new and context.id in home.connected_ids():
@@ -122,6 +136,7 @@ def chosen_for(
         )
     options = with_choices(before, choices, form)
     options.check(remote.overlap)
+    zero_shot.check(context.home.settings, form.questions, options)
     has_cohort = Mirror(None, remote.overlap, remote.cohort_percentage).has_cohort
     if has_cohort and not options.advise_only and (not is_connected or "advise_only" in choices):
         refuse_cohort(remote.cohort_percentage)
@@ -152,7 +167,7 @@ class _Setup:
             if rivals.is_our_backend(backend, project) or backend.url.rstrip("/") == url
         ]
         others = [backend for backend in self._backends if backend not in self._ours]
-        self.rival = rivals.rival(project, others, context.predictions.counts())
+        self.rival = rivals.rival(project, remote, others, context.predictions.counts())
 
     def steps(self) -> Iterator[Step]:
         """Yield each change with its description. The one most likely to be refused comes first."""

@@ -38,6 +38,7 @@ class Assessment:
         consensus: Its best answer, if it has a vote.
         outvoted: Another label has more of its votes than that one.
         divided: The chance that the pool itself has no clear favourite.
+        guess: Where nothing is `predicted`, a first guess at that. It only orders the queue.
     """
 
     counts: list[int]
@@ -54,11 +55,17 @@ class Assessment:
     consensus: str | None = None
     outvoted: bool = False
     divided: float = 0.0
+    guess: float | None = None
 
     @property
     def confidence(self) -> float | None:
         """The chance that its consensus is right, if it has one."""
         return None if self.consensus is None else round(1 - self.doubt, 4)
+
+    @property
+    def foreseen(self) -> float | None:
+        """What its place in the queue goes by."""
+        return self.guess if self.predicted is None else self.predicted
 
     @cached_property
     def lead(self) -> int:
@@ -102,7 +109,7 @@ def assess(
         predictor = model.trained.predictor
         before[reading.read] = predictor.predict(reading.signals[reading.read]).disagreement
 
-    votes, probs = corpus.votes, model.probs(reading, corpus.votes.annotators)
+    votes, probs = corpus.votes, model.probs(reading, corpus.votes.annotators, corpus.prelabels)
     best, panels = foresee(corpus, model, probs, goal, most_votes, shown=shown, valued=valued)
     value = vote_value(goal, best.pools, panels, best.confidence)
     # A view is missed where it differs from those who voted, even if the text already hints at it.
@@ -114,14 +121,20 @@ def assess(
         [1 - best.confidence, panels.error, value, panels.disagreement, before, best.pools.divided]
     ).tolist()
     recommended, found = recommended_votes(before, panel).tolist(), []
-    for task, tally in enumerate(votes.tallies(model.classes)):
-        doubted, error, worth, after, guess, divided = figures[task]
-        predicted = guess if reading.read[task] else None
+    for task, (tally, guess) in enumerate(
+        zip(votes.tallies(model.classes), model.guesses(corpus.texts), strict=True)
+    ):
+        doubted, error, worth, after, prior, divided = figures[task]
+        predicted = prior if reading.read[task] else None
         if any(tally):
             known = predicted, after, observed_disagreement(tally), recommended[task]
             unheard, missed = heard.on(task)
             answer = "", best.labels[task], bool(best.support[task] < max(tally)), divided
-            found.append(Assessment(tally, doubted, error, worth, *known, unheard, missed, *answer))
+            found.append(
+                Assessment(tally, doubted, error, worth, *known, unheard, missed, *answer, guess)
+            )
         else:
-            found.append(Assessment([], 0, 0, 0, predicted, guess, None, recommended[task]))
+            found.append(
+                Assessment([], 0, 0, 0, predicted, prior, None, recommended[task], guess=guess)
+            )
     return found

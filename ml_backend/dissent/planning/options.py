@@ -42,6 +42,8 @@ class Options:
             newcomers are tested.
         levels: Of any question, by its control.
         blank_is_no_vote: The multi-selects in which ticking nothing is not an answer.
+        zero_shot: Ask an instruction-tuned model each question. The next two reword the first's.
+        start_from: The project or model folder whose models were copied to start from.
     """
 
     control: str | None = None
@@ -74,11 +76,20 @@ class Options:
     more_controls: list[str] = field(default_factory=list)
     levels: dict[str, Level] = field(default_factory=dict)
     blank_is_no_vote: list[str] = field(default_factory=list)
+    zero_shot: bool = False
+    zero_shot_question: str | None = None
+    zero_shot_labels: str | None = None
+    start_from: str | None = None
 
     @property
     def controls(self) -> list[str]:
         """The questions that the manager chose, if they did."""
         return [self.control, *self.more_controls] if self.control else []
+
+    @property
+    def start(self) -> tuple[object, ...]:
+        """All that its models begin with. A change calls for a retrain."""
+        return self.zero_shot, self.zero_shot_question, self.zero_shot_labels, self.start_from
 
     @property
     def checked_share(self) -> float:

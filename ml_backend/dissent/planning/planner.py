@@ -64,7 +64,7 @@ def make_plan(project: Snapshot, unchanged: Mapping[int, TaskPlan] | None = None
     granted, short, deferred = _grant(plans, requests, left, reserve)
     waiting.update(short)
 
-    predicted = [p for task in project.tasks if (p := task.assessment.predicted) is not None]
+    predicted = [p for task in project.tasks if (p := task.assessment.foreseen) is not None]
     quantiles = np.quantile(predicted, np.linspace(1, 0, SCORE_MARKS)).tolist() if predicted else []
     marks = [unvoted_score(quantile) or 0.0 for quantile in quantiles]
     for plan in plans:
@@ -136,6 +136,6 @@ def _give(plan: TaskPlan, extra: int, marks: list[float], project: Snapshot) -> 
     elif task.audited and not plan.decision.flag and marks:
         plan.score = project.audit.place(task.id, marks)
     else:
-        plan.score = unvoted_score(task.assessment.predicted)
+        plan.score = unvoted_score(task.assessment.foreseen)
     if plan.score is None and not plan.is_labeled and not project.awaiting_scores:
         plan.score = placeholder(task.id)

@@ -60,6 +60,7 @@ def together(seen: Sequence[QuestionSnapshot], answers: int) -> Assessment:
         doubt=max((each.doubt for each in voted), default=0.0),
         value=sum(each.value * sum(each.counts) for each in undecided) / max(answers, 1),
         predicted=_mean(each.predicted for each in every),
+        guess=_mean(each.guess for each in every),
         expected=_mean(each.expected for each in voted or every) or 0.0,
         observed=_mean(each.observed for each in voted),
         recommended=max(each.recommended for each in every),

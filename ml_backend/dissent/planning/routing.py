@@ -33,7 +33,7 @@ def worth_of_each(
     """Return, by task number, how much each named person's vote would tell of them all."""
     part = corpus.of_tasks(np.isin(np.arange(len(corpus.texts)), list(people)))
     everyone = (*part.votes.annotators, *(name for names in people.values() for name in names))
-    probs = model.probs(model.read(part.texts), everyone)
+    probs = model.probs(model.read(part.texts), everyone, part.prelabels)
     posterior, found = probs.posterior(part.votes), {}
     number = {name: place for place, name in enumerate(probs.people)}
     for place, task in enumerate(sorted(people)):

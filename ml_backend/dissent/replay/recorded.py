@@ -80,7 +80,7 @@ class Conclusion:
     def expected_scores(self) -> Floats:
         """Return the model's chance that each label is the answer of as many outside votes."""
         bought, rng = self.bought, np.random.default_rng(0)
-        probs = self.model.probs(self.model.read(self.corpus.texts), bought.annotators)
+        probs = self.model.probs_of(replace(self.corpus, votes=bought))
         sizes, tasks = bought.per_task() + self.outside, np.arange(bought.n_tasks)
         drawn = (draw_votes(probs, bought, sizes, rng) for _ in range(IMAGINED_JUDGES))
         right = [

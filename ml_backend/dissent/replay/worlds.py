@@ -127,9 +127,8 @@ def _worlds(
         )
         truth = pools.wins * counts.any(axis=1, keepdims=True)
         judge = Judge(counts, winners(counts)) if is_pool else Judge(counts, truth, pools.shares)
-        part = replace(
-            corpus, task_ids=[corpus.task_ids[t] for t in tasks], texts=texts, votes=cast
-        )
+        ids = [corpus.task_ids[task] for task in tasks]
+        part = replace(corpus, task_ids=ids, texts=texts, votes=cast, prelabels=None)
         yield World(tasks, part, drawn, own, judge)
 
 

@@ -7,7 +7,8 @@ from dissent.errors import Option, worded
 from dissent.manage.connect import Connection
 from dissent.names import COLUMNS, CONSENSUS_COLUMN, FINAL_COLUMN, question_columns
 from dissent.reports.form import form_rows
-from dissent.text import Row, table
+from dissent.reports.start import start_rows
+from dissent.text import HIDING_PRELABELS, Row, table
 
 GOALS = {
     Goal.CONSENSUS: "the answer that your annotators would most often give",
@@ -51,6 +52,7 @@ def connection_rows(result: Connection, names: Mapping[str, str] | None = None) 
 
     project, options = result.project, result.options
     yield from form_rows(result.form, result.settings, names)
+    yield from start_rows(result.settings, result.form.questions, options, project.tasks, names)
     controls = [question.control for question in result.form.questions]
     more = (
         x for name in (CONSENSUS_COLUMN, FINAL_COLUMN) for x in question_columns(name, controls)[1:]
@@ -99,7 +101,8 @@ def connection_rows(result: Connection, names: Mapping[str, str] | None = None) 
         yield "Label map", f"{old!r} counts as {repr(new) if new else 'no vote'}"
 
     if result.rival:
-        yield "Queue", f"left to {result.rival}; Dissent publishes through columns and tabs only"
+        yield "Queue", f"left to {result.rival}; Dissent publishes through columns, tabs and links"
+        yield "", f"Their labels are read as model-labelled pre-labels. {HIDING_PRELABELS}"
         return
     yield "Queue", "tasks that need another vote first, then the most controversial, by predictions"
     yield "", "Import tasks while Dissent runs. Else the last older ones can keep people from them."

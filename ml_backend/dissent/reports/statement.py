@@ -22,7 +22,7 @@ from dissent.store.people import goal_of, people_of
 from dissent.store.records import Project, Vote
 from dissent.store.review import known_answers
 from dissent.store.tasks import VOTE_COLUMNS, StoredTasks, as_corpus
-from dissent.text import CORRECTED, brief, count, when
+from dissent.text import CORRECTED, brief, count, inflated, when
 
 CAUSES = {
     "skipped": "skips",
@@ -34,6 +34,7 @@ CAUSES = {
     "deleted_author": "answers by users who were deleted",
     "unknown_label": "answers with a label that the label config lacks",
     "empty": "annotations without an answer",
+    "model_labelled": "annotations that were copied from a model's prediction",
     "not_shown": "annotations in which the question was not shown",
 }
 
@@ -54,7 +55,7 @@ def statement(
         people = people_of(stored.home, stored.project.id) if stored else []
         own: dict[str, Iterable[str]] = {
             "The question": _question(source, project),
-            "The labels": _labels(labels, stored),
+            "The labels": [*_labels(labels, stored), *_prelabels(source)],
             "Who voted": _voters(source, smallest_group, project, people),
             "Agreement and guideline rounds": [
                 *_agreement(source),
@@ -118,6 +119,17 @@ def _labels(labels: Columns, stored: StoredTasks | None) -> Iterator[str]:
             f"is {mean:.0%}. Of these tasks, {open_:,} are contested or could use more votes."
         )
     yield "The `share_` columns are soft labels: the share of people expected to choose each label."
+
+
+def _prelabels(source: Source) -> Iterator[str]:
+    if (found := source.corpus.prelabels) and len(found.labels):
+        yield (
+            f"Model-labelled pre-labels by {', '.join(found.labels.annotators)} informed the "
+            "consensus as far as people's votes bore them out. They are not among the votes, and "
+            "do not count in agreement. Do not use these labels to evaluate those models."
+        )
+        if found.prefilled.any():
+            yield inflated(int(found.prefilled.sum()))
 
 
 def _voters(

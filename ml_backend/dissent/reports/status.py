@@ -16,6 +16,7 @@ from dissent.reports.ending import ending
 from dissent.reports.form import project_form_rows
 from dissent.reports.roster import roster_document, routing_status
 from dissent.reports.source import Source, questions_of
+from dissent.reports.start import first_guess
 from dissent.reports.warnings import warnings_of
 from dissent.store import incidents, jobs
 from dissent.store.home import Home
@@ -70,6 +71,7 @@ def project_status(home: Home, project_id: int, control: str | None = None) -> d
             for each in project.each()
         },
         "unreadable_files": {why: n for why, (n, _) in project.sync.unreadable.items()},
+        "prelabels": project.sync.prelabels,
         "not_votes": dict(+ignored),
         ALPHA: asdict(measures_of(source.corpus, votes).one(ALPHA)),
         "alpha_is_biased": source.adaptive,
@@ -235,6 +237,7 @@ def model_status(
     return {
         "version": version_name(serving.version) if serving.model else None,
         "summary": summary,
+        "first_guess": first_guess(home, project, serving.model),
         "problem": serving.problem,
         "held": project.options.hold_model,
         "card": asdict(serving.model.card) if serving.model else None,

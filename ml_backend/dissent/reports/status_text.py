@@ -16,6 +16,7 @@ _NOT_VOTES = {
     "skipped": "skipped",
     "draft": "still drafts",
     "empty": "left empty",
+    "model_labelled": "copied from a model's prediction",
     "not_shown": "in which the question was not shown",
     "superseded": "replaced by the same person's later vote",
     "deleted_author": "by deleted users",
@@ -68,6 +69,9 @@ def _vote_rows(status: dict[str, Any]) -> Iterator[Row]:
     yield "Votes", f"{status['votes']:,} by {count(status['annotators'], 'annotator')}"
     if len(status["questions"]) > 1:
         yield from _question_rows(status)
+    if found := ", ".join(f"{n:,} by {name}" for name, n in status["prelabels"].items()):
+        advice = f"See `dissent prelabels {status['id']}`."
+        yield "Pre-labels", f"{found}. They are model-labelled, and never votes. {advice}"
     if status["not_votes"]:
         causes = status["not_votes"].items()
         yield "Not counted", ", ".join(f"{n:,} {_NOT_VOTES[cause]}" for cause, n in causes)
@@ -138,12 +142,14 @@ def _budget_rows(status: dict[str, Any]) -> Iterator[Row]:
     for cause, tasks in extra["waiting"].items():
         yield "", f"{count(tasks, 'task')} not reopened: {_WAITING[cause].format(id=status['id'])}"
     if status["queue_ordered_by"] != "Dissent":
-        yield "Queue", f"left to {status['queue_ordered_by']}; use Dissent's columns and tabs"
+        yield "Queue", f"left to {status['queue_ordered_by']}; use Dissent's tabs and links"
 
 
 def _model_rows(status: dict[str, Any]) -> Iterator[Row]:
     model, retrain = status["model"], status["retrain"]
     yield "Model", ": ".join(filter(None, (model["version"], model["summary"])))
+    if model["first_guess"]:
+        yield "", model["first_guess"]
     if model["card"] and (scores := model["card"]["held_out"]["skill"]):
         skill = Estimate(**scores["skill"]).describe("z.2f")
         yield "", f"Its skill on {count(scores['tasks'], 'held-out audit task')} is {skill}."

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from dissent.reports.form import unreadable_lines
 from dissent.store.records import Project
-from dissent.text import count
+from dissent.text import HIDING_PRELABELS, count, inflated
 
 LISTED_TASKS = 100
 
@@ -28,6 +28,8 @@ def _warnings(project: Project) -> Iterator[str]:
             "The project has an overlap cohort, which reopened tasks would spoil. So Dissent only "
             "advises, until overlap_cohort_percentage is 100 again."
         )
+    if project.sync.prefilled:
+        yield f"{inflated(project.sync.prefilled)} {HIDING_PRELABELS}"
     if project.sync.locks_hidden:
         yield (
             "This Label Studio does not say which tasks people have open, so Dissent cannot pass "

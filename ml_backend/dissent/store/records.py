@@ -99,6 +99,8 @@ class SyncState:
         full_at: When a pass last did everything.
         drafts: Tasks with an unsent draft.
         dealt_at: When a pass last looked at who is at work, and dealt them all that it could.
+        prelabels: How many each model has. The basis tells when they must be read again.
+        prefilled: On how many tasks someone began from one.
     """
 
     planned: bool = False
@@ -116,6 +118,9 @@ class SyncState:
     drafts: int = 0
     dealt_at: float = 0.0
     unreadable: UnreadableTasks = field(default_factory=dict)
+    prelabels: dict[str, int] = field(default_factory=dict)
+    prelabel_basis: str = ""
+    prefilled: int = 0
 
 
 @dataclass(frozen=True)
@@ -214,6 +219,8 @@ class Task(Places):
         created_at: It tells apart two tasks that Label Studio gave one id.
         unknown_labels: For each question, how many votes have each label that the config lacks.
         overwritten: The author, the colleague and the time of each annotation that was saved over.
+        started_from: The ids of the predictions that annotators were given with it.
+        prefilled: The questions on which someone's answer says that it came from a prediction.
     """
 
     texts: list[str]
@@ -226,6 +233,16 @@ class Task(Places):
     created_at: str = ""
     unknown_labels: dict[str, dict[str, int]] = field(default_factory=dict)
     overwritten: list[Any] = field(default_factory=list)
+    started_from: list[int] = field(default_factory=list)
+    prefilled: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class PreLabel:
+    """Each model's latest label for a question, and the id of every prediction that had one."""
+
+    labels: dict[str, str]
+    ids: list[int]
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from dissent.planning.ledger import Ledger
 from dissent.planning.snapshot import TaskState
 from dissent.store import records, review_records
 
-REVISION = "0010"
+REVISION = "0011"
 """The newest migration."""
 METADATA = sa.MetaData()
 Record = TypeVar("Record")
@@ -138,6 +138,7 @@ VOTES = Table("votes", records.Vote, *_TASK, "question", "annotator")
 ASSESSMENTS = Table("forecasts", Assessment, *_TASK, "question")
 STATES = Table("standings", TaskState, *_TASK, "question")
 OVERRIDES = Table("decisions", Override, *_TASK, "question")
+PRELABELS = Table("prelabels", records.PreLabel, *_TASK, "question")
 OWN_DATA = Table("own_data", records.OwnData, *_TASK)
 TRUTHS = Table("truths", review_records.Truth, *_TASK, "question")
 DECISIONS = Table("reviews", review_records.Decision, *_TASK, "question")

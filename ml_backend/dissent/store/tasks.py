@@ -16,6 +16,7 @@ from dissent.planning.ledger import Ledger
 from dissent.store import tables
 from dissent.store.database import Transaction
 from dissent.store.home import Home
+from dissent.store.prelabels import with_prelabels
 from dissent.store.records import OwnData, Project, State, Task, Vote
 from dissent.store.review_records import Truth
 from dissent.store.tables import Record, Table
@@ -91,6 +92,7 @@ class StoredTasks:
         self.states = PerTask(home, tables.STATES, self._asked)
         self.overrides = PerTask(home, tables.OVERRIDES, whole)
         self.own_data = PerTask(home, tables.OWN_DATA, own)
+        self.prelabels = PerTask(home, tables.PRELABELS, self._asked)
         self.truths = PerTask(home, tables.TRUTHS, self._asked)
         self.decisions = PerTask(home, tables.DECISIONS, self._asked)
         self.known = PerTask(home, tables.KNOWN_ANSWERS, self._asked)
@@ -153,7 +155,9 @@ class StoredTasks:
             for question in questions:
                 votes = db.values(tables.VOTES, *VOTE_COLUMNS, question=question.control, **these)
                 votes = [v for v in votes if (v[0], v[1]) not in aside] if aside else votes
-                found.append(as_corpus(question, tasks, votes))
+                found.append(
+                    with_prelabels(db, as_corpus(question, tasks, votes), question, **these)
+                )
         return found
 
     def audit(self) -> Audit:
@@ -266,6 +270,7 @@ _WHILE_THE_TASK_EXISTS: tuple[Table[Any], ...] = (
     tables.DECISIONS,
     tables.KNOWN_ANSWERS,
     tables.CHECKS,
+    tables.PRELABELS,
 )
 
 

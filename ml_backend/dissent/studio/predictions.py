@@ -17,7 +17,7 @@ TASKS_PER_TIMEOUT = 20_000
 
 @dataclass(frozen=True)
 class StoredPrediction:
-    """One of Dissent's predictions."""
+    """A prediction in Label Studio."""
 
     id: int
     task_id: int
@@ -38,15 +38,18 @@ class PredictionsApi:
         with self._studio.calling("list the prediction versions"):
             return {v: n for v, n in self._studio.request("GET", self._versions).items() if n}
 
-    def ours(self, task_id: int | None = None) -> list[StoredPrediction]:
-        """Return Dissent's predictions on the project or on one task, oldest first."""
+    def listed(self, task_id: int | None = None) -> list[StoredPrediction]:
+        """Return anyone's predictions on the project or on one task, oldest first."""
         with self._studio.calling("list the predictions"):
             listed = self._sdk.predictions.list(project=self._id, task=task_id)
         return [
-            StoredPrediction(p.id, p.task, p.model_version, p.score or 0.0, p.result or [])
+            StoredPrediction(p.id, p.task, p.model_version or "", p.score or 0.0, p.result or [])
             for p in sorted(listed, key=lambda p: p.id)
-            if is_ours(p.model_version)
         ]
+
+    def ours(self, task_id: int | None = None) -> list[StoredPrediction]:
+        """Return those that are Dissent's."""
+        return [each for each in self.listed(task_id) if is_ours(each.version)]
 
     def put(self, task_id: int, prediction: dict[str, Any]) -> None:
         """Rewrite Dissent's prediction on a task, or add it."""

@@ -10,14 +10,17 @@ from dissent.studio.client import ONCE, Studio
 UNCERTAINTY_SAMPLING = "Uncertainty sampling"
 _FIELDS = (
     "id,title,created_at,label_config,maximum_annotations,overlap_cohort_percentage,skip_queue,"
-    "sampling,model_version,task_number,created_by"
+    "sampling,model_version,task_number,created_by,show_collab_predictions"
 )
 """Without a list, Label Studio counts the project's annotations in several ways."""
 
 
 @dataclass(frozen=True)
 class StudioProject:
-    """What Dissent reads of a project. `overlap` is its `maximum_annotations`."""
+    """What Dissent reads of a project. `overlap` is its `maximum_annotations`.
+
+    It `prefills` unless "Use predictions to prelabel tasks" is off.
+    """
 
     id: int
     title: str
@@ -30,6 +33,7 @@ class StudioProject:
     model_version: str
     tasks: int
     creator: int | None = None
+    prefills: bool = True
 
 
 @dataclass(frozen=True)
@@ -92,6 +96,7 @@ class ProjectApi:
                 model_version=found["model_version"] or "",
                 tasks=found["task_number"] or 0,
                 creator=(found.get("created_by") or {}).get("id"),
+                prefills=found.get("show_collab_predictions", True),
             )
         except (KeyError, TypeError):
             raise self._studio.not_label_studio() from None

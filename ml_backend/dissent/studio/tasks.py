@@ -16,7 +16,8 @@ PAGE = 500
 _TASK_FIELDS = "id,data,overlap,is_labeled,created_at,updated_at,total_annotations"
 # `include` also filters the fields inside each annotation, so those are named too.
 _ANNOTATION_FIELDS = (
-    "annotations,result,completed_by,updated_by,was_cancelled,ground_truth,lead_time"
+    "annotations,result,completed_by,updated_by,was_cancelled,ground_truth,lead_time,"
+    "parent_prediction"
 )
 _BRIEF = {"additional_query_parameters": {"review": "true", "include": "id"}}
 """Halves the cost of an update, for which Label Studio else works out every column of the task."""

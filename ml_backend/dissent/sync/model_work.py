@@ -84,8 +84,10 @@ class ModelWork:
         if self._retry:
             EmbeddingCache(self._home).retry_failures()
         failed = {int(corpus.task_ids[t]): x for t, x in embedder.failures(corpus.texts).items()}
-        reading = (each.tasks.items() for each in assessed if each.model.model.head)
-        unread = {i for each in reading for i, task in each if task.predicted is None} - {*failed}
+        reading = (
+            each.tasks.items() for each in assessed if each.model.model.head or each.model.guess
+        )
+        unread = {i for each in reading for i, task in each if task.foreseen is None} - {*failed}
         if (unread or any(map(is_due_again, failed.values()))) and self._may_ask(Kind.ENCODE):
             self._ask(Kind.ENCODE, len(unread))
         if stale_profiles and self._may_ask(Kind.PROFILES):

@@ -67,7 +67,11 @@ class Scores:
             if 2 * len(as_it_stands) < len(changed) or not changed or not in_bulk:
                 changed, version = as_it_stands, standing
 
-        bulk = [task_id for task_id in changed if in_bulk or task_id not in published]
+        # Deleting in bulk takes all of a task's predictions, so beside others' ours are rewritten.
+        is_alone = all(map(is_ours, counts))
+        if standing and not is_alone:
+            changed, version = due(standing), standing
+        bulk = [i for i in changed if (in_bulk and is_alone) or i not in published]
         if len(bulk) <= 2 + len(plans) // TASKS_PER_SINGLE_WRITE:
             if standing != version:
                 ranking.guard(without=set(changed))
@@ -88,8 +92,9 @@ class Scores:
             context.predictions.add_all({i: self._wire(x) for i, x in batch.items()}, len(plans))
         self.stored.predictions.write(batch)
         context.progress("Writing priorities", len(batch), len(changed))
-        finished = self._write_singly({i: changed[i] for i in in_use}, urgent=False)
-        return finished and len(batch) + len(in_use) == len(changed), version
+        singly = in_use if is_alone else changed.keys() & published.keys()
+        finished = self._write_singly({i: changed[i] for i in changed if i in singly}, urgent=False)
+        return finished and len(batch) + len(singly) == len(changed), version
 
     def _in_use(self, plans: list[TaskPlan], published: dict[int, Prediction]) -> set[int]:
         """Return the tasks that are on someone's screen, or about to be.
@@ -117,8 +122,9 @@ class Scores:
     def prune(self, most: int) -> tuple[int, int]:
         """Remove some predictions of versions that are out of use. Return how many, of how many."""
         current = self.stored.project.sync.label
-        published = self._published(self.context.predictions.counts()).items()
-        old = [i for i, each in published if is_ours(current) and each.version != current]
+        published = self._published(counts := self.context.predictions.counts()).items()
+        can_go = is_ours(current) and all(map(is_ours, counts))
+        old = [i for i, each in published if can_go and each.version != current]
         self._remove(old[:most])
         return len(old[:most]), len(old)
 

@@ -75,6 +75,8 @@ def as_stored(task: StudioTask, skip_queue: str, form: Form) -> Read:
         created_at=task.created_at,
         unknown_labels={name: labels for name, labels in unknown.items() if labels},
         overwritten=annotations.overwritten(task.annotations),
+        started_from=annotations.started_from(task.annotations),
+        prefilled=[name for name in annotations.prefilled(task.annotations) if name in votes],
     )
     return Read(kept, votes, OwnData(own), truths)
 

@@ -14,18 +14,24 @@ def is_our_backend(backend: Backend, project: Project) -> bool:
     return by_record or backend.title == BACKEND_TITLE
 
 
-def rival(project: Project, backends: list[Backend], counts: dict[str, int]) -> str | None:
-    """Name the team's own backend or predictions, if the project has any."""
+def rival(
+    project: Project, remote: StudioProject, backends: list[Backend], counts: dict[str, int]
+) -> str | None:
+    """Name the team's own backend, or predictions of theirs that annotators may be shown.
+
+    One version is both shown and followed, so Dissent's order would hide theirs.
+    """
     for backend in backends:
         if not is_our_backend(backend, project):
             return f"the ML backend {backend.title!r}"
-    return next((f"the predictions {v!r}" for v in counts if not is_ours(v)), None)
+    theirs = (version for version in counts if remote.prefills and not is_ours(version))
+    return next((f"the predictions {version!r}" for version in theirs), None)
 
 
 def still_in_charge(context: ProjectContext, remote: StudioProject, counts: dict[str, int]) -> bool:
     """Say whether Dissent orders the queue. If the team has added a model, step back for it."""
     project = context.home.project(context.id)
-    if found := rival(project, context.project.backends(), counts):
+    if found := rival(project, remote, context.project.backends(), counts):
         hand_back(context, project, remote, keep=found)
     return not found
 
@@ -53,7 +59,7 @@ def hand_back(
     # Deleting a version can blank the setting even when it names someone else's backend.
     available = [*context.predictions.counts(), *(b.title for b in backends if b not in ours)]
     preferred = [remote.model_version, project.undo.model_version]
-    if ours:
+    if ours and remote.prefills:
         # Label Studio would have switched to the newcomer, had the setting not been ours.
         preferred += available
     version = next((v for v in preferred if v in available), "")

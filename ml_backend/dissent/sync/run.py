@@ -24,6 +24,7 @@ from dissent.sync import changes, holds, rivals, snapshot, tabs
 from dissent.sync.context import ProjectContext
 from dissent.sync.model_work import ModelWork
 from dissent.sync.predictions import Scores
+from dissent.sync.prelabels import pull_prelabels
 from dissent.sync.publish import publish_column, publish_places
 from dissent.sync.pull import pull
 from dissent.sync.ranking import Ranking
@@ -60,6 +61,10 @@ def run_pass(context: ProjectContext, *, thorough: bool = False, in_worker: bool
     work = ModelWork(home, context.id, retry=thorough)
     # Only a request for training from before this pull is served by it.
     project = replace(home.project(context.id), training_asked=before.training_asked)
+    if context.throttle.allows("slow work"):
+        copied = pull_prelabels(context, StoredTasks(home, project), check=thorough)
+        is_new = bool(copied.prelabels.keys() - project.sync.prelabels.keys())
+        project = replace(project, sync=copied, training_asked=project.training_asked or is_new)
     stored, servings = StoredTasks(home, project), registry.servings(home, project)
     for problem in filter(None, (each.problem for each in servings)):
         incidents.record(home, context.id, problem)
@@ -116,6 +121,8 @@ def run_pass(context: ProjectContext, *, thorough: bool = False, in_worker: bool
         part = next_part(plan, seen, review)
         basis = " ".join(each.basis for each in served)
         state = replace(state, planned=True, unread=unread, unreadable=unreadable, basis=basis)
+        prefilled = (int(each.prelabels.prefilled.sum()) for each in corpora if each.prelabels)
+        state = replace(state, prefilled=max(prefilled, default=0))
     if context.throttle.allows("drafts"):
         state = replace(state, drafts=context.tasks.count_with_drafts())
     state = state if plan.deferred else replace(state, dealt_at=dealt_at)

@@ -69,8 +69,9 @@ def _assessments(
     bases = _bases(corpus, most, f"{served.basis} {project.most_votes} {goal} {names}")
     old = [known.get(int(task_id)) for task_id in corpus.task_ids]
     stale = np.array([a is None or a.basis != b for a, b in zip(old, bases, strict=True)], bool)
-    unread = ~stale & np.array([a is not None and a.predicted is None for a in old], dtype=bool)
-    stale[unread] = model.readable(list(compress(corpus.texts, unread)))
+    unread = ~stale & np.array([a is not None and a.foreseen is None for a in old], dtype=bool)
+    waiting = list(compress(corpus.texts, unread))
+    stale[unread] = model.readable(waiting) | model.guessable(waiting)
     if not stale.any():
         return known
     part = corpus.of_tasks(stale)
@@ -82,11 +83,11 @@ def _assessments(
 
 
 def _bases(corpus: Corpus, most: Ints, shared: str) -> list[str]:
-    votes = corpus.votes
     cast: list[list[tuple[str, float]]] = [[] for _ in corpus.task_ids]
-    rows = zip(votes.task.tolist(), votes.annotator.tolist(), votes.value.tolist(), strict=True)
-    for task, annotator, value in rows:
-        cast[task].append((votes.annotators[annotator], value))
+    for votes in (corpus.votes, *([corpus.prelabels.unseen()] if corpus.prelabels else [])):
+        rows = zip(votes.task.tolist(), votes.annotator.tolist(), votes.value.tolist(), strict=True)
+        for task, annotator, value in rows:
+            cast[task].append((votes.annotators[annotator], value))
     return [
         hashlib.blake2b(ascii((shared, *task)).encode(), digest_size=12).hexdigest()
         for task in zip(corpus.texts, cast, most.tolist(), strict=True)

@@ -7,16 +7,18 @@ import numpy as np
 
 from dissent.annotators.population import pool_of
 from dissent.choices import Method, Recipe
-from dissent.domain import Bools, Corpus, Estimate
+from dissent.domain import Bools, Corpus, Estimate, Question
 from dissent.domain.content import HELD_OUT_ONE_IN, text_keys
+from dissent.domain.encoding import Asking
 from dissent.errors import DissentError
 from dissent.files.dataset import DataSet
 from dissent.progress import Progress, silent
 from dissent.store.home import Home
-from dissent.training import fast
+from dissent.training import fast, zero_shot
 from dissent.training.embeddings import Embedder
 from dissent.training.finetune import tune_encoder
 from dissent.training.predictors import ModelCard, Reader, VotePredictor
+from dissent.vote_model.hints import Start, answered_classes
 from dissent.vote_model.project_model import learn_profiles
 from dissent.vote_model.scores import Sample, measure_skill
 from dissent.vote_model.trained import Card, Skill, TrainedModel
@@ -72,6 +74,11 @@ def without_texts_of(corpus: Corpus, test: Bools) -> Corpus:
     return corpus.of_tasks(~np.isin(keys, keys[test]))
 
 
+def start_of(corpus: Corpus, embedder: Embedder) -> Start:
+    """Return what a model begins with that reads a corpus so."""
+    return Start(answered=answered_classes(corpus.scale) if embedder.encoding.asking else ())
+
+
 def train(
     data: DataSet, embedder: Embedder, progress: Progress = silent, smallest_group: int = 3
 ) -> TrainedModel:
@@ -80,7 +87,7 @@ def train(
     A model folder may be passed around, so it learns nothing of the smallest groups.
     """
     seen, profiles = without_texts_of(data.corpus, data.test), data.profiles()
-    model = fast.train(seen, embedder, progress=progress)
+    model = fast.train(seen, embedder, progress=progress, start=start_of(seen, embedder))
     pool = pool_of(profiles, seen.votes.annotators, smallest_group)
     if not pool:
         return model
@@ -108,7 +115,7 @@ def evaluate(
         raise DissentError("The encoder was fine-tuned on some of the test texts. Use another.")
 
     def scored(part: Corpus, show: Progress) -> tuple[Card, Skill | None]:
-        model = fast.train(part, embedder, progress=show)
+        model = fast.train(part, embedder, progress=show, start=start_of(part, embedder))
         predicted = VotePredictor(model).predict(unseen.texts, Reader(embedder, show))
         return model.card, measure_skill(predicted, sample, part.votes, model.judged.classes)
 
@@ -141,11 +148,23 @@ class VoteTrainer:
     data: DataSet
 
     def _embedder(self, test: Bools, progress: Progress) -> Embedder:
-        encoder = self.method.encoder or self.home.settings.encoder
+        encoder, asking = self.method.encoder or self.home.settings.encoder, self._asking()
         if self.method.recipe is Recipe.FINETUNE:
             seen = without_texts_of(self.data.corpus, test)
             encoder = str(tune_encoder(self.home, seen, encoder, self.method.limits, progress))
-        return Embedder(self.home, encoder, self.data.corpus.media, self.data.origin)
+        usual = Embedder(self.home, encoder, self.data.corpus.media).encoding
+        return Embedder(self.home, replace(usual, asking=asking), origin=self.data.origin)
+
+    def _asking(self) -> Asking | None:
+        corpus, asked = self.data.corpus, self.method.zero_shot_question
+        if not asked:
+            return None
+        if why := zero_shot.obstacle(
+            Question("", corpus.kind, corpus.scale, corpus.fields, media=corpus.media)
+        ):
+            raise DissentError(f"A zero-shot model cannot be asked this question, as {why}.")
+        labels = self.method.zero_shot_labels or corpus.scale.labels
+        return zero_shot.worded(self.home.settings, asked, labels, corpus.scale)
 
     def train(self, progress: Progress = silent) -> VotePredictor:
         embedder, smallest = (

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from dissent.domain import Bools, Content, Encoding, Floats, Ints, Medium
-from dissent.domain.encoding import with_media
+from dissent.domain.encoding import texts_of, with_media
 from dissent.encoders.naming import encoder_of, fingerprint, tuned_on, usual_encoding, with_encoders
 from dissent.errors import BusyError, DissentError
 from dissent.progress import Progress, silent
@@ -20,7 +20,7 @@ from dissent.store.home import Home
 from dissent.store.models import EmbeddingCache
 from dissent.store.records import Project, Unreadable
 from dissent.training.addresses import Files, Origin, addresses
-from dissent.training.media import Piece, encode, load
+from dissent.training.media import WRITTEN, Piece, encode, load
 
 MAX_PARTS = {Medium.TEXT: 3, Medium.TEXT_FILE: 3, Medium.IMAGE: 3, Medium.AUDIO: 2}
 """Each field of a medium is encoded apart, up to so many. Further ones are joined to the last."""
@@ -28,7 +28,7 @@ MAX_PARTS = {Medium.TEXT: 3, Medium.TEXT_FILE: 3, Medium.IMAGE: 3, Medium.AUDIO:
 TEXTS_PER_STEP, FILES_PER_STEP = 256, 32
 LOTS, SHARED_FROM = 64, 500
 RETRY_SECONDS = 3600
-_PLURALS = {Medium.IMAGE: "images", Medium.AUDIO: "recordings"}
+_PLURALS = {Medium.IMAGE: "images", Medium.AUDIO: "recordings", Medium.ANSWER: "zero-shot answers"}
 
 
 def parts_of(values: Content, most: int = MAX_PARTS[Medium.TEXT]) -> Content:
@@ -62,6 +62,8 @@ class Embedder:
         self.encoding, self._home, self._cache = encoder, home, EmbeddingCache(home)
         used = filter(encoder.reads, encoder.media or [Medium.TEXT])
         self._fingerprints = {medium: fingerprint(encoder, medium) for medium in sorted(set(used))}
+        if encoder.asking:
+            self._fingerprints[Medium.ANSWER] = fingerprint(encoder, Medium.ANSWER)
         self._files = Files(settings, origin)
 
     @classmethod
@@ -74,20 +76,24 @@ class Embedder:
         return tuned_on(self.encoding.name)
 
     def _pieces(self, task: Content) -> list[Piece]:
-        if not self.encoding.media:
-            return [(Medium.TEXT, text) for text in parts_of(task)]
-        fields = with_media(task, self.encoding.media)
+        media, asked = self.encoding.media, list[Piece]()
+        if self.encoding.asking:
+            asked.append((Medium.ANSWER, "\n".join(texts_of(task, media))))
+        if not media:
+            return [(Medium.TEXT, x) for x in parts_of(task) if self.encoding.name] + asked
+        fields = with_media(task, media)
         return [
             (medium, part)
             for medium in self._fingerprints
+            if medium is not Medium.ANSWER
             for part in parts_of(
                 tuple(x for kind, x in fields if kind is medium), MAX_PARTS[medium]
             )
-        ]
+        ] + asked
 
     def _key(self, piece: Piece) -> bytes:
         medium, value = piece
-        if medium is not Medium.TEXT:
+        if medium not in WRITTEN:
             value = "\n".join(map(self._files.identity, addresses(value)))
         data = value.encode(errors="replace")
         return hashlib.blake2b(data, key=self._fingerprints[medium], digest_size=16).digest()
@@ -137,7 +143,7 @@ class Embedder:
             name = encoder_of(self.encoding, medium)
             progress(f"Loading {name} (downloaded and converted on first use)", 0, 0)
             load(self._home, self.encoding, medium)
-        waiting = deque(lots)
+        waiting = deque(sorted(lots, key=lambda lot: lot[0] is Medium.ANSWER))  # The slowest last.
         while waiting:
             medium, number = lot = waiting.popleft()
             lock = f"encode-{self._fingerprints[medium][:4].hex()}-{number}"
@@ -195,9 +201,11 @@ class Embedder:
     def embed_once(self, tasks: Sequence[Content]) -> Floats:
         """Return rows for tasks with made-up texts, which are not worth keeping."""
         pieces = [piece for task in tasks for piece in self._pieces(task)]
-        texts = [x for medium, x in dict.fromkeys(pieces) if medium is Medium.TEXT]
-        fresh = encode(self._home, self.encoding, Medium.TEXT, texts, self._files) if texts else []
-        rows = {(Medium.TEXT, text): row for text, row in zip(texts, fresh, strict=True)}
+        rows: dict[Piece, Floats | str] = {}
+        for kind in WRITTEN:
+            if texts := [x for medium, x in dict.fromkeys(pieces) if medium is kind]:
+                fresh = encode(self._home, self.encoding, kind, texts, self._files)
+                rows |= {(kind, text): row for text, row in zip(texts, fresh, strict=True)}
         files = {self._key(piece): piece for piece in set(pieces) - rows.keys()}
         kept = self._cache.read(files)
         if len(kept) < len(files):

@@ -19,15 +19,19 @@ from dissent.planning.audit import Audit, is_complete
 from dissent.progress import Progress, silent
 from dissent.vote_model.by_label import fit_labels
 from dissent.vote_model.fitting import fit_with_text, fit_without_text
+from dissent.vote_model.guess import Guess, mixed
+from dissent.vote_model.hints import NO_START, Start
 from dissent.vote_model.model import VoteModel
 from dissent.vote_model.panels import without_votes
 from dissent.vote_model.predictor import (
     Predictions,
+    Predictor,
     constant_predictor,
     corrected_predictor,
     uncorrected_predictor,
     usual_panel,
 )
+from dissent.vote_model.prelabels import fit_trust
 from dissent.vote_model.scores import Sample, is_lower, log_losses, measure_skill, relative_gain
 from dissent.vote_model.trained import NOT_READ, Card, HeldOut, LeftOut, Skill, TrainedModel
 
@@ -47,7 +51,8 @@ class Adaptive:
         classes: Fixed in advance, so that they do not change as votes arrive.
         proven: The text has beaten the constant beyond luck before. Now it only has to beat it,
             since dropping it would strand the tasks that it let stop after one vote.
-        shown: Someone will see its predictions. If not, a constant one need not be exact.
+        shown: Someone will see its predictions, or follow its order. If not, a constant one need
+            not be exact, and no first guess is fitted.
     """
 
     panel: int
@@ -69,6 +74,7 @@ def train(
     progress: Progress = silent,
     *,
     reads_text: bool = True,
+    start: Start = NO_START,
 ) -> TrainedModel:
     """Train on every vote in the corpus.
 
@@ -78,6 +84,7 @@ def train(
         adaptive: Without it, the recorded voters are each task's panel.
         progress: Told of each stage.
         reads_text: If not, only how tasks and annotators differ is fitted.
+        start: What is known from elsewhere.
     """
     corpus = corpus.of_tasks(corpus.votes.per_task() > 0)
     votes = corpus.votes
@@ -111,20 +118,24 @@ def train(
         if adaptive:
             audited = adaptive.audit.first_votes(votes, adaptive.audit.among(corpus.task_ids))
         judged, plain, scores = _judge(
-            sample, classes, size, scores, audited, proven=bool(adaptive and adaptive.proven)
+            sample, classes, size, scores, audited, start, proven=bool(adaptive and adaptive.proven)
         )
 
     progress("Fitting on all votes", 0, 0)
     signal, left_out, signals = judged is not None and judged.head is not None, None, None
     if plain and signal:
-        model, signals = _with_text(sample, plain, judged)
+        model, signals = _with_text(sample, plain, start, judged)
         predictor = corrected_predictor(model, signals, votes, size, sample.fresh)
         distinct, first = np.unique(keys, return_index=True)
         left_out = LeftOut(distinct, signals[first])
     elif adaptive and not adaptive.shown:
-        predictor = uncorrected_predictor(fit_without_text(votes, classes, plain), size)
+        predictor = uncorrected_predictor(fit_without_text(votes, classes, plain, start), size)
     else:
-        predictor = constant_predictor(fit_without_text(votes, classes, plain), votes, size)
+        predictor = constant_predictor(fit_without_text(votes, classes, plain, start), votes, size)
+    guess, is_ordering = None, adaptive.shown if adaptive else bool(start.answered)
+    if is_ordering and reads_text and not signal and read.sum() >= MIN_TASKS:
+        sample = Sample(votes, keys, embedder.embed(corpus.texts, progress), tuned)
+        guess = _first_guess(sample, predictor, start)
     card = Card(
         recipe="finetune" if len(tuned) else "fast",
         encoder=embedder.encoding.name,
@@ -142,17 +153,31 @@ def train(
         media=embedder.encoding.media,
         image_encoder=embedder.encoding.image_encoder,
         audio_encoder=embedder.encoding.audio_encoder,
+        asking=embedder.encoding.asking,
     )
     by_label = fit_labels(votes, predictor.model, signals) if corpus.scale.multiple else {}
     left_out = left_out if adaptive else None
-    return TrainedModel(card, predictor, judged or predictor.model, left_out, by_label=by_label)
+    model = predictor.model
+    text_logits = model.text_logits(model.signals(votes.n_tasks) if signals is None else signals)
+    trust = fit_trust(model, text_logits, votes, corpus.prelabels)
+    return TrainedModel(card, predictor, judged or model, left_out, None, by_label, trust, guess)
 
 
 def _with_text(
-    sample: Sample, plain: VoteModel, start: VoteModel | None = None
+    sample: Sample, plain: VoteModel, start: Start, near: VoteModel | None = None
 ) -> tuple[VoteModel, Floats]:
     assert sample.embeddings is not None
-    return fit_with_text(sample.votes, sample.embeddings, sample.keys, plain, sample.fresh, start)
+    given = sample.votes, sample.embeddings, sample.keys
+    return fit_with_text(*given, plain, sample.fresh, near, start)
+
+
+def _first_guess(sample: Sample, plain: Predictor, start: Start) -> Guess:
+    """Fit the content although it has not proved itself. A wrong order costs nothing."""
+    assert sample.embeddings is not None
+    model, signals = _with_text(sample, plain.model, start)
+    predictor = corrected_predictor(model, signals, sample.votes, plain.panel, sample.fresh)
+    hints = start.hints(model.classes, sample.embeddings.shape[1])
+    return mixed(predictor, signals, sample.embeddings, hints)
 
 
 def _judge(
@@ -161,14 +186,15 @@ def _judge(
     panel: int,
     scores: HeldOut,
     audited: Votes | None,
+    start: Start,
     *,
     proven: bool,
 ) -> tuple[VoteModel, VoteModel, HeldOut]:
     """Fit without the held-out texts. Return the model that wins there, and the plain one."""
     held = held_out(sample.keys)
     seen, unseen = sample.of_tasks(~held), sample.of_tasks(held)
-    plain = fit_without_text(seen.votes, classes)
-    candidate, signals = _with_text(seen, plain)
+    plain = fit_without_text(seen.votes, classes, known=start)
+    candidate, signals = _with_text(seen, plain, start)
     losses, baseline = log_losses(candidate, unseen), log_losses(plain, unseen)
     signal = bool(losses.sum() < baseline.sum()) if proven else is_lower(losses, baseline)
     skill = None

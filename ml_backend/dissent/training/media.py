@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from dissent.training.addresses import Files, addresses
 Piece = tuple[Medium, str]
 """A text, or a line for each of some files' addresses."""
 
+WRITTEN = (Medium.TEXT, Medium.ANSWER)
+"""The pieces that are texts."""
 WAITING_THREADS = 2
 """Beyond one for each core, so that the processor has work while files arrive."""
 
@@ -31,6 +34,12 @@ def as_words(data: bytes) -> str:
 def load(home: Home, encoding: Encoding, medium: Medium) -> Callable[[bytes], Floats]:
     """Return what embeds one file of a medium. Its network is loaded once for the process."""
     exports = home.settings.folder("onnx")
+    if medium is Medium.ANSWER and (asking := encoding.asking):
+        from dissent.encoders.asked import load_asked
+
+        (asked := load_asked(asking.model, exports)).check(asking)
+        return lambda data: asked.ask(asking, [data.decode()])[0]
+    encoding = replace(encoding, asking=None)
     if medium is Medium.IMAGE:
         from dissent.encoders.images import load_image_encoder
         from dissent.files.pictures import pixels
@@ -53,10 +62,15 @@ def encode(
     home: Home, encoding: Encoding, medium: Medium, values: Sequence[str], files: Files
 ) -> Sequence[Floats | str]:
     """Return a float16 row for each value, or why it has none. Several files are averaged."""
+    exports = home.settings.folder("onnx")
     if medium is Medium.TEXT:
         from dissent.encoders.encoder import load_encoder
 
-        return list(load_encoder(encoding, home.settings.folder("onnx")).encode(values))
+        return list(load_encoder(replace(encoding, asking=None), exports).encode(values))
+    if medium is Medium.ANSWER and encoding.asking:
+        from dissent.encoders.asked import load_asked
+
+        return list(load_asked(encoding.asking.model, exports).ask(encoding.asking, values))
     embed = load(home, encoding, medium)
 
     def one(value: str) -> Floats | str:

@@ -1,8 +1,9 @@
 """Model folders: `model.json` for the card, `weights.safetensors` for the numbers. No pickle.
 
 Format 2 added how the encoder is run, profiles, models of rates, and an `encoder` folder for a
-network that was trained too. Format 3 added other media than text, and a model for each label of a
-multi-select. Whatever an earlier format lacks has a default that keeps its meaning.
+network that was trained too. Format 3 added other media than text, a model for each label of a
+multi-select, first guesses, and the trust in pre-labels. Whatever an earlier format lacks has a
+default that keeps its meaning.
 """
 
 import hashlib
@@ -26,8 +27,10 @@ from dissent.errors import DissentError
 from dissent.files.output import replacing
 from dissent.vote_model.by_label import TICKED
 from dissent.vote_model.groups import ProfileModel
+from dissent.vote_model.guess import Guess
 from dissent.vote_model.model import TextHead, VoteModel
 from dissent.vote_model.predictor import Predictor
+from dissent.vote_model.prelabels import Trust
 from dissent.vote_model.trained import Card, LeftOut, TrainedModel
 
 FORMAT = 3
@@ -84,6 +87,14 @@ def save_trained(model: TrainedModel, folder: Path, *, portable: bool = True) ->
     twins = {"serving": model.predictor.model, "judged": model.judged}
     twins |= {f"label {place}": each for place, each in enumerate(model.by_label.values())}
     arrays: Parts = {"stack": model.predictor.stack}
+    if model.guess and model.guess.predictor:
+        twins["guess"], arrays["guess.stack"] = (
+            model.guess.predictor.model,
+            model.guess.predictor.stack,
+        )
+        arrays["guess.mix"] = np.append(
+            [model.guess.weight, model.guess.offset], model.guess.projection
+        )
     if model.left_out:
         arrays |= {f"left_out.{part}": values for part, values in vars(model.left_out).items()}
     if model.by_profile:
@@ -97,6 +108,7 @@ def save_trained(model: TrainedModel, folder: Path, *, portable: bool = True) ->
         "classes": asdict(model.judged.classes),
         "annotators": {name: twins[name].annotators for name in ("serving", "judged")},
         "by_label": list(model.by_label),
+        "trust": model.trust and asdict(model.trust),
     }
     write_folder(folder, described, arrays, portable=portable)
 
@@ -144,7 +156,15 @@ def trained_model(described: Parts, arrays: Parts) -> TrainedModel:
         left_out = LeftOut(arrays["left_out.keys"], arrays["left_out.signals"])
     by_profile = unpack(arrays["by_profile"].tobytes()) if "by_profile" in arrays else None
     predictor = Predictor(serving, card.panel, arrays["stack"])
-    return TrainedModel(card, predictor, judged, left_out, by_profile, by_label)
+    trust = _reader(Trust | None).validate_python(described.get("trust"))
+    guess = None
+    if "guess.mix" in arrays:
+        unproven = Predictor(
+            read("guess", classes, people["serving"]), card.panel, arrays["guess.stack"]
+        )
+        mix = arrays["guess.mix"]
+        guess = Guess(unproven, float(mix[0]), mix[2:], float(mix[1]))
+    return TrainedModel(card, predictor, judged, left_out, by_profile, by_label, trust, guess)
 
 
 def _vote_model(
@@ -154,7 +174,7 @@ def _vote_model(
     if described["format"] == 1:  # The earliest had no guessing.
         never = np.zeros(len(effects)), np.full(effects.shape, 1 / effects.shape[1])
         arrays = dict(zip((f"{name}.lapses", f"{name}.habits"), never, strict=True)) | arrays
-    if described["signal"]:
+    if described["signal"] or name == "guess":
         head = TextHead(**{part: arrays[f"{name}.head.{part}"] for part in _HEAD_ARRAYS})
     return VoteModel(
         classes=classes,

@@ -1,7 +1,7 @@
 """What commands need of a trained model of any recipe, and the model of votes in that shape."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -105,12 +105,21 @@ class VotePredictor:
         return [*self.card.describe(), *(skill.describe() if skill else []), *profiles]
 
     def caveats(self) -> list[str]:
-        return []
+        guessed = "The column first_guess can order the tasks. Votes have not confirmed it."
+        return [guessed] if self.trained.guess else []
 
     def predict(self, tasks: Sequence[Content], reader: Reader) -> Predictions:
         predictor, head = self.trained.predictor, self.trained.predictor.model.head
         if head is None or not tasks:
-            return predictor.predict(predictor.model.signals(len(tasks)))
+            found, guess = (
+                predictor.predict(predictor.model.signals(len(tasks))),
+                self.trained.guess,
+            )
+            if guess and tasks:
+                return replace(
+                    found, guess=np.concatenate(list(map(guess.of, reader.embedded(tasks))))
+                )
+            return found
         return predictor.predict(np.concatenate(list(map(head.signals, reader.embedded(tasks)))))
 
     def simulate(self, tasks: Sequence[Content], people: Population, reader: Reader) -> Simulation:

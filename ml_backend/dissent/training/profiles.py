@@ -16,6 +16,7 @@ from dissent.training import registry
 from dissent.training.embeddings import Embedder
 from dissent.training.model_folder import pack, unpack
 from dissent.training.registry import Serving
+from dissent.training.start import beginning
 from dissent.vote_model.group_fitting import Finding
 from dissent.vote_model.project_model import ProjectModel, learn_profiles
 from dissent.vote_model.trained import TrainedModel
@@ -58,14 +59,21 @@ def served(home: Home, project: Project, serving: Serving, corpus: Corpus) -> Se
     trained, profiles = serving.model, stored.load_profiles(home)
     classes, seen = corpus.scale.classes(corpus.votes.value), np.unique(corpus.votes.value)
     if trained is None:
-        return Served(ProjectModel(classes, observed=seen), repr(classes), [], stale=False)
+        begun = beginning(home, project)
+        reader = Embedder.of(home, project, begun.encoding)
+        priors = ProjectModel(classes, embedder=reader, observed=seen, guess=begun.guess)
+        return Served(
+            priors, repr((classes, project.options.start, bool(begun.guess))), [], stale=False
+        )
     fit = stored.profile_fit(home, project)
     fit = fit if fit and fit.suits == _suits(trained) else None
     basis, by_profile = _basis(serving, profiles), unpack(fit.model) if fit else None
     embedder = Embedder.of(home, project, trained.card.encoding)
     matters = fit and by_profile and by_profile.groups
     return Served(
-        ProjectModel(classes, trained, embedder, profiles, by_profile, observed=seen),
+        ProjectModel(
+            classes, trained, embedder, profiles, by_profile, observed=seen, guess=trained.guess
+        ),
         f"{basis} {fit.basis}" if fit and matters else str(serving.version),
         _findings(fit),
         stale=fit.basis != basis if fit else bool(profiles),

@@ -2,14 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
-from dissent.domain import ContentEncoder, Corpus, Encoding, held_out, text_keys
+import numpy as np
+
+from dissent.domain import ContentEncoder, Corpus, Encoding, Floats, held_out, text_keys
 from dissent.progress import Progress, silent
 from dissent.training import fast
 from dissent.training.fast import Adaptive
 from dissent.training.registry import Serving
+from dissent.vote_model.hints import NO_START, Start
 from dissent.vote_model.scores import Sample, log_losses
 from dissent.vote_model.trained import NO_SIGNAL, TrainedModel
+
+GROWTH_AN_ERROR = 0.1
+"""A new model may be worse by one standard error, and by one more for each such share of new votes.
+
+The held-out texts stay the same, so a model that was lucky on them would else serve for ever.
+"""
 
 
 def train_next(
@@ -21,30 +31,35 @@ def train_next(
     progress: Progress = silent,
     *,
     reads_text: bool = True,
+    start: Start = NO_START,
 ) -> tuple[TrainedModel, bool, str]:
     """Return a new model, whether it is to serve, and why.
 
-    It is, unless a text model serves that does better on today's held-out votes.
+    It is, unless a text model serves that does better on today's held-out votes by more than luck.
     """
     rival = serving.model
     adaptive = replace(adaptive, proven=rival is not None and rival.card.signal)
-    new = compared = fast.train(corpus, embedder, adaptive, progress, reads_text=reads_text)
-    earned = "the text helps" if new.card.signal else f"{NO_SIGNAL}, so it plans from votes alone"
-    untested = new.card.held_out.log_loss is None
-    if rival is None or not rival.card.signal or rival.card.panel != adaptive.panel or untested:
+    train = partial(fast.train, corpus, embedder, reads_text=reads_text, start=start)
+    new = compared = train(adaptive, progress)
+    alone = "it only guesses at the order" if new.guess else "it plans from votes alone"
+    earned = "the text helps" if new.card.signal else f"{NO_SIGNAL}, so {alone}"
+    if rival is None or not rival.card.signal or new.card.held_out.log_loss is None:
+        return new, True, earned
+    if (rival.card.panel, rival.card.asking) != (new.card.panel, new.card.asking):
         return new, True, earned
     if rival.judged.classes != new.judged.classes:
         # New answers have moved the classes. Log losses compare only on the same ones.
-        compared = fast.train(corpus, embedder, replace(adaptive, classes=rival.judged.classes))
+        compared = train(replace(adaptive, classes=rival.judged.classes))
     unseen = corpus.of_tasks(held_out(text_keys(corpus.texts)) & (corpus.votes.per_task() > 0))
 
-    def loss(model: TrainedModel) -> float:
+    def losses(model: TrainedModel) -> Floats:
         embeddings = embedder_of(model.card.encoding).embed(unseen.texts)
-        sample = Sample(unseen.votes, text_keys(unseen.texts), embeddings)
-        return float(log_losses(model.judged, sample).sum() / len(unseen.votes))
+        return log_losses(model.judged, Sample(unseen.votes, text_keys(unseen.texts), embeddings))
 
-    ours, theirs = loss(compared), loss(rival)
-    figures = f"v{serving.version} (held-out log loss {ours:.4f} against {theirs:.4f})"
-    if ours > theirs + 1e-5:
-        return new, False, f"worse than {figures}"
-    return new, True, f"{earned}, and it is no worse than {figures}"
+    ours, theirs = losses(compared), losses(rival)
+    means = (f"{each.sum() / len(unseen.votes):.4f}" for each in (ours, theirs))
+    figures = f"v{serving.version} (held-out log loss {' against '.join(means)})"
+    errors = 1 + max(new.card.votes / rival.card.votes - 1, 0) / GROWTH_AN_ERROR
+    if np.mean(ours - theirs) > errors * np.std(ours - theirs) / np.sqrt(len(ours)) + 1e-5:
+        return new, False, f"clearly worse than {figures}"
+    return new, True, f"{earned}, and it is not clearly worse than {figures}"

@@ -15,6 +15,7 @@ from dissent.store.tasks import StoredTasks
 from dissent.training import registry
 from dissent.training.embeddings import Embedder
 from dissent.training.model_folder import load_trained
+from dissent.training.start import beginning
 
 SPARED_SECONDS = 86400
 """A tuned encoder this young may be about to get its model."""
@@ -70,7 +71,12 @@ def prune_embeddings(home: Home) -> int:
     stored = cache.keys() | cache.failures().keys()
     for project in home.readable_projects():
         texts = list(map(tuple, StoredTasks(home, project).tasks.field("texts").values()))
-        for encoding in (None, *(x for x in encodings if x.media == project.question.media)):
+        begun = (beginning(home, each).encoding for each in project.each())
+        for encoding in (
+            None,
+            *begun,
+            *(x for x in encodings if x.media == project.question.media),
+        ):
             stored -= Embedder.of(home, project, encoding).keys(texts).keys()
     cache.delete(stored)
     return len(stored)

@@ -44,6 +44,7 @@ def finetune_project(home: Home, project_id: int, progress: Progress) -> bool:
         corpus,
         task_ids=[""] * len(kept["texts"]),
         texts=list(map(tuple, kept["texts"])),
+        prelabels=None,
         votes=Votes.from_rows(kept["votes"], len(kept["texts"])),
     )
     limits, pause_at = TrainLimits(minutes=options.finetune_minutes), time.time() + TURN_SECONDS

@@ -10,9 +10,10 @@ from scipy import optimize, special
 from dissent.domain import Bools, Classes, Floats, Ints, Votes, summing_matrix
 from dissent.vote_model.chances import Evidence, VoteChances, in_batches
 from dissent.vote_model.directions import directions
+from dissent.vote_model.hints import NO_START, Start, weighed
 from dissent.vote_model.model import USUAL_GUESS_RATE, TextHead, VoteModel, expand
 from dissent.vote_model.probabilities import VoteProbabilities
-from dissent.vote_model.ridge import fit_ridge
+from dissent.vote_model.ridge import fit_beyond
 
 # Standard deviations of the normal priors, in log-odds.
 BASE_SD = 3.0
@@ -173,6 +174,15 @@ class _Posterior:
             loadings=(loadings - gain * own) / LOADING_SD,
         )
 
+    def knowing(self, earlier: VoteModel | None) -> _Posterior:
+        """Centre each annotator's priors on what an earlier project showed of them."""
+        if earlier and earlier.classes == self.classes:
+            theirs = self._near(replace(earlier, head=None))
+            centre = theirs.like(np.zeros_like(theirs.flat()))
+            centre.effects, centre.guess_rates = theirs.effects, theirs.guess_rates
+            self.centre = centre.flat()
+        return self
+
     def shake(self, rng: np.random.Generator) -> None:
         """Move the priors of how tasks differ to a random place that they allow."""
         sizes = self._step_sizes()
@@ -208,9 +218,12 @@ def untrained(classes: Classes) -> VoteModel:
     return VoteModel(classes, np.zeros(size), task_effects, (), nobody, none, none, nobody)
 
 
-def fit_without_text(votes: Votes, classes: Classes, start: VoteModel | None = None) -> VoteModel:
+def fit_without_text(
+    votes: Votes, classes: Classes, start: VoteModel | None = None, known: Start = NO_START
+) -> VoteModel:
     """Fit how much tasks and annotators differ. Every text gets the same prediction."""
-    return _Posterior(votes, classes, np.zeros((votes.n_tasks, 0))).maximise(start)[0]
+    posterior = _Posterior(votes, classes, np.zeros((votes.n_tasks, 0)))
+    return posterior.knowing(known.earlier).maximise(start)[0]
 
 
 def fit_with_text(
@@ -220,6 +233,7 @@ def fit_with_text(
     plain: VoteModel,
     fresh: Bools | None = None,
     start: VoteModel | None = None,
+    known: Start = NO_START,
 ) -> tuple[VoteModel, Floats]:
     """Fit the whole model, and return it with each task's leave-one-out signals.
 
@@ -235,6 +249,7 @@ def fit_with_text(
         fresh: The tasks that the encoder was not tuned on. The others' embeddings give their votes
             away, so only these can show how far to trust the signals.
         start: The whole model on most of the votes, if there is one.
+        known: What is known from elsewhere.
     """
     classes = plain.classes
     _, first, text = np.unique(keys, return_index=True, return_inverse=True)
@@ -249,15 +264,19 @@ def fit_with_text(
     expected = summing_matrix(votes.task, votes.n_tasks) @ usual[votes.annotator]
     surprise = by_text @ (counts - expected) / n_votes[:, None]
     axes = np.linalg.eigh(surprise.T @ surprise)[1]
-    labels = fit_ridge(embeddings[first], surprise @ axes, _weight(n_votes))
+    texts, hints = embeddings[first], known.hints(classes, embeddings.shape[1])
+    hinted = weighed(hints, slice(-1), texts, surprise, _weight(n_votes))
+    labels = fit_beyond(hinted @ axes, texts, surprise @ axes, _weight(n_votes))
 
     # Unlike the majority's share, the share of differing pairs does not grow with the panel.
     pairs = by_text @ (size * (size - 1))
     differing = 1 - by_text @ (counts * (counts - 1)).sum(axis=1) / np.maximum(pairs, 1)
-    divisive = fit_ridge(embeddings[first], differing[:, None], _weight(by_text @ (size - 1)))
+    split = texts, differing[:, None], _weight(by_text @ (size - 1))
+    divisive = fit_beyond(weighed(hints, slice(-1, None), *split), *split)
 
     signals = np.hstack([labels.left_out @ axes.T, divisive.left_out])
-    model, loadings = _Posterior(votes, classes, expand(signals)[text]).maximise(start or plain)
+    posterior = _Posterior(votes, classes, expand(signals)[text]).knowing(known.earlier)
+    model, loadings = posterior.maximise(start or plain)
     if fresh is not None and not fresh.all():
         features = expand(signals)[text][fresh]
         model, loadings = _Posterior(votes.on_tasks(fresh), classes, features, model).maximise()

@@ -43,12 +43,14 @@ class Predictions:
 
     Attributes:
         rate: The own output of a model that regresses on rates.
+        guess: A first guess, where the model has no signal.
     """
 
     disagreement: Floats
     p_contested: Floats
     panel: int
     rate: Floats | None = None
+    guess: Floats | None = None
 
     def levels(self) -> list[str]:
         """Return `low`, `medium` or `high` for each text."""
@@ -63,6 +65,7 @@ class Predictions:
             "level": self.levels(),
             "recommended_votes": recommended_votes(self.disagreement, self.panel).tolist(),
             **({} if self.rate is None else {"rate": self.rate.round(4).tolist()}),
+            **({} if self.guess is None else {"first_guess": self.guess.round(4).tolist()}),
         }
 
 

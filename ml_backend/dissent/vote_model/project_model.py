@@ -9,11 +9,14 @@ import numpy as np
 from dissent.annotators.profiles import Group, Profiles
 from dissent.domain import Bools, Classes, Content, ContentEncoder, Corpus, Floats, Ints, text_keys
 from dissent.domain.colleagues import Colleagues
+from dissent.domain.prelabels import PreLabels
 from dissent.vote_model.by_label import LabelModels, fit_labels
 from dissent.vote_model.fitting import fit_without_text, untrained
 from dissent.vote_model.group_fitting import Finding, fit_profiles
 from dissent.vote_model.groups import ProfileModel
+from dissent.vote_model.guess import Guess
 from dissent.vote_model.model import VoteModel
+from dissent.vote_model.prelabels import Trust, fit_trust
 from dissent.vote_model.probabilities import VoteProbabilities
 from dissent.vote_model.scores import Sample
 from dissent.vote_model.trained import TrainedModel
@@ -38,7 +41,8 @@ class ProjectModel:
         classes: Those of the priors. A trained model has its own.
         fitted: Stands in for the priors, or for the trained model's own parameters.
         observed: The values of all the project's votes, if those name the classes of its scale.
-        by_label: Of a multi-select. By default the trained model's.
+        by_label: Of a multi-select. By default the trained model's, as is the `trust`.
+        guess: Stands in for a model that reads the content. It uses the `embedder`.
     """
 
     classes: Classes
@@ -49,6 +53,8 @@ class ProjectModel:
     fitted: VoteModel | None = None
     observed: Floats | None = None
     by_label: LabelModels | None = None
+    trust: Trust | None = None
+    guess: Guess | None = None
 
     def __post_init__(self) -> None:
         fitted = self.fitted or (self.trained.predictor.model if self.trained else None)
@@ -56,6 +62,7 @@ class ProjectModel:
         self.classes = self.model.classes
         if self.by_label is None:
             self.by_label = self.trained.by_label if self.trained else {}
+        self.trust = self.trust or (self.trained.trust if self.trained else None)
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         """Return the same model, for votes that call some people by other names."""
@@ -79,6 +86,22 @@ class ProjectModel:
             return np.zeros(len(tasks), dtype=bool)
         return self.embedder.is_cached(tasks)
 
+    def guessable(self, tasks: Sequence[Content]) -> Bools:
+        """Return for which texts there is a first guess."""
+        if self.embedder is None or self.guess is None:
+            return np.zeros(len(tasks), dtype=bool)
+        return self.embedder.is_cached(tasks)
+
+    def guesses(self, tasks: Sequence[Content]) -> list[float | None]:
+        """Return the first guess for each text, where there is one."""
+        ready, found = np.flatnonzero(self.guessable(tasks)).tolist(), dict[int, float]()
+        for start in range(0, len(ready), TASKS_AT_ONCE):
+            assert self.embedder and self.guess
+            rows = ready[start : start + TASKS_AT_ONCE]
+            guessed = self.guess.of(self.embedder.read([tasks[row] for row in rows]))
+            found |= zip(rows, guessed.tolist(), strict=True)
+        return list(map(found.get, range(len(tasks))))
+
     def read(self, tasks: Sequence[Content]) -> Reading:
         """Read the texts that are cached, without holding every embedding at once."""
         by_profile = self.by_profile or ProfileModel.empty(len(self.classes))
@@ -95,15 +118,19 @@ class ProjectModel:
             found.tilts[rows] = by_profile.tilts(len(rows), embeddings)
         return found
 
-    def probs(self, reading: Reading, people: tuple[str, ...]) -> VoteProbabilities:
+    def probs(
+        self, reading: Reading, people: tuple[str, ...], prelabels: PreLabels | None = None
+    ) -> VoteProbabilities:
         """Return how the given people, and all others that are known, would vote on those texts."""
         known = self.profiles, self.by_profile, reading.tilts
         text_logits = self.model.text_logits(reading.signals)
+        if self.trust and prelabels:
+            text_logits = self.trust.added(self.model, text_logits, prelabels.unseen())
         return VoteProbabilities.of(self.model, people, text_logits, *known)
 
     def probs_of(self, corpus: Corpus) -> VoteProbabilities:
         """Return `probs` for a corpus's texts and people."""
-        return self.probs(self.read(corpus.texts), corpus.votes.annotators)
+        return self.probs(self.read(corpus.texts), corpus.votes.annotators, corpus.prelabels)
 
     def colleagues(self, corpus: Corpus, planned: int | Ints) -> Colleagues:
         """Return the votes, of which each task's first so many were planned, beside this model."""
@@ -123,7 +150,9 @@ def from_votes_alone(corpus: Corpus) -> ProjectModel:
     classes = corpus.scale.classes(corpus.votes.value)
     whole = fit_without_text(corpus.votes, classes)
     by_label = fit_labels(corpus.votes, whole) if corpus.scale.multiple else {}
-    return ProjectModel(classes, fitted=whole, by_label=by_label)
+    text_logits = whole.text_logits(whole.signals(corpus.votes.n_tasks))
+    trust = fit_trust(whole, text_logits, corpus.votes, corpus.prelabels)
+    return ProjectModel(classes, fitted=whole, by_label=by_label, trust=trust)
 
 
 def learn_profiles(

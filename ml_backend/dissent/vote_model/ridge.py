@@ -34,6 +34,16 @@ def _axes(rows: Floats) -> tuple[Floats, Floats]:
     return squares[real], rows.T @ (mixes[:, real] / np.sqrt(squares[real]))
 
 
+def fit_beyond(known: Floats, features: Floats, targets: Floats, weight: Floats) -> Ridge:
+    """Return `fit_ridge` with its weights shrunk towards `known` ones, and not towards 0."""
+    if not known.any():
+        return fit_ridge(features, targets, weight)
+    said = features.astype(np.float32) @ known.astype(np.float32)
+    mean = said.mean(axis=0)
+    rest = fit_ridge(features, targets - said, weight)
+    return Ridge(known + rest.weights, rest.offset - mean, rest.left_out + said - mean)
+
+
 def fit_ridge(features: Floats, targets: Floats, weight: Floats) -> Ridge:
     """Fit every target column with the penalty that predicts left-out rows best.
 

@@ -7,11 +7,13 @@ import numpy as np
 
 from dissent.annotators.population import Shares
 from dissent.domain import Estimate, Floats, Ints, Scale
-from dissent.domain.encoding import LAYERS, Encoding, Medium, Precision
+from dissent.domain.encoding import LAYERS, Asking, Encoding, Medium, Precision
 from dissent.text import FEW_REPEATED_TASKS, Row, count, few_repeats
 from dissent.vote_model.groups import ProfileModel
+from dissent.vote_model.guess import Guess
 from dissent.vote_model.model import VoteModel
 from dissent.vote_model.predictor import Predictor
+from dissent.vote_model.prelabels import Trust
 
 NO_SIGNAL = "no signal in the text yet"
 NOT_READ = "it plans from votes alone, and does not read the text"
@@ -132,11 +134,12 @@ class Card:
     media: tuple[Medium, ...] = ()
     image_encoder: str | None = None
     audio_encoder: str | None = None
+    asking: Asking | None = None
 
     @property
     def encoding(self) -> Encoding:
         """How its tasks must be embedded."""
-        files = self.media, self.image_encoder, self.audio_encoder
+        files = self.media, self.image_encoder, self.audio_encoder, self.asking
         return Encoding(self.encoder, self.layers, self.precision, self.whole_text, *files)
 
     def verdict(self) -> str:
@@ -163,6 +166,8 @@ class Card:
             ("Predicts for", f"panels of {self.panel}"),
             ("Content" if self.media else "Text", self.verdict()),
         ]
+        if self.asking:
+            rows.append(("", f"It also has {self.asking.model} answer {self.asking.question!r}."))
         if not self.signal:
             rows.append(("", "Every task gets the same prediction: the training mean."))
         if self.repeated_tasks < FEW_REPEATED_TASKS:
@@ -189,7 +194,8 @@ class TrainedModel:
 
     Later candidates are compared with `judged`: `predictor` has seen the answers. Only a model of
     a data set has `by_profile`: a live project keeps that apart, so that a profile can be erased.
-    A multi-select may also have a model `by_label`.
+    A multi-select may also have a model `by_label`, and tasks with pre-labels a `trust` in those.
+    One whose content has not shown a signal may still have a `guess`.
     """
 
     card: Card
@@ -198,6 +204,13 @@ class TrainedModel:
     left_out: LeftOut | None = None
     by_profile: ProfileModel | None = None
     by_label: Mapping[str, VoteModel] = field(default_factory=dict)
+    trust: Trust | None = None
+    guess: Guess | None = None
+
+    @property
+    def reader(self) -> Predictor | None:
+        """The predictor that reads the content, proven or not, if there is one."""
+        return self.predictor if self.card.signal else self.guess.predictor if self.guess else None
 
     def fair_signals(self, keys: Ints, embeddings: Floats | None) -> Floats:
         """Return signals that owe nothing to a text's own votes, which would else count twice."""

@@ -12,6 +12,7 @@ from dissent.planning.options import Options, choice_of_controls
 from dissent.reports.plan import plan_columns, plan_notes, plan_rows
 from dissent.store.home import Home
 from dissent.store.service import own_url
+from dissent.training import zero_shot
 from dissent.web import forms, site
 
 routes = Blueprint("connecting", __name__)
@@ -73,12 +74,16 @@ def connect() -> ResponseReturnValue:
     except DissentError as error:
         flash(site.in_page_words(error), "bad")
         status = 503 if candidates is None else 422
-    defaults = {
+    defaults: dict[str, object] = {
         "budget": options.limit,
         "min_votes": options.min_votes or overlap or "The project's own overlap",
         "max_votes": options.panel(overlap or 1),
         "usual_overlap": options.usual_overlap or overlap or "The project's own overlap",
         "backend_url": own_url(home),
     }
+    defaults["zero_shot"] = zero_shot.cost(home.settings, 1000)
+    defaults["earlier"] = [
+        (str(x.id), f"{x.title} (#{x.id})") for x in home.readable_projects() if x.serving
+    ]
     values = {"candidates": candidates, "preview": preview, "form": form, "defaults": defaults}
     return site.page("connect", "Connect a project", None, quote=quoted, **values), status

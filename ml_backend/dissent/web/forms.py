@@ -22,6 +22,7 @@ from dissent.store.listing import Order
 Model = TypeVar("Model", bound=BaseModel)
 Id = Annotated[int, Field(ge=1, le=LARGEST_ID)]
 Short = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
+Long = Annotated[str, Field(max_length=1000, pattern=r"^[^\x00]*$")]
 _CAUSES = {
     "missing": "It cannot be blank",
     "int_parsing": "It must be a whole number",
@@ -38,6 +39,8 @@ class Spending(BaseModel):
     max_votes: int | None = Field(None, ge=1, le=MOST_VOTES, title="Most votes for a task")
     usual_overlap: int | None = Field(None, ge=1, le=MOST_VOTES, title="Your usual overlap")
     price: float | None = Field(None, ge=0, le=1e9, title="Price of a vote")
+    zero_shot_question: Long | None = Field(None, title="The question to ask")
+    zero_shot_labels: Long | None = Field(None, title="Words for the labels")
 
 
 class Settings(Spending):
@@ -56,6 +59,7 @@ class Settings(Spending):
     finetune_schedule: Short = Field(Options().finetune_schedule, title="Fine-tuning")
     finetune_minutes: int | None = Field(None, ge=1, le=10**6, title="Minutes of fine-tuning")
     hold_model: bool = False
+    zero_shot: bool = False
     control: Short | None = None
     more_controls: list[Short] = Field([], max_length=MOST_QUESTIONS)
     level: Level | None = None
@@ -75,6 +79,10 @@ class Connecting(Spending):
     goal: Goal | None = None
     control: Annotated[str, Field(max_length=5000, pattern=r"^[^\x00]*$")] | None = None
     level: Level | None = None
+    zero_shot: bool | None = None
+    start_from: Annotated[str, Field(pattern=r"^\d{1,10}$")] | None = Field(
+        None, title="Start from"
+    )
     backend_url: Short | None = Field(None, title="Backend address")
 
 

@@ -30,11 +30,15 @@ FIELDS = {
     "reopen": '"Reopening tasks"',
     "control": '"Questions"',
     "question": '"question"',
+    "zero_shot": '"Zero-shot"',
+    "zero_shot_labels": '"Words for the labels"',
+    "start_from": '"Start from"',
     "backend_url": '"Backend address"',
     "ground_truth": '"Ground-truth annotations" in the settings',
 }
 """What the forms call each `Option`."""
 _SHORTCUTS: dict[str, tuple[str, dict[str, Any]]] = {
+    "first_order": ("settings", {"_anchor": "first-order"}),
     "exports": ("settings", {"_anchor": "exports"}),
 }
 

@@ -16,6 +16,7 @@ from dissent.coefficients.measures import NOT_SETS, TITLES, UNORDERED, in_words
 from dissent.domain import Estimate
 from dissent.domain.scale import members
 from dissent.reports.pages import charts
+from dissent.reports.prelabels import figure
 from dissent.reports.replay import Summary, policy_columns, policy_notes, summary_rows
 from dissent.reports.views.figures import Document
 from dissent.text import brief, count, two_places, when
@@ -71,6 +72,7 @@ def _templates() -> Environment:
         "sure": lambda confidence: f"{two_places(confidence):.2f}",
         "brief": lambda found, style: brief(_estimate(found), style),
         "describe": lambda found, style: _estimate(found).describe(style),
+        "prelabel_share": figure,
         "band": lambda found: in_words(Coefficient(**found)),
         "sentence": lambda text: f"{text[:1].upper()}{text[1:].rstrip('.')}.",
     }

@@ -53,6 +53,8 @@ def next_steps(
             steps.append(_step("Collect more votes", why, "needs_more"))
     elif overview["finished"]:
         steps.append(_step("Export the data set", "The project is finished.", "exports"))
+    if offer := overview.get("zero_shot_offer"):
+        steps.append(_step("Turn on zero-shot", offer, "first_order"))
     if recruit := overview["recruit"]:
         who, tasks = recruit[0]["who"], count(recruit[0]["tasks"], "task")
         why = f"A view is missing from {tasks}, and nobody is left to give it. Look for {who}."
@@ -88,6 +90,8 @@ def _quality(summaries: Mapping[str, Document]) -> Iterator[Document]:
 def trust(model: Document) -> Document:
     """Return a `level` of `none`, `rough` or `good`, and what that means for the manager."""
     card = model["card"]
+    if advice := model["first_guess"]:
+        return {"level": "none", "verdict": "A first guess", "advice": advice, "notes": []}
     if card is None:
         advice = "Until there is one, flags rest on the votes alone."
         return {"level": "none", "verdict": "No model yet", "advice": advice, "notes": []}

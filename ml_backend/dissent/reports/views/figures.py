@@ -16,6 +16,7 @@ from dissent.planning.assessment import Assessment
 from dissent.planning.snapshot import TaskState
 from dissent.reports import agreement
 from dissent.reports.annotators import as_document, qualities
+from dissent.reports.prelabels import prelabel_report
 from dissent.reports.source import Source
 from dissent.text import CORRECTED
 
@@ -47,6 +48,7 @@ def summarise(source: Source, tasks: Sequence[Flagged]) -> Document:
         "matrix": _matrix(corpus),
         "confusion": {"labels": names, "shares": shares.round(4).tolist()},
         **as_document(qualities(source), None),
+        "prelabels": prelabel_report(source),
         "histogram": _histogram(tasks),
         "labels": corpus.label_names(),
         "labels_used": len(np.unique(corpus.votes.value)),

@@ -13,6 +13,7 @@ from dissent.reports.ending import ending
 from dissent.reports.form import is_votes_alone, project_form_rows, question_notes
 from dissent.reports.profiles import make_up
 from dissent.reports.roster import roster_document, routing_status
+from dissent.reports.start import offer
 from dissent.reports.status import (
     extra_votes,
     flag_counts,
@@ -35,7 +36,7 @@ from dissent.store.records import Project, State, Summary
 from dissent.store.review_records import Origin
 from dissent.store.service import running_service
 from dissent.store.tasks import StoredTasks
-from dissent.training import registry, triggers
+from dissent.training import registry, triggers, zero_shot
 from dissent.training.profiles import used_attributes
 
 _PLAIN_DEFAULTS = (
@@ -145,6 +146,11 @@ class Views:
         )
         return found | {"serving": serving.version or None, "trust": advice.trust(found)}
 
+    def _offer(self) -> str | None:
+        project, tally = self.project, self.project.tally
+        tasks = tally.tasks * (tally.voted_tasks < tally.tasks)
+        return offer(self.home.settings, project.questions, project.options, tasks)
+
     def overview(self) -> Document:
         """Return progress, agreement, cost, the model's worth, failures and what to do next."""
         work, service = job_states(self.home, self.project.id), running_service(self.home)
@@ -165,6 +171,7 @@ class Views:
             "checks": self.project.tally.checks,
             "recruit": self._routing()["recruit"],
             "model": {name: model[name] for name in ("version", "summary", "trust")},
+            "zero_shot_offer": None if model["card"] and model["card"]["signal"] else self._offer(),
             "jobs": work,
             "incidents": incidents.recent(self.home, self.project.id),
             "failures": [*filter(None, problems), *job_failures(work)],
@@ -194,6 +201,7 @@ class Views:
         ]
         return {
             "annotators": self.judged(),
+            **self._figures("prelabels"),
             **self._routing(),
             "roster": roster_document(self.home, self.project),
             "pool": [
@@ -253,6 +261,7 @@ class Views:
                 for name, question in asked.items()
             },
             "form": project_form_rows(self.project, settings, {"control": "the ticks below"}),
+            "zero_shot_cost": zero_shot.cost(settings, self.project.tally.tasks),
             "imported_truths": StoredTasks(self.home, self.project).truths.count(
                 origin=Origin.IMPORT
             ),

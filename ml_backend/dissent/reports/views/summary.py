@@ -20,7 +20,7 @@ from dissent.training import registry
 from dissent.training.profiles import served
 from dissent.training.running import text_notices
 
-FORMAT = 4
+FORMAT = 5
 """Raise it whenever the figures' keys change. Stored ones of another format are not shown."""
 
 
@@ -36,7 +36,12 @@ def basis_of(home: Home, project: Project) -> str:
         [project.vote_changes, project.serving, project.options, project.questions],
         [tally.tasks, tally.votes, sorted(tally.flags.items()), tally.bought, tally.open],
         [tally.provisional, project.undo.connected_at, tally.question_flags],
-        [project.sync.unread, project.sync.basis, rounds_of(home, project.id)],
+        [
+            project.sync.unread,
+            project.sync.basis,
+            project.sync.prelabel_basis,
+            rounds_of(home, project.id),
+        ],
         [fit and fit.basis for fit in fits],
         [profiles.digest(profiles.load_profiles(home)), home.settings.smallest_group],
         [(review.final_labels(own), review.known_answers(own)) for own in each],

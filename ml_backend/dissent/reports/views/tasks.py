@@ -155,6 +155,7 @@ def task_details(home: Home, project: Project, task_id: int) -> Document:
             for vote in answers
             if vote not in votes
         ],
+        "prelabels": prelabel.labels if (prelabel := stored.prelabels.get(task_id)) else {},
         "overwritten": [
             {"author": name_of(author, names), "by": name_of(colleague, names), "at": at}
             for author, colleague, at in task.overwritten

@@ -119,6 +119,7 @@ def _of_question(source: Source, title: str, max_votes: int, smallest_group: int
         "agreement": {name: figures[name] for name in ("agreement", "matrix", "confusion")},
         "annotators": {
             "annotators": figures["annotators"],
+            "prelabels": figures["prelabels"],
             "pool": list(map(asdict, pool)),
             "smallest_group": smallest_group,
             "asked": {},
