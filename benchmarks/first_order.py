@@ -18,7 +18,7 @@ from dissent.domain import Corpus, Floats, disagreement
 from dissent.files.dataset import read_dataset
 from dissent.files.options import ReadOptions, split_names
 from dissent.training import fast, zero_shot
-from dissent.training.datasets import start_of, without_texts_of
+from dissent.training.datasets import without_texts_of
 from dissent.training.embeddings import Embedder
 from dissent.vote_model.guess import ZERO_SHOT, Guess
 
@@ -35,7 +35,7 @@ def order(pool: Corpus, tasks: int, seed: int, embedder: Embedder, rows: Floats)
     part = some(pool, tasks, seed)
     votes = part.votes.where(np.random.default_rng(seed).permutation(len(part.votes)))
     part = replace(part, votes=votes.where(votes.turns() < VOTES))
-    model = fast.train(part, embedder, fast.Adaptive(5), start=start_of(part, embedder))
+    model = fast.train(part, embedder, fast.Adaptive(5))
     return (model.guess or Guess(model.predictor)).of(rows)
 
 
@@ -43,7 +43,7 @@ def main(given: argparse.Namespace) -> None:
     """Print a row for each number of training tasks."""
     home, data = open_home(), read_dataset(given.dataset, ReadOptions())
     scale, plain = data.corpus.scale, Embedder(home)
-    asking = zero_shot.worded(home.settings, given.question, split_names(given.labels), scale)
+    asking = zero_shot.worded(home.settings, given.question, split_names(given.labels))
     asked = Embedder(home, replace(plain.encoding, asking=asking))
     test = some(data.corpus.of_tasks(data.test), TEST_TASKS, 0)
     pool = some(without_texts_of(data.corpus, data.test), POOL, 0)

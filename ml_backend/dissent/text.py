@@ -105,3 +105,8 @@ def inflated(tasks: int) -> str:
         "is filled in, so agreement with the model is inflated, and so is that among people. "
         "Dissent learns no trust in a model from those tasks."
     )
+
+
+def source_name(source: object) -> str:
+    """Return a path as it is, and a number as a project's."""
+    return f"project {source}" if str(source).isdecimal() else str(source)

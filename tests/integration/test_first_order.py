@@ -47,13 +47,15 @@ def test_an_earlier_project_orders_one_without_votes(
     admin, people, manager, sample_project, new_project
 ):
     earlier = sample_project()
-    with pytest.raises(DissentError, match="no other project"):
+    with pytest.raises(DissentError, match="was never connected"):
         manager.connect(new_project, start_from=str(earlier))
     assert admin.get("/api/ml/", project=new_project) == []
     manager.connect(earlier, advise_only=True)
     manager.sync(earlier)
     manager.connect(new_project, start_from=str(earlier))
-    assert f"the model from {earlier}" in follows_a_first_guess(admin, people, manager, new_project)
+    assert f"the model of project {earlier}" in follows_a_first_guess(
+        admin, people, manager, new_project
+    )
 
 
 def prelabel(admin, project, labels):

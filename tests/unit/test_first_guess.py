@@ -26,7 +26,7 @@ from dissent.training.model_folder import load_trained, save_trained
 from dissent.training.projects import encode_tasks, retrain
 from dissent.training.promotion import train_next
 from dissent.training.registry import Serving
-from dissent.vote_model.hints import Start
+from dissent.vote_model.start import Start
 from tests.support.programs import run_here
 from tests.support.simulated import GivenEmbeddings, corpus_of, simulate
 from tests.support.stored import add_project, as_if_synced, read_question, replan
@@ -78,9 +78,9 @@ def test_it_is_asked_the_configs_own_words_unless_the_manager_has_others():
         return found.question, found.labels[0]
 
     assert asked() == ("How offensive is this text?", "Not at all")
-    assert asked(zero_shot_question="Rude?", zero_shot_labels="a,b,c,d,e") == ("Rude?", "a")
-    with pytest.raises(DissentError, match="each label, in this order: 1, 2, 3, 4, 5"):
-        asked(zero_shot_labels="no,yes")
+    assert asked(zero_shot_question="Rude?", zero_shot_labels="a,b") == ("Rude?", "a")
+    with pytest.raises(DissentError, match="2 to 10 different labels"):
+        asked(zero_shot_labels="no,no")
     for name, why in (("image_classification", "no text"), ("multi_select", "single choice")):
         with pytest.raises(DissentError, match=why):
             zero_shot.check(settings, (read_question(ready_config(name)),), Options(zero_shot=True))
@@ -244,9 +244,9 @@ def test_a_folder_is_matched_by_labels_in_any_order_and_by_email(home, sample, t
     )
     assert found.annotators[:2] == ("5", "?1")
     for source, why in (
-        (tmp_path / "model", "Negative, Positive.*not.*Yes, No"),
+        (tmp_path / "model", "Negative, Positive.*This project has.*Yes, No"),
         (1, "no model yet"),
-        (2, "no other project"),
+        (2, "own"),
         (tmp_path, "not a model folder"),
     ):
         with pytest.raises(DissentError, match=why):
@@ -255,7 +255,8 @@ def test_a_folder_is_matched_by_labels_in_any_order_and_by_email(home, sample, t
 
 def test_a_guess_is_the_same_once_saved(tmp_path):
     corpus, embedder = wide(30, 0)
-    model = fast.train(corpus, embedder, LIVE, start=Start(answered=(0, 1)))
+    embedder.encoding = replace(embedder.encoding, asking=Asking("given", "Is it?", ("No", "Yes")))
+    model = fast.train(corpus, embedder, LIVE)
     save_trained(model, tmp_path / "model")
     rows = embedder.read(corpus.texts)
     assert load_trained(tmp_path / "model").guess.of(rows) == pytest.approx(model.guess.of(rows))

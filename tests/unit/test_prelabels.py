@@ -140,5 +140,5 @@ def test_a_models_odd_answers_are_counted_and_left_out(folder, home):
     with pytest.raises(DissentError, match=r"model_votes.csv.*task_id, model and label"):
         run_here("prelabels", folder)
     (folder / "model_votes.csv").unlink()
-    with pytest.raises(DissentError, match="has no pre-labels"):
+    with pytest.raises(DissentError, match="no pre-labels in"):
         run_here("prelabels", folder)

@@ -360,3 +360,37 @@ def test_a_question_may_have_a_name_that_elsewhere_describes_a_task(tmp_path):
         "target",
         "topic",
     ]
+
+
+def test_a_decided_question_has_no_label_once_a_decision_on_another_hides_it(home):
+    project_of(home, TASKS)
+    run_here("decide", 1, 4, "fire", "--question", "harms")
+    run_here("decide", 1, 4, "safe", "--question", "safety")
+    plans_of(home)
+    row = dissent.Project(1).labels().set_index(["task_id", "question"]).loc[4, "harms"]
+    assert (pd.isna(row.label), row.label_source, row.final_label) == (
+        True,
+        "not_applicable",
+        '["fire"]',
+    )
+
+
+def test_in_an_export_a_rating_is_ordinal_and_a_level_goes_to_the_questions_that_it_fits(tmp_path):
+    def sent(task, by):
+        values = {
+            "choices": {"choices": ["ab"[task % 2]]},
+            "rating": {"rating": 1 + (task + by) // 3},
+        }
+        result = [{"from_name": kind, "type": kind, "value": x} for kind, x in values.items()]
+        return {"id": 2 * task + by, "completed_by": by + 1, "result": result}
+
+    tasks = [{"id": n, "data": {}, "annotations": [sent(n, 0), sent(n, 1)]} for n in range(12)]
+    (path := tmp_path / "export.json").write_text(json.dumps(tasks))
+    for options, level in (({}, "ordinal"), ({"level": "interval"}, "interval")):
+        found = dissent.agreement(path, **options).to_dict()["questions"]
+        assert {name: each["level"] for name, each in found.items()} == {
+            "choices": "nominal",
+            "rating": level,
+        }
+    with pytest.raises(DissentError, match="not on the scale"):
+        dissent.agreement(path, labels=["x", "y"])

@@ -289,7 +289,8 @@ def test_tokens_read_or_write_until_they_are_revoked_even_through_a_restore(ada,
 
 def test_every_option_is_on_the_settings_page(ada):
     page = ada.client.get("/projects/1/settings").text
-    options = set(vars(Options())) - {"label_map"}  # That has a form of its own, when it applies.
+    # The first has a form of its own, when it applies, and the second is chosen on connecting.
+    options = set(vars(Options())) - {"label_map", "start_from"}
     assert options == set(forms.Settings.model_fields)
     options -= {"more_controls", "level", "levels", "blank_is_no_vote"}  # See test_questions.py.
     assert [name for name in options if f'name="{name}"' not in page] == []

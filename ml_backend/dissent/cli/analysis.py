@@ -151,7 +151,8 @@ def export(
         progress("Working out flags and soft labels", 0, 0)
         rows = len(data.labels["task_id"])
     if unvoted := len(found[0].corpus.texts) - len(set(data.labels["task_id"])):
-        console.note([f"Left out, as they have no vote yet: {count(unvoted, 'task')}."])
+        why = f"nobody has answered {question!r} on them" if question else "they have no vote yet"
+        console.note([f"Left out, as {why}: {count(unvoted, 'task')}."])
     if is_whole:
         data.write(out)
         return console.say(

@@ -55,7 +55,7 @@ ZeroShotQuestion = Annotated[
     str | None, typer.Option(metavar="TEXT", help="The question to ask a zero-shot model.")
 ]
 ZeroShotLabels = Annotated[
-    str | None, typer.Option(metavar="A,B,C", help="Words for the labels, in their order.")
+    str | None, typer.Option(metavar="A,B,C", help="The answers that it chooses among.")
 ]
 Price = Annotated[
     float | None, typer.Option(min=0, max=1e9, callback=finite, help="What one vote costs.")

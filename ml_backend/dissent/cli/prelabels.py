@@ -24,14 +24,14 @@ def prelabels(
 ) -> None:
     """Say whether a model, such as an LLM, could replace an annotator."""
     from dissent.reports.prelabels import prelabel_lines, prelabel_report
-    from dissent.text import order_hint
+    from dissent.text import order_hint, source_name
 
     opened = open_sources(source, reading, Need.VOTES, question)
     reports = {each.question: prelabel_report(each, epsilon) for each in opened}
     if not (reports := {name: each for name, each in reports.items() if each["models"]}):
         raise DissentError(
-            f"{source} has no pre-labels. They are read from a connected project's predictions, or "
-            "from the file model_votes.csv in a data set's folder."
+            f"There are no pre-labels in {source_name(source)}. They are read from a project's "
+            "predictions, or from the file model_votes.csv in a data set's folder."
         )
     console.note(order_hint(opened[0].corpus.scale))
     if as_json:

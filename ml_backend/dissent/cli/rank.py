@@ -36,7 +36,7 @@ def rank(
     home, scale = open_home(), Scale(Level.NOMINAL, tuple(filter(None, split_names(labels))))
     if why := zero_shot.obstacle(Question("", "choices", scale, found.fields, media=found.media)):
         raise DissentError(f"This question cannot be asked, as {why}.")
-    asking = zero_shot.worded(home.settings, question, scale.labels, scale)
+    asking = zero_shot.worded(home.settings, question, scale.labels)
     console.note(filter(None, [*notices, language_warning(asking.model, found.texts, "")]))
     with console.showing_progress() as progress:
         doubts = zero_shot.doubts(home, asking, found, progress)

@@ -130,7 +130,7 @@ def fingerprint(encoding: Encoding, medium: Medium = Medium.TEXT) -> bytes:
 
 def asked_fingerprint(model: str, wording: str = "") -> bytes:
     """Return the like for a zero-shot model, or for its answers to one question."""
-    return _digest(model, {}, f"asked: {wording}")
+    return _digest(model, {}, f"zero-shot, int8: {wording}")
 
 
 def _digest(name: str, tuning: dict[str, Any], how: str) -> bytes:

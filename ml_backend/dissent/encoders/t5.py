@@ -14,7 +14,11 @@ from dissent.encoders.graph import Graph, array
 from dissent.encoders.pretrained import loading
 from dissent.encoders.quantised import GRAPH, TOKENIZER, WORDS
 
-_QUESTIONS = ("Is it kind? OPTIONS: - yes - no", "What is it about?", "Rate it from 1 to 5.")
+_QUESTIONS = (
+    "Is it kind? OPTIONS: - yes - no",
+    "What is it about? OPTIONS: - Work - Home - Something else",
+    "How clear is it? OPTIONS: - 1 - 2 - 3",
+)
 
 
 def export(name: str, folder: Path) -> None:
@@ -32,8 +36,8 @@ def export(name: str, folder: Path) -> None:
         for text in SENTENCES:
             for question in _QUESTIONS:
                 with torch.inference_mode():
-                    given = tokenizer(f"{text} {question}", return_tensors="pt")
-                    network(**given, labels=tokenizer("not at all", return_tensors="pt").input_ids)
+                    given = tokenizer(f'Text: "{text}" {question}', return_tensors="pt")
+                    network(**given, decoder_input_ids=torch.zeros(1, 1, dtype=torch.long))
 
     (folder / GRAPH).write_bytes(_graph(network, Graph(network, run_samples)))
     np.save(folder / WORDS, array(network.shared.weight).astype(np.float16))
@@ -75,9 +79,10 @@ def _graph(network: Any, graph: Graph) -> bytes:
                 x = attended(x, own, [query, *graph.linears(read, own.k, own.v)])
             own = last.DenseReluDense
             gate, values = graph.linears(scaled(x, last.layer_norm), own.wi_0, own.wi_1)
-            x = graph.node(
-                "Add", x, graph.linear(graph.node("Mul", graph.gelu(gate), values), own.wo)
-            )
+            gated = graph.node("Mul", graph.gelu(gate), values)
+            # The encoder's outliers here defeat int8: it would triple the error of the answers.
+            exact = None if read else graph.node("MatMul", gated, array(own.wo.weight).T)
+            x = graph.node("Add", x, exact or graph.linear(gated, own.wo))
         return scaled(x, stack.final_layer_norm)
 
     states = through(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from dissent.choices import Level
 from dissent.domain import Ints
 from dissent.files.table import Column
 
@@ -17,6 +18,7 @@ class Layout:
         long: Whether each row is one vote, so that its other columns describe that vote.
         used: The columns that hold the tasks, annotators and labels.
         question: What the labels answer.
+        level: Theirs, if the file says.
     """
 
     row_tasks: Column | None
@@ -28,3 +30,4 @@ class Layout:
     notices: list[str] = field(default_factory=list)
     used: tuple[str | None, ...] = ()
     question: str = "label"
+    level: Level | None = None

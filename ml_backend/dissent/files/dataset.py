@@ -270,14 +270,17 @@ def read_questions(
             corpus, np.zeros(len(tasks.ids), bool), found.notices, gold, tables, folder, *rest
         )
 
-    found = [read(layout, _for_question(folder, options, layout.question, need))]
-    for other in layouts[1:]:
+    found, faults = [], list[DissentError]()
+    for each in layouts:
+        given = _for_question(folder, options, each.question, need, each.level)
         try:
-            found.append(read(other, _for_question(folder, options, other.question, need)))
-        except DissentError:  # The labels and level that were given are not this one's.
-            found.append(
-                read(other, _for_question(None, replace(options, level=None, labels=()), "", need))
-            )
+            found.append(read(each, given))
+        except DissentError as error:  # The labels and level that were given may be another's.
+            if len(faults := [*faults, error]) == len(layouts):
+                raise faults[0] from None
+            plain = replace(options, level=None, labels=())
+            found.append(own := read(each, _for_question(None, plain, "", need, each.level)))
+            own.notices.append(f"It keeps its own scale, as the given one does not fit: {error}")
     if folder and options.prelabels and (path := member(folder, "model_votes")).is_file():
         table = read_table(path)
         found = [_with_prelabels(x, table, options, is_first=x is found[0]) for x in found]
@@ -291,9 +294,13 @@ def _with_prelabels(
     return replace(data, corpus=replace(data.corpus, prelabels=found), notices=data.notices + said)
 
 
-def _for_question(folder: Path | None, options: ReadOptions, name: str, need: Need) -> ReadOptions:
+def _for_question(
+    folder: Path | None, options: ReadOptions, name: str, need: Need, own: Level | None = None
+) -> ReadOptions:
     options = _with_stated_scale(folder, options, name)
-    return options if need is Need.TEXTS else replace(options, level=options.level or Level.NOMINAL)
+    return replace(
+        options, level=options.level or own or (None if need is Need.TEXTS else Level.NOMINAL)
+    )
 
 
 def _with_content(

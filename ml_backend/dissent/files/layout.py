@@ -116,10 +116,10 @@ def _long(
         notices.append(f"Tasks are told apart by {text!r}, as no column holds their ids.")
     if tasks is None:
         raise table.problem("has no column of tasks that Dissent knows: pass --task-column.")
-    labels = table.column(label)
+    labels, level = table.column(label), None
     if is_export(table):
+        level = studio_export.level_of(labels.values)
         labels = Column(labels.codes, [studio_export.unwrap(cell) for cell in labels.values])
     rows, annotators = np.arange(len(tasks)), table.column(annotator) if annotator else None
-    return Layout(
-        tasks, tasks, annotators, labels, rows, True, notices, (task, annotator, label), label
-    )
+    used = task, annotator, label
+    return Layout(tasks, tasks, annotators, labels, rows, True, notices, used, label, level)

@@ -23,8 +23,7 @@ class ReadOptions:
 
     Attributes:
         labels: Every valid label, in order.
-        label_columns: The questions. The `labels` and `level` are those of the first, and of
-            any other that they fit.
+        label_columns: The questions. The `labels` and `level` are those of any that they fit.
         blank_is_no_vote: The multi-selects of an export in which ticking nothing is not an answer.
         annotator_columns: The annotators' columns of a wide table.
         label_separator: What joins the labels of a multi-select vote.

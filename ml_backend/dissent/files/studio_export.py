@@ -1,6 +1,7 @@
 """Label Studio's exports. The full JSON is flattened into the shape of its CSV and JSON-MIN."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import Any
 
 from dissent.answers.authors import is_copied, is_imported, overwriter, user_id
 from dissent.answers.spelling import VALUE_KEYS, spell
+from dissent.choices import Level
 from dissent.domain.content import as_text
 from dissent.errors import DissentError
 from dissent.files.table import Table
@@ -132,6 +134,13 @@ def unwrap(cell: str) -> str:
             several = kind == "taxonomy" or (kind == "choices" and _is_several(value[key]))
             return spell(value[key], kind, multiple=several) or ""
     return cell
+
+
+def level_of(cells: Sequence[str]) -> Level | None:
+    """Return the level of the control whose answers these are, if it is an ordered one."""
+    levels = {"rating": Level.ORDINAL, "number": Level.INTERVAL}
+    found = next((re.match(r'\[?\{"(\w+)"', cell) for cell in cells if cell), None)
+    return levels.get(found[1]) if found else None
 
 
 def _is_several(answer: Any) -> bool:

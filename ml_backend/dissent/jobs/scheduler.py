@@ -37,7 +37,7 @@ class Scheduler:
         self._bursts: dict[int, _Burst] = {}
         self._asked: dict[int, float] = {}
         self._woken: dict[int, float] = {}
-        self._unwoken: dict[int, int] = {}
+        self._unwoken: dict[int, tuple[int, object]] = {}
         self._looked_at = -math.inf
 
     def wake(self, project_id: int, *, train: bool = False) -> None:
@@ -85,8 +85,10 @@ class Scheduler:
         project_id, before = project.id, self._unwoken.pop(project.id, None)
         if woken:
             return
-        if before is not None and project.vote_changes > before and project_id not in self._bursts:
+        # Reading the tasks under other questions changes votes too.
+        is_new = before and project.vote_changes > before[0] and project.questions == before[1]
+        if is_new and project_id not in self._bursts:
             what = "Votes came without a webhook, and the timer found them. See `dissent doctor`."
             incidents.record(self._home, project_id, what)
         if project.sync.up_to_date:
-            self._unwoken[project_id] = project.vote_changes
+            self._unwoken[project_id] = project.vote_changes, project.questions

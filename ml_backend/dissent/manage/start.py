@@ -8,9 +8,11 @@ import numpy as np
 
 from dissent.errors import DissentError, Option
 from dissent.limits import LARGEST_ID
+from dissent.manage.actions import ever_connected
 from dissent.store.home import Home
 from dissent.store.people import user_ids
 from dissent.store.records import Project
+from dissent.text import source_name
 from dissent.training import registry, start
 from dissent.training.model_folder import read_folder, save_trained, trained_model
 from dissent.vote_model.guess import Guess
@@ -24,8 +26,9 @@ def _offered(home: Home, project_id: int, source: str) -> dict[str, TrainedModel
     """Return the source's models, by their question where that is known."""
     if not (source.isdecimal() and len(source) < 11 and int(source) <= LARGEST_ID):
         return {"": _in_folder(home, Path(source).expanduser())}
-    if int(source) == project_id or (earlier := home.find_project(int(source))) is None:
-        raise DissentError(_OPTION, f": {source} is no other project that was connected here.")
+    if int(source) == project_id:
+        raise DissentError(_OPTION, f": {source} is this project's own id.")
+    earlier = ever_connected(home, int(source))
     pairs = zip(earlier.questions, registry.servings(home, earlier), strict=True)
     if not (found := {question.control: x.model for question, x in pairs if x.model}):
         raise DissentError(_OPTION, f": project {source} has no model yet.")
@@ -53,7 +56,7 @@ def _in_order(model: TrainedModel, labels: tuple[str, ...]) -> TrainedModel:
     """Return a model of unordered labels with those in another order, if it has the same ones."""
     scale, classes = model.card.scale, model.judged.classes
     theirs = [label.casefold() for label in scale.labels]
-    is_bound = classes.ordered or classes.common is not None or model.card.asking
+    is_bound = classes.ordered or classes.common is not None
     if is_bound or sorted(theirs) != sorted(map(str.casefold, labels)):
         return model
     order = np.array([theirs.index(label.casefold()) for label in labels])
@@ -94,14 +97,16 @@ def earlier_models(home: Home, project: Project, source: str) -> dict[str, Train
     if not found:
 
         def described(scale: str, fields: tuple[str, ...]) -> str:
-            return f"{scale}, about {', '.join(fields)}"
+            return f"[{scale}] on the fields [{', '.join(fields)}]"
 
         theirs = "; ".join(
             described(x.card.scale.describe(), x.card.fields) for x in offered.values()
         )
         ours = "; ".join(described(x.scale.describe(), x.fields) for x in project.questions)
         needs = "It needs the same labels and kinds of content, and among several the same name."
-        raise DissentError(_OPTION, f": {source} is for ({theirs}), and not ({ours}). {needs}")
+        raise DissentError(
+            _OPTION, f": {source_name(source)} has {theirs}. This project has {ours}. {needs}"
+        )
     return found
 
 

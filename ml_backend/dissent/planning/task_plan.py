@@ -112,7 +112,9 @@ class TaskPlan:
         by_votes = old.flag is Flag.SETTLED and not old.basis.endswith("overruled")
         if by_votes and not rules.anyone_left:  # Leaving unsettles nothing.
             before = old.flag if old.basis.startswith(f"{seen.counts} ") else None
-        if closed:
+        if closed is Reason.DECIDED and not asked.applies:
+            decision = FlagDecision(Flag.SETTLED, Reason.NOT_APPLICABLE)
+        elif closed:
             decision = FlagDecision(Flag.SETTLED, closed)
         elif missing and not any(seen.counts) and not asked.unreadable:
             decision = UNFLAGGED

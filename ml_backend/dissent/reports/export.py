@@ -142,9 +142,11 @@ def _label_table(
     return table
 
 
-def _unreviewed(label: str | None, flag: tuple[str | None, str | None] | None) -> Verdict:
-    applies = not flag or flag[1] != Reason.NOT_APPLICABLE
-    return Verdict(label, CONSENSUS) if applies else Verdict(None, NOT_APPLICABLE)
+def _verdict(decided: Verdict | None, label: str | None, reason: str | None) -> Verdict:
+    """A question that the task's other labels hide has no label, whatever was decided."""
+    if reason == Reason.NOT_APPLICABLE:
+        return Verdict(None, NOT_APPLICABLE)
+    return decided or Verdict(label, CONSENSUS)
 
 
 def _comments(source: Source, ids: Sequence[str]) -> Columns:
@@ -173,7 +175,7 @@ def _with_verdicts(source: Source, voted: Columns, flags: Flags, key: bytes | No
         for i, x in zip(ids, table["consensus"], strict=True)
     )
     each = [
-        verdicts.get(i) or _unreviewed(label, flags.get(i))
+        _verdict(verdicts.get(i), label, flags.get(i, (None, None))[1])
         for i, label in zip(ids, named, strict=True)
     ]
     flagged = [
@@ -187,7 +189,7 @@ def _with_verdicts(source: Source, voted: Columns, flags: Flags, key: bytes | No
         "question": [source.question] * len(ids),
         "label": [v.label for v in each],
         "label_source": [v.source for v in each],
-        "final_label": [v.label if i in verdicts else None for i, v in zip(ids, each, strict=True)],
+        "final_label": [verdicts[i].label if i in verdicts else None for i in ids],
         "decided_by": [
             _pseudonym(v.reviewer, key) if v.reviewer and key else v.reviewer for v in each
         ],

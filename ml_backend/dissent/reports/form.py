@@ -71,14 +71,9 @@ def form_rows(form: Form, settings: Settings, names: Mapping[str, str] | None = 
     if is_votes_alone(first, settings):
         rows.append(("" if parts else "Content", VOTES_ALONE))
     elif any(encoding.reads(medium) for medium in first.media if medium is not Medium.TEXT):
-        hosts = settings.fetch_hosts or "none is set"
-        rows.append(
-            ("", f"Files come from Label Studio, or a host in DISSENT_FETCH_HOSTS ({hosts}).")
-        )
-    return [
-        (name * (name != before), text)
-        for (before, _), (name, text) in zip([("", ""), *rows], rows, strict=False)
-    ]
+        rows.append(("", "Files come from Label Studio, or from a host in DISSENT_FETCH_HOSTS."))
+    headings = [name for name, _ in rows]
+    return [(name * (headings.index(name) == i), text) for i, (name, text) in enumerate(rows)]
 
 
 def project_form_rows(

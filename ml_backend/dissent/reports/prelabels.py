@@ -116,7 +116,7 @@ def _verdict(test: AlternativeTest) -> str:
     if test.winning_rate is None:
         return f"Not tested: {test.reason}"
     won = f"it wins against {round(test.winning_rate * test.people)} of {test.people} people"
-    return f"{'Yes' if test.passes else 'Not shown'}: {won}"
+    return f"{'Yes' if test.passes else 'Not proven'}: {won}"
 
 
 def _explanation(epsilon: float) -> str:
@@ -125,8 +125,9 @@ def _explanation(epsilon: float) -> str:
         "share that match a colleague. The alternative annotator test leaves each person out in "
         "turn. The model wins against them if it clearly matches the others as well as they do, "
         f"allowing it {epsilon:g} for being cheaper, and passes if it wins against half. "
-        "Its advantage is the chance that it does at least as well as a person on a task. A pass "
-        "says nothing of rare labels, or of views that your annotators lack."
+        "Its advantage is the chance that it does at least as well as a person on a task, ties "
+        "included, so even a poor model can score well over a half. A pass says nothing of "
+        "rare labels, or of views that your annotators lack."
     )
 
 

@@ -8,7 +8,7 @@ from dissent.planning.options import Options
 from dissent.settings import Settings
 from dissent.store.home import Home
 from dissent.store.records import Project
-from dissent.text import Row
+from dissent.text import Row, source_name
 from dissent.training import zero_shot
 from dissent.training.start import beginning
 from dissent.vote_model.trained import TrainedModel
@@ -20,14 +20,19 @@ def first_guess(home: Home, project: Project, model: TrainedModel | None) -> str
         return None
     begun = beginning(home, project)
     asking = model.card.asking if model else begun.encoding.asking
-    sources = [f"the model from {project.options.start_from}"] * (begun.start.reads_alike)
+    sources = [f"the model of {source_name(str(project.options.start_from))}"] * (
+        begun.start.reads_alike
+    )
     sources += [f"the answers of {asking.model}"] if asking else []
     sources += ["the votes so far"] * bool(model)
     if not sources:
         return None
+    pending = " It is still being worked out." * bool(
+        project.sync.unread or not project.sync.planned
+    )
     return (
         f"The order is a first guess, from {' and '.join(sources)}. Until votes confirm it, no "
-        "prediction is shown, and annotators see no badge."
+        f"prediction is shown, and annotators see no badge.{pending}"
     )
 
 
@@ -51,7 +56,10 @@ def start_rows(
 ) -> Iterator[Row]:
     """Yield what `connect` says of zero-shot and of an earlier model."""
     if options.start_from:
-        yield "Starts from", f"a copy of the model of {options.start_from}, until votes do better"
+        yield (
+            "Starts from",
+            f"a copy of the model of {source_name(options.start_from)}, until votes do better",
+        )
     if offered := offer(settings, questions, options, tasks):
         yield "Zero-shot", f"off. {offered} {worded(('See ', Option('zero_shot'), '.'), names)}"
     if not options.zero_shot:

@@ -131,7 +131,8 @@ def find_tasks(
         if (number := search.q.strip().removeprefix("#")).isdecimal() and len(number) < 16:
             match |= _TASK.task_id == int(number)
         query = query.outerjoin(TASKS.sql, _same(TASKS, ASSESSMENTS)).where(match)
-    ranked = query.order_by(_ORDERS[search.order].desc().nulls_last(), _SEEN.task_id)
+    keys = (each.desc().nulls_last() for each in (_ORDERS[search.order], _SEEN.guess))
+    ranked = query.order_by(*keys, _SEEN.task_id)
     with home.database.begin() as db:
         ids = [row.task_id for row in db.run(ranked.limit(size).offset((search.page - 1) * size))]
         if search.page == 1 and len(ids) < size:

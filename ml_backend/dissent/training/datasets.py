@@ -18,7 +18,6 @@ from dissent.training import fast, zero_shot
 from dissent.training.embeddings import Embedder
 from dissent.training.finetune import tune_encoder
 from dissent.training.predictors import ModelCard, Reader, VotePredictor
-from dissent.vote_model.hints import Start, answered_classes
 from dissent.vote_model.project_model import learn_profiles
 from dissent.vote_model.scores import Sample, measure_skill
 from dissent.vote_model.trained import Card, Skill, TrainedModel
@@ -74,11 +73,6 @@ def without_texts_of(corpus: Corpus, test: Bools) -> Corpus:
     return corpus.of_tasks(~np.isin(keys, keys[test]))
 
 
-def start_of(corpus: Corpus, embedder: Embedder) -> Start:
-    """Return what a model begins with that reads a corpus so."""
-    return Start(answered=answered_classes(corpus.scale) if embedder.encoding.asking else ())
-
-
 def train(
     data: DataSet, embedder: Embedder, progress: Progress = silent, smallest_group: int = 3
 ) -> TrainedModel:
@@ -87,7 +81,7 @@ def train(
     A model folder may be passed around, so it learns nothing of the smallest groups.
     """
     seen, profiles = without_texts_of(data.corpus, data.test), data.profiles()
-    model = fast.train(seen, embedder, progress=progress, start=start_of(seen, embedder))
+    model = fast.train(seen, embedder, progress=progress)
     pool = pool_of(profiles, seen.votes.annotators, smallest_group)
     if not pool:
         return model
@@ -115,7 +109,7 @@ def evaluate(
         raise DissentError("The encoder was fine-tuned on some of the test texts. Use another.")
 
     def scored(part: Corpus, show: Progress) -> tuple[Card, Skill | None]:
-        model = fast.train(part, embedder, progress=show, start=start_of(part, embedder))
+        model = fast.train(part, embedder, progress=show)
         predicted = VotePredictor(model).predict(unseen.texts, Reader(embedder, show))
         return model.card, measure_skill(predicted, sample, part.votes, model.judged.classes)
 
@@ -164,7 +158,7 @@ class VoteTrainer:
         ):
             raise DissentError(f"A zero-shot model cannot be asked this question, as {why}.")
         labels = self.method.zero_shot_labels or corpus.scale.labels
-        return zero_shot.worded(self.home.settings, asked, labels, corpus.scale)
+        return zero_shot.worded(self.home.settings, asked, labels)
 
     def train(self, progress: Progress = silent) -> VotePredictor:
         embedder, smallest = (

@@ -20,7 +20,6 @@ from dissent.progress import Progress, silent
 from dissent.vote_model.by_label import fit_labels
 from dissent.vote_model.fitting import fit_with_text, fit_without_text
 from dissent.vote_model.guess import Guess, mixed
-from dissent.vote_model.hints import NO_START, Start
 from dissent.vote_model.model import VoteModel
 from dissent.vote_model.panels import without_votes
 from dissent.vote_model.predictor import (
@@ -33,6 +32,7 @@ from dissent.vote_model.predictor import (
 )
 from dissent.vote_model.prelabels import fit_trust
 from dissent.vote_model.scores import Sample, is_lower, log_losses, measure_skill, relative_gain
+from dissent.vote_model.start import NO_START, Start
 from dissent.vote_model.trained import NOT_READ, Card, HeldOut, LeftOut, Skill, TrainedModel
 
 MIN_TASKS = 10
@@ -132,10 +132,11 @@ def train(
         predictor = uncorrected_predictor(fit_without_text(votes, classes, plain, start), size)
     else:
         predictor = constant_predictor(fit_without_text(votes, classes, plain, start), votes, size)
-    guess, is_ordering = None, adaptive.shown if adaptive else bool(start.answered)
+    guess, asked = None, embedder.encoding.asking is not None
+    is_ordering = adaptive.shown if adaptive else asked
     if is_ordering and reads_text and not signal and read.sum() >= MIN_TASKS:
         sample = Sample(votes, keys, embedder.embed(corpus.texts, progress), tuned)
-        guess = _first_guess(sample, predictor, start)
+        guess = _first_guess(sample, predictor, start, asked=asked)
     card = Card(
         recipe="finetune" if len(tuned) else "fast",
         encoder=embedder.encoding.name,
@@ -171,13 +172,17 @@ def _with_text(
     return fit_with_text(*given, plain, sample.fresh, near, start)
 
 
-def _first_guess(sample: Sample, plain: Predictor, start: Start) -> Guess:
-    """Fit the content although it has not proved itself. A wrong order costs nothing."""
+def _first_guess(sample: Sample, plain: Predictor, start: Start, *, asked: bool) -> Guess:
+    """Fit the content although it has not proved itself. A wrong order costs nothing.
+
+    If a zero-shot model was `asked`, its doubt is each embedding's last column.
+    """
     assert sample.embeddings is not None
     model, signals = _with_text(sample, plain.model, start)
     predictor = corrected_predictor(model, signals, sample.votes, plain.panel, sample.fresh)
-    hints = start.hints(model.classes, sample.embeddings.shape[1])
-    return mixed(predictor, signals, sample.embeddings, hints)
+    width = sample.embeddings.shape[1]
+    hints = start.projection(model.classes, width)[:, -1], asked * (np.arange(width) == width - 1.0)
+    return mixed(predictor, signals, sample.embeddings, [x.astype(float) for x in hints if x.any()])
 
 
 def _judge(

@@ -11,9 +11,9 @@ from dissent.progress import Progress, silent
 from dissent.training import fast
 from dissent.training.fast import Adaptive
 from dissent.training.registry import Serving
-from dissent.vote_model.hints import NO_START, Start
 from dissent.vote_model.scores import Sample, log_losses
-from dissent.vote_model.trained import NO_SIGNAL, TrainedModel
+from dissent.vote_model.start import NO_START, Start
+from dissent.vote_model.trained import NO_SIGNAL, TrainedModel, in_words_for
 
 GROWTH_AN_ERROR = 0.1
 """A new model may be worse by one standard error, and by one more for each such share of new votes.
@@ -43,6 +43,7 @@ def train_next(
     new = compared = train(adaptive, progress)
     alone = "it only guesses at the order" if new.guess else "it plans from votes alone"
     earned = "the text helps" if new.card.signal else f"{NO_SIGNAL}, so {alone}"
+    earned = in_words_for(new.card.media, earned)
     if rival is None or not rival.card.signal or new.card.held_out.log_loss is None:
         return new, True, earned
     if (rival.card.panel, rival.card.asking) != (new.card.panel, new.card.asking):

@@ -13,8 +13,8 @@ from dissent.training.embeddings import Embedder
 from dissent.training.model_folder import load_trained
 from dissent.training.zero_shot import asking_of
 from dissent.vote_model.guess import ZERO_SHOT, Guess
-from dissent.vote_model.hints import Start, answered_classes
 from dissent.vote_model.predictor import Predictor
+from dissent.vote_model.start import Start
 from dissent.vote_model.trained import TrainedModel
 
 
@@ -50,21 +50,19 @@ class Beginning:
     def start(self) -> Start:
         """What to fit with."""
         known = self._reader or (self.earlier.predictor if self.earlier else None)
-        answered = answered_classes(self.project.question.scale) if self.encoding.asking else ()
-        return Start(known.model if known else None, self._reader is not None, answered)
+        return Start(known.model if known else None, self._reader is not None)
 
 
 def beginning(home: Home, project: Project, encoder: str | None = None) -> Beginning:
     """Return that of the question in view. Unless told another, it keeps an earlier encoder."""
-    question, earlier, asking = project.question, None, None
+    question, earlier = project.question, None
     if project.options.start_from:
         with suppress(DissentError):  # Not every question has one.
             earlier = load_trained(folder(home, project.id, question.control))
     if earlier and not fits(earlier, project):
         earlier = None
-    with suppress(DissentError):  # The config has other labels now than those that were reworded.
-        is_first = question.control == project.questions[0].control
-        asking = asking_of(home.settings, question, project.options, is_first=is_first)
+    is_first = question.control == project.questions[0].control
+    asking = asking_of(home.settings, question, project.options, is_first=is_first)
     usual = Embedder.of(home, project, encoder).encoding
     encoding = earlier.card.encoding if earlier and earlier.reader and not encoder else usual
     return Beginning(project, replace(encoding, asking=encoding.asking or asking), earlier)

@@ -1,6 +1,6 @@
 """What a zero-shot model is asked, and which questions it can be."""
 
-from dissent.domain import Corpus, Encoding, Question, Scale
+from dissent.domain import Corpus, Encoding, Question
 from dissent.domain.encoding import Asking, Medium, texts_of, with_media
 from dissent.domain.scale import MAX_UNBINNED
 from dissent.encoders.naming import cores, encoder_name
@@ -29,11 +29,12 @@ def obstacle(question: Question) -> str | None:
     return None
 
 
-def worded(settings: Settings, question: str, labels: tuple[str, ...], scale: Scale) -> Asking:
-    """Return what to ask, given words for each of a scale's labels."""
-    if len(labels) != len(scale.labels) or not all(labels):
-        needs = f" needs words for each label, in this order: {', '.join(scale.labels)}."
-        raise DissentError(Option("zero_shot_labels"), needs)
+def worded(settings: Settings, question: str, labels: tuple[str, ...]) -> Asking:
+    """Return what to ask. The labels need not be those that annotators have."""
+    if not (1 < len(set(labels)) == len(labels) <= MAX_UNBINNED and all(labels)):
+        raise DissentError(
+            Option("zero_shot_labels"), f" needs 2 to {MAX_UNBINNED} different labels."
+        )
     return Asking(encoder_name(settings.zero_shot_model), " ".join(question.split()), labels)
 
 
@@ -51,9 +52,7 @@ def asking_of(
             options.zero_shot_question or own,
             split_names(options.zero_shot_labels) or labels,
         )
-    return worded(
-        settings, own or f"Which {question.control} fits this text?", labels, question.scale
-    )
+    return worded(settings, own or f"Which {question.control} fits this text?", labels)
 
 
 def check(settings: Settings, questions: tuple[Question, ...], options: Options) -> None:

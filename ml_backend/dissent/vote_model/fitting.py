@@ -10,10 +10,10 @@ from scipy import optimize, special
 from dissent.domain import Bools, Classes, Floats, Ints, Votes, summing_matrix
 from dissent.vote_model.chances import Evidence, VoteChances, in_batches
 from dissent.vote_model.directions import directions
-from dissent.vote_model.hints import NO_START, Start, weighed
 from dissent.vote_model.model import USUAL_GUESS_RATE, TextHead, VoteModel, expand
 from dissent.vote_model.probabilities import VoteProbabilities
 from dissent.vote_model.ridge import fit_beyond
+from dissent.vote_model.start import NO_START, Start, borne_out
 
 # Standard deviations of the normal priors, in log-odds.
 BASE_SD = 3.0
@@ -264,15 +264,15 @@ def fit_with_text(
     expected = summing_matrix(votes.task, votes.n_tasks) @ usual[votes.annotator]
     surprise = by_text @ (counts - expected) / n_votes[:, None]
     axes = np.linalg.eigh(surprise.T @ surprise)[1]
-    texts, hints = embeddings[first], known.hints(classes, embeddings.shape[1])
-    hinted = weighed(hints, slice(-1), texts, surprise, _weight(n_votes))
-    labels = fit_beyond(hinted @ axes, texts, surprise @ axes, _weight(n_votes))
+    texts, earlier = embeddings[first], known.projection(classes, embeddings.shape[1])
+    theirs = borne_out(earlier[:, :-1], texts, surprise, _weight(n_votes))
+    labels = fit_beyond(theirs @ axes, texts, surprise @ axes, _weight(n_votes))
 
     # Unlike the majority's share, the share of differing pairs does not grow with the panel.
     pairs = by_text @ (size * (size - 1))
     differing = 1 - by_text @ (counts * (counts - 1)).sum(axis=1) / np.maximum(pairs, 1)
     split = texts, differing[:, None], _weight(by_text @ (size - 1))
-    divisive = fit_beyond(weighed(hints, slice(-1, None), *split), *split)
+    divisive = fit_beyond(borne_out(earlier[:, -1:], *split), *split)
 
     signals = np.hstack([labels.left_out @ axes.T, divisive.left_out])
     posterior = _Posterior(votes, classes, expand(signals)[text]).knowing(known.earlier)

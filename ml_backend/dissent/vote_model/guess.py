@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from dissent.domain import Floats
-from dissent.vote_model.hints import Hint
 from dissent.vote_model.predictor import Predictor
 
 HINTS_WORTH = 25
@@ -39,14 +38,17 @@ ZERO_SHOT = Guess(projection=np.ones(1))
 
 
 def mixed(
-    predictor: Predictor, signals: Floats, embeddings: Floats, hints: Sequence[Hint]
+    predictor: Predictor, signals: Floats, embeddings: Floats, hints: Sequence[Floats]
 ) -> Guess:
-    """Mix an unproven model with hints, given the tasks that it learnt from. The hints fade."""
+    """Mix an unproven model with hints, given the tasks that it learnt from. The hints fade.
+
+    Each hint projects an embedding onto something that should grow with disagreement.
+    """
     share, projection = (
         len(signals) / (len(signals) + HINTS_WORTH * bool(hints)),
         np.zeros(embeddings.shape[1]),
     )
-    for each in (hint.projection[:, -1] for hint in hints):
+    for each in hints:
         projection += SPREAD * (1 - share) / len(hints) * each / (np.std(embeddings @ each) + 1e-3)
     predicted = predictor.predict(signals).disagreement
     weight = SPREAD * share / (float(predicted.std()) + 1e-3)
