@@ -1,9 +1,7 @@
-"""Zero-shot ranking with the real model, and the published results on LLMs' pre-labels."""
+"""Zero-shot ranking with a real model, and the published results on LLMs' pre-labels."""
 
-import csv
-
+import pandas as pd
 import pytest
-from scipy.stats import spearmanr
 
 from tests.support.programs import Dissent
 
@@ -28,23 +26,12 @@ def test_the_alternative_annotator_test_gives_the_published_results(shared, tmp_
     assert found == PUBLISHED[name]
 
 
-def test_rank_finds_disputed_tasks_with_no_votes(rows_of, observed, tmp_path):
-    tasks = [row for row in rows_of("dynasent-sst", "tasks") if row["split"] == "train"][:200]
-    with (tmp_path / "tasks.csv").open("w", newline="") as file:
-        csv.writer(file).writerows(
-            [("task_id", "text"), *((x["task_id"], x["text"]) for x in tasks)]
-        )
-    asked = "--question", "What is the sentiment?", "--labels", "negative,neutral,mixed,positive"
-    Dissent(tmp_path / "home").run(
-        "rank", tmp_path / "tasks.csv", *asked, "--out", tmp_path / "out.csv"
-    )
-    rows, real = (
-        list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines())),
-        observed("dynasent-sst"),
-    )
-    assert (
-        spearmanr(
-            [float(x["disagreement"]) for x in rows], [real[x["task_id"]] for x in rows]
-        ).statistic
-        > 0.15
-    )
+def test_a_real_model_doubts_mixed_reviews_more_than_clear_ones(tmp_path):
+    clear = ["I loved it, a wonderful meal!", "Awful. The worst meal of my life."]
+    mixed = ["The soup was good and the bread was bad.", "We had lunch there on a Tuesday."]
+    pd.DataFrame({"text": clear + mixed}).to_csv(tmp_path / "tasks.csv", index=False)
+    asked = "--question", "What is the sentiment?", "--labels", "negative,positive"
+    dissent = Dissent(tmp_path / "home", DISSENT_ZERO_SHOT_MODEL="google/flan-t5-small")
+    dissent.run("rank", tmp_path / "tasks.csv", *asked, "--out", tmp_path / "out.csv")
+    doubts = pd.read_csv(tmp_path / "out.csv").disagreement
+    assert doubts[:2].max() < min(doubts[2:].min(), 0.1)

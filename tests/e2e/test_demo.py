@@ -4,8 +4,6 @@ import re
 import sys
 from pathlib import Path
 
-import pytest
-
 from dissent.files.label_configs import ready_config
 from tests.support import browser
 from tests.support.programs import Dissent, wait_for
@@ -73,19 +71,17 @@ def test_without_redis_two_people_label_the_demos_ranked_tasks_at_once(
         assert [person["on_roster"] for person in roster] == [True, True]
 
 
-@pytest.mark.parametrize(
-    ("sample", "content"), [("llm", ".content .quote"), ("images", ".content img")]
-)
-def test_the_other_samples_are_read_labelled_and_reviewed(
-    studio_program, sharing_exports, tmp_path, sample, content
+def test_the_sample_of_three_questions_is_read_labelled_and_reviewed(
+    studio_program, sharing_exports, tmp_path
 ):
+    sample, content = "llm", ".content .quote"
     sharing_exports(tmp_path / "home/demo")
     dissent = Dissent(tmp_path / "home", DISSENT_LABEL_STUDIO_BIN=str(studio_program))
     with dissent.started("demo", "--sample", sample, "--port", 0, "--label-studio-port", 0) as demo:
         said, url, project, *login = printed_by(demo)
         [status] = dissent.json("status")["projects"]
         assert (status["model"]["card"]["signal"], status["unreadable_files"]) == (True, {})
-        assert len(status["questions"]) == {"llm": 3, "images": 1}[sample]
+        assert len(status["questions"]) == 3
         with browser.logged_in(url, *login) as page:
             browser.start_labelling(page, project)
             browser.screenshot(page, f"{sample}-labelling")

@@ -29,7 +29,7 @@ def look_at_every_page(page, name):
     for tab in TABS:
         go(page, tab)
         browser.fits_every_width(page, f"{name}-{tab.lower()}")
-        unnamed = "[...document.querySelectorAll('input:not([type=hidden]), select')].filter(f => !f.labels.length).length"
+        unnamed = "[...document.querySelectorAll('input:not([type=hidden]), select')].filter(f => !f.labels.length && !f.ariaLabel).length"
         assert page.evaluate(unnamed) == 0
 
 

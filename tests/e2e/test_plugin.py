@@ -100,6 +100,8 @@ class Screen:
         dialog = self.page.get_by_role("dialog").filter(has_text="Please give a short reason")
         dialog.wait_for()
         browser.screenshot(self.page, "plugin-refused")
+        # While it zooms in, its button moves from under a click.
+        self.page.locator(".ant-modal.ant-zoom").wait_for(state="detached")
         dialog.get_by_role("button", name="OK").click()
         dialog.wait_for(state="detached")
 

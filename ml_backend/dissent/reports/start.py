@@ -9,8 +9,7 @@ from dissent.settings import Settings
 from dissent.store.home import Home
 from dissent.store.records import Project
 from dissent.text import Row, source_name
-from dissent.training import zero_shot
-from dissent.training.start import beginning
+from dissent.training import start, zero_shot
 from dissent.vote_model.trained import TrainedModel
 
 
@@ -18,11 +17,11 @@ def first_guess(home: Home, project: Project, model: TrainedModel | None) -> str
     """Say that the queue follows a first guess for the question in view, if it does."""
     if model and not model.guess:
         return None
-    begun = beginning(home, project)
-    asking = model.card.asking if model else begun.encoding.asking
-    sources = [f"the model of {source_name(str(project.options.start_from))}"] * (
-        begun.start.reads_alike
-    )
+    options, settings, sources = project.options, home.settings, []
+    if options.start_from and start.folder(home, project.id, project.question.control).is_dir():
+        sources.append(f"the model of {source_name(options.start_from)}")
+    planned = zero_shot.asking_of(settings, project.question, options, is_first=False)
+    asking = model.card.asking if model else planned
     sources += [f"the answers of {asking.model}"] if asking else []
     sources += ["the votes so far"] * bool(model)
     if not sources:

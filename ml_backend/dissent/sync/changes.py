@@ -16,6 +16,8 @@ TASKS_PER_ACTION = 1000
 HIDDEN = "(hidden)"
 TOLERANCE, URGENT_TOLERANCE = 0.015, 0.005
 """A published number is rewritten once it is this far out. Reopened tasks' scores lie closer."""
+GUESS_TOLERANCE = 0.05
+"""A first guess moves with every retrain, and mostly by chance."""
 
 
 def places(plans: Sequence[TaskPlan]) -> list[TaskPlan]:
@@ -102,7 +104,8 @@ def _prediction(
     badge = None if plan.task.audited else badge_value(question, plan.task.assessment.predicted)
     if old and old.version == version and (old.badge is None) == (badge is None):
         urgent = min(score, old.score) < REOPENED_BELOW or LAST_PLACE in (score, old.score)
-        near = abs(old.score - score) < (URGENT_TOLERANCE if urgent else TOLERANCE)
+        usual = TOLERANCE if plan.task.assessment.guess is None else GUESS_TOLERANCE
+        near = abs(old.score - score) < (URGENT_TOLERANCE if urgent else usual)
         if near and abs((old.badge or 0) - (badge or 0)) < TOLERANCE:
             return None
     return Prediction(version, score, badge)
