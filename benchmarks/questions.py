@@ -10,24 +10,21 @@ see the same draws, and have a model for each question. Each sync begins with no
 import argparse
 import shutil
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import psutil
 
-from benchmarks.setting import PATIENCE, Setting, label_studio
+from benchmarks.setting import Setting, label_studio, peak_until_synced
 from dissent.cli.arguments import open_home
 from dissent.domain import mean_of
 from dissent.files.dataset import DataSet, read_questions
 from dissent.files.options import ReadOptions
 from dissent.replay.recorded import Outcome, Replay, ReplayOptions
 from dissent.settings import Settings
-from dissent.store import jobs
 from dissent.store.home import Home
 from dissent.training import registry
 from dissent.training.embeddings import Embedder
-from tests.support.programs import Dissent, wait_for
+from tests.support.programs import Dissent
 
 
 def figures(outcome: Outcome) -> list[float]:
@@ -59,22 +56,16 @@ def first_sync(setting: Setting, questions: list[DataSet], asked: int) -> tuple[
     folder = setting.folder / f"home-{project}"
     shutil.copytree(open_home().settings.folder("onnx"), folder / "onnx")
     dissent = Dissent(folder, setting.owner, DISSENT_SYNC_SECONDS="86400")
-    names, memory = ["label", *(each.question for each in others)][:asked], [0]
+    names = ["label", *(each.question for each in others)][:asked]
     with dissent.serving() as service:
         home = Home(Settings(home=folder))
 
-        def is_done() -> bool:
-            with suppress(psutil.Error):
-                family = [service, *service.children(recursive=True)]
-                memory.append(sum(each.memory_full_info().pss for each in family))
-            return home.project(project).sync.up_to_date and not jobs.pending(home)
-
         began = time.monotonic()
         dissent.run("connect", project, *(f"--control={name}" for name in names))
-        wait_for(is_done, PATIENCE, 0.5)
+        peak = peak_until_synced(service, home, project)
         seconds = time.monotonic() - began
         assert sum(bool(x.model) for x in registry.servings(home, home.project(project))) == asked
-    return seconds, max(memory) / 1e9
+    return seconds, peak / 1e9
 
 
 def sync(questions: list[DataSet]) -> None:

@@ -9,15 +9,13 @@ Usage: python -m benchmarks.scale [TASKS...]
 import json
 import sys
 import time
-from contextlib import suppress
 from functools import partial
 
 import numpy as np
-import psutil
 import psycopg
 
 from benchmarks.dashboard import large_corpus
-from benchmarks.setting import PATIENCE, Setting, label_studio
+from benchmarks.setting import PATIENCE, Setting, label_studio, peak_until_synced
 from dissent.settings import Settings
 from dissent.store import jobs
 from dissent.store.home import Home
@@ -73,14 +71,8 @@ def measure(setting: Setting, size: int) -> None:
             home, memory = Home(Settings(home=dissent.home)), [0]
 
             def settle() -> tuple[float, list]:
-                def is_done() -> bool:
-                    with suppress(psutil.Error):
-                        family = [service, *service.children(recursive=True)]
-                        memory.append(sum(each.memory_full_info().pss for each in family))
-                    return home.project(project).sync.up_to_date and not jobs.pending(home)
-
                 began = time.monotonic()
-                wait_for(is_done, PATIENCE, 0.5)
+                memory.append(peak_until_synced(service, home, project))
                 seen, proxy.seen = proxy.seen, []
                 return time.monotonic() - began, seen
 

@@ -3,19 +3,23 @@
 import shlex
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import psutil
 
 from dissent.domain.arrays import Bools
 from dissent.domain.corpus import Corpus
 from dissent.files.label_configs import ready_config
 from dissent.settings import Settings
+from dissent.store import jobs
+from dissent.store.home import Home
 from dissent.studio import loading
 from dissent.studio.client import Studio
 from tests.support import servers
 from tests.support.accounts import Account
-from tests.support.programs import ROOT, throwaway_studio
+from tests.support.programs import ROOT, throwaway_studio, wait_for
 
 PATIENCE = 3600
 
@@ -56,3 +60,17 @@ def label_studio(*, uwsgi: bool = False) -> Iterator[Setting]:
         variables = db.for_studio()
         with throwaway_studio(program, Path(scratch) / "label-studio", **variables) as owner:
             yield Setting(Path(scratch), owner, db, variables["POSTGRE_NAME"])
+
+
+def peak_until_synced(service: psutil.Process, home: Home, project: int) -> int:
+    """Wait until a project is up to date, and return the service's peak PSS meanwhile."""
+    memory = [0]
+
+    def is_done() -> bool:
+        with suppress(psutil.Error):
+            family = [service, *service.children(recursive=True)]
+            memory.append(sum(each.memory_full_info().pss for each in family))
+        return home.project(project).sync.up_to_date and not jobs.pending(home)
+
+    wait_for(is_done, PATIENCE, 0.5)
+    return max(memory)

@@ -25,7 +25,7 @@ from dissent.planning.snapshot import QuestionSnapshot, Snapshot, TaskSnapshot, 
 from dissent.planning.task_plan import TaskPlan
 from dissent.progress import Progress, silent
 from dissent.replay.scoring import Result
-from dissent.training.fast import MIN_TASKS, Adaptive
+from dissent.training.fast import Adaptive, can_train
 from dissent.training.promotion import train_next
 from dissent.training.registry import Serving
 from dissent.training.triggers import votes_per_retrain
@@ -57,7 +57,7 @@ class Retraining:
         whole = self.earlier.followed_by(corpus) if self.earlier else corpus
         votes, embedder, first = len(whole.votes), self.embedder, self.serving.model is None
         due = first or votes - self.trained_on >= votes_per_retrain(votes, options.retrain_votes)
-        if not due or (whole.votes.per_task() > 0).sum() < MIN_TASKS:
+        if not due or not can_train(whole):
             return None
         given = whole, self.serving, embedder, lambda _: embedder, self.adaptive
         show = self.progress if first else silent
