@@ -22,7 +22,7 @@ def main(folder: Path) -> None:
     began, home, data = time.monotonic(), open_home(), read_dataset(folder, ReadOptions())
     seen = without_texts_of(data.corpus, scoring_tasks(data.corpus, data.test))
     with showing_progress() as progress:
-        tuned = tune_encoder(home, seen, home.settings.encoder, TrainLimits(), progress)
+        tuned = tune_encoder(home, seen, home.settings.trained_encoder, TrainLimits(), progress)
         tuning = time.monotonic() - began
         scores = evaluate(data, Embedder(home, str(tuned)), progress).scores
     print(f"Skill {scores.skill.describe()}, MSE {scores.mse:.4f}, Spearman {scores.spearman:.2f}")

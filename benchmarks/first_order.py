@@ -18,6 +18,7 @@ from dissent.domain import Corpus, Floats, disagreement
 from dissent.files.dataset import read_dataset
 from dissent.files.options import ReadOptions, split_names
 from dissent.training import fast, zero_shot
+from dissent.training.cards import Adaptive
 from dissent.training.datasets import without_texts_of
 from dissent.training.embeddings import Embedder
 from dissent.vote_model.guess import ZERO_SHOT, Guess
@@ -35,7 +36,7 @@ def order(pool: Corpus, tasks: int, seed: int, embedder: Embedder, rows: Floats)
     part = some(pool, tasks, seed)
     votes = part.votes.where(np.random.default_rng(seed).permutation(len(part.votes)))
     part = replace(part, votes=votes.where(votes.turns() < VOTES))
-    model = fast.train(part, embedder, fast.Adaptive(5))
+    model = fast.train(part, embedder, Adaptive(5))
     return (model.guess or Guess(model.predictor)).of(rows)
 
 

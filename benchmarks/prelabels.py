@@ -18,6 +18,7 @@ from dissent.files.dataset import read_dataset
 from dissent.files.options import ReadOptions
 from dissent.replay.scoring import winners
 from dissent.training import fast
+from dissent.training.cards import Adaptive
 from dissent.training.embeddings import Embedder
 from dissent.vote_model.consensus import merge
 from dissent.vote_model.project_model import ProjectModel
@@ -30,7 +31,7 @@ def right(corpus: Corpus, votes: int, seed: int, embedder: Embedder) -> float:
     """Return the share of consensus labels that are the outside votes' commonest."""
     mixed = corpus.votes.where(np.random.default_rng(seed).permutation(len(corpus.votes)))
     bought = replace(corpus, votes=mixed.where(mixed.turns() < votes))
-    trained = fast.train(bought, embedder, fast.Adaptive(5, shown=False))
+    trained = fast.train(bought, embedder, Adaptive(5, shown=False))
     model = ProjectModel(trained.judged.classes, trained, embedder)
     truth = winners(mixed.where(mixed.turns() >= BOUGHT).counts(model.classes))
     return float(

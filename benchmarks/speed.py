@@ -17,7 +17,6 @@ from pathlib import Path
 import numpy as np
 
 from dissent.cli.arguments import open_home
-from dissent.domain.encoding import Encoding
 from dissent.files.dataset import read_dataset
 from dissent.files.options import ReadOptions
 from dissent.files.output import write_table
@@ -25,7 +24,7 @@ from dissent.training import datasets
 from dissent.training.embeddings import Embedder
 from dissent.training.model_folder import save_trained
 
-SAMPLE = 400
+SAMPLE = 200
 DISSENT = str(Path(sys.executable).with_name("dissent"))
 PIPELINE = """
 import sys, time
@@ -66,29 +65,25 @@ def predict(folder: Path, texts: list[str], exports: Path) -> tuple[float, float
 
 
 def main(dataset: Path) -> None:
-    """Print times, memory and skill."""
+    """Print times and memory."""
     home, data = open_home(), read_dataset(dataset, ReadOptions())
-    name, texts = home.settings.encoder, [text for text, *_ in data.corpus.texts]
-    quick = Embedder(home, Encoding(name, precision="int8", whole_text=True))
+    texts = [text for text, *_ in data.corpus.texts]
     sample = [texts[i] for i in np.random.default_rng(0).permutation(len(texts))[:SAMPLE]]
     with tempfile.TemporaryDirectory() as made:
         folder, exports = Path(made), home.settings.folder("onnx")
-        save_trained(datasets.train(data, quick), folder / "model")
+        save_trained(datasets.train(data, Embedder(home)), folder / "model")
         seconds, peak = predict(folder, texts, exports)
         small_peak = predict(folder, texts[::10], exports)[1]
+        print(f"| `dissent predict` | {seconds:.0f} s | 1.0 |")
         write_table(folder / "sample.csv", {"text": sample})
-        command = [sys.executable, "-c", PIPELINE, name, folder / "sample.csv"]
-        start, *runs = map(
-            float, subprocess.check_output(command, stderr=subprocess.DEVNULL).split()
-        )
-    print(f"| `dissent predict` | {seconds:.0f} s | 1.0 |")
-    for title, sampled in zip(("defaults", "sorted by length, batches of 16"), runs, strict=True):
-        total = start + sampled * len(texts) / len(sample)
-        print(f"| pipeline, {title} | {total:.0f} s | {total / seconds:.1f} |")
+        for name in dict.fromkeys((home.settings.trained_encoder, home.settings.encoder)):
+            command = [sys.executable, "-c", PIPELINE, name, folder / "sample.csv"]
+            said = subprocess.check_output(command, stderr=subprocess.DEVNULL)
+            start, *runs = map(float, said.split())
+            for how, sampled in zip(("defaults", "sorted, batches of 16"), runs, strict=True):
+                total = start + sampled * len(texts) / len(sample)
+                print(f"| pipeline, {name}, {how} | {total:.0f} s | {total / seconds:.1f} |")
     print(f"Peak memory {peak:.2f} GB, and {small_peak:.2f} GB on a tenth of the texts", flush=True)
-    for embedder in (quick, Embedder(home, Encoding(name))):
-        skill = datasets.evaluate(data, embedder).scores.skill
-        print(f"Skill in {embedder.encoding.precision}: {skill.describe('.4f')}", flush=True)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
-from dissent.choices import GroundTruth, Level, Method, Recipe
+from dissent.choices import GroundTruth, Level, Method, Recipe, Structure
 from dissent.connected import Project as Project
 from dissent.errors import DissentError
 from dissent.files.dataset import origin_of, read_questions, read_tasks
@@ -37,7 +37,7 @@ class Reading(TypedDict, total=False):
 
     level: Literal["nominal", "ordinal", "interval", "ratio"]
     labels: Sequence[str | float]
-    task_column: str
+    task_column: str | Sequence[str]
     annotator_column: str
     label_column: str | Sequence[str]
     blank_is_no_vote: Sequence[str]
@@ -51,6 +51,14 @@ class Reading(TypedDict, total=False):
     exclude: Sequence[str]
     ground_truth: Literal["reviewed", "final", "vote"]
     answer_key: str
+    kind: Literal["spans", "intervals", "boxes", "order", "text"]
+    missing: Sequence[str | float]
+    encoding: str
+    header: bool
+    ignore_columns: Sequence[str]
+    count_columns: Sequence[str]
+    annotators_in_rows: bool
+    keep_rejected: bool
 
 
 class Model:
@@ -85,14 +93,21 @@ def _options(reading: Reading, data: object = None) -> ReadOptions:
     given: dict[str, Any] = {name: value for name, value in reading.items() if value is not None}
     if unknown := given.keys() - Reading.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    for name, kind in (("level", Level), ("ground_truth", GroundTruth)):
+    for name, kind in (("level", Level), ("ground_truth", GroundTruth), ("kind", Structure)):
         if name in given:
             if given[name] not in tuple(kind):
                 raise DissentError(f"The {name} must be one of {', '.join(kind)}: {given[name]!r}.")
             given[name] = kind(given[name])
     if (column := given.pop("label_column", None)) is not None:
         given["label_columns"] = tuple(column) if isinstance(column, list | tuple) else (column,)
+    if isinstance(key := given.get("task_column"), list | tuple):
+        given |= {"task_column": next(iter(key), None), "more_task_columns": tuple(key[1:])}
+    if isinstance(data, list | tuple):
+        given["more_files"] = tuple(map(Path, data[1:]))
     for name in given.keys() & {
+        "missing",
+        "ignore_columns",
+        "count_columns",
         "labels",
         "text_columns",
         "annotator_columns",
@@ -106,7 +121,9 @@ def _options(reading: Reading, data: object = None) -> ReadOptions:
     return ReadOptions(**given)
 
 
-def _table(data: pd.DataFrame | PathLike) -> Path | Table:
+def _table(data: pd.DataFrame | PathLike | Sequence[PathLike]) -> Path | Table:
+    if isinstance(data, list | tuple) and data:
+        data = data[0]
     if isinstance(data, str | os.PathLike):
         return Path(data)
     if not hasattr(data, "columns") or not hasattr(data, "index"):
@@ -115,7 +132,7 @@ def _table(data: pd.DataFrame | PathLike) -> Path | Table:
 
 
 def agreement(
-    data: pd.DataFrame | PathLike | Project,
+    data: pd.DataFrame | PathLike | Sequence[PathLike] | Project,
     *,
     by: Sequence[Literal["label", "pair", "time"]] = (),
     by_column: Sequence[str] = (),
@@ -125,7 +142,7 @@ def agreement(
     """Measure agreement, as `dissent agreement` does.
 
     Args:
-        data: Votes, long or wide; the path of a file or a data set folder; or a project.
+        data: Votes, long or wide; the path of a file or folder, or several; or a project.
         by: Breakdowns to add.
         by_column: Columns to group tasks by.
         only: Work out just these coefficients, and no advice.
@@ -160,7 +177,7 @@ def train(
     if recipe not in tuple(Recipe):
         raise DissentError(f"The recipe must be one of {', '.join(Recipe)}: {recipe!r}.")
     home, method = Home(load_settings()), Method(Recipe(recipe), encoder)
-    trainer, notices = read_trainer(home, _table(data), _options(reading, data), method)
+    trainer, notices, _ = read_trainer(home, _table(data), _options(reading, data), method)
     for notice in notices:
         log.warning("%s", notice)
     model = Model(trainer.train())

@@ -15,6 +15,21 @@ class Level(StrEnum):
     RATIO = "ratio"
 
 
+class Structure(StrEnum):
+    """What an answer is made of, where it is more than a label. The first three are regions."""
+
+    SPANS = "spans"
+    INTERVALS = "intervals"
+    BOXES = "boxes"
+    ORDER = "order"
+    TEXT = "text"
+
+    @property
+    def has_regions(self) -> bool:
+        """Whether people mark parts of the content."""
+        return self not in (Structure.ORDER, Structure.TEXT)
+
+
 class Goal(StrEnum):
     """The pool's most common answer, the full panel's majority, or how opinion is divided."""
 
@@ -45,6 +60,15 @@ class Bundled(StrEnum):
     REVIEWS = "reviews"
     LLM = "llm"
     IMAGES = "images"
+    ENTITIES = "entities"
+
+
+class Format(StrEnum):
+    """The layouts for labels that other programs read."""
+
+    LABEL_STUDIO = "label-studio"
+    CONLL = "conll"
+    COCO = "coco"
 
 
 class Recipe(StrEnum):

@@ -94,7 +94,7 @@ class Project:
 
     def export(self, path: str | os.PathLike[str], *, pseudonyms: bool = False) -> None:
         """Write the labels, or as a `.zip` the whole data set."""
-        check_table_path(out := Path(path), Path(), ".zip")
+        check_table_path(out := Path(path), ".zip")
         data = self._handover(pseudonyms)
         return data.write(out) if out.suffix.lower() == ".zip" else write_table(out, data.labels)
 

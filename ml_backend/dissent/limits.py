@@ -20,9 +20,12 @@ DEEPEST = 100
 """Levels of a JSON body, a task's data or a label config."""
 FORM_BYTES = 2**16
 BODY_BYTES = {"predict": 2**28, "webhook": 2**21, "setup": 2**21, "profiles": 2**24}
-BODY_BYTES |= {"known-answers": 2**24, "decisions": 2**22}
+BODY_BYTES |= {"known-answers": 2**24, "decisions": 2**22, "decision": 2**22}
 """By a route's last word. Any other route takes `FORM_BYTES`."""
 MOST_BRACKETS = 2_000_000
 """Lists and objects in a JSON body. Read, an empty one takes some 25 times its size."""
 MOST_MODELS = 50
 """Of whose pre-labels are read."""
+LARGEST_UPLOAD, LARGEST_ARCHIVE, MOST_FILES_OF_VOTES = 64 * 10**6, 500 * 10**6, 200_000
+"""Bytes of votes that the dashboard takes, bytes in a ZIP file, and files in a folder."""
+BODY_BYTES["files"] = LARGEST_UPLOAD

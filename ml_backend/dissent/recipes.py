@@ -8,8 +8,9 @@ from dissent.choices import Inputs, Method, Recipe, Setup, TrainLimits
 from dissent.encoders.naming import usual_encoding
 from dissent.errors import DissentError
 from dissent.files.dataset import origin_of, read_dataset
-from dissent.files.formats import read_table
+from dissent.files.how_read import HowRead
 from dissent.files.options import ReadOptions
+from dissent.files.shapes.sources import open_votes
 from dissent.files.table import Table
 from dissent.paper import training as paper
 from dissent.paper.model import RateModel
@@ -34,22 +35,23 @@ class Trainer(Protocol):
 
 def read_trainer(
     home: Home, source: Path | Table, options: ReadOptions, method: Method
-) -> tuple[Trainer, list[str]]:
-    """Read votes or rates, and say what the user should know of them."""
+) -> tuple[Trainer, list[str], HowRead | None]:
+    """Read votes or rates. Return also what the user should know, and how votes were read."""
     origin = origin_of(source)
     if isinstance(source, Path) and not source.is_dir():
-        source = read_table(source, options.sheet)
+        source = open_votes(source, options)
     _check(method, on_rates=holds_rates(source))
     encoding = usual_encoding(method.encoder or home.settings.encoder, "float32")
     encoding = replace(encoding, whole_text=method.recipe is not Recipe.PAPER)
     if holds_rates(source):
         examples = read_rates(source, options, method.setup.target)
-        return paper.RateTrainer(home, method, examples), text_notices(encoding, examples.texts)
+        notices = text_notices(encoding, examples.texts)
+        return paper.RateTrainer(home, method, examples), notices, None
     data = replace(read_dataset(source, options), origin=origin)
     encoding = replace(encoding, media=data.corpus.media)
     if data.corpus.media and method.recipe is Recipe.PAPER:
         raise DissentError("The paper's recipe reads only texts. Name them with --text-column.")
-    notices = [*data.notices, *text_notices(encoding, data.corpus.texts)]
+    notices = [*data.said, *text_notices(encoding, data.corpus.texts)]
     if method.setup.inputs is Inputs.TEXT:
         try:
             data.profiles()
@@ -57,8 +59,8 @@ def read_trainer(
             data = replace(data, folder=None)
             notices.append(f"Training without profiles. {error}")
     if method.recipe is Recipe.PAPER:
-        return paper.on_votes(home, method, data), notices
-    return VoteTrainer(home, method, data), notices
+        return paper.on_votes(home, method, data), notices, data.read
+    return VoteTrainer(home, method, data), notices, data.read
 
 
 def load_model(folder: Path) -> DisagreementModel:

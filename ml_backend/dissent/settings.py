@@ -32,7 +32,7 @@ class Settings(BaseSettings):
     task_lock_ttl: float = Field(default=86400, ge=1, validation_alias="TASK_LOCK_TTL")
     home: Path = Path("~/.dissent")
     database_url: SecretStr | None = None
-    encoder: str = "FacebookAI/roberta-base"
+    encoder: str = "intfloat/e5-small-v2"
     image_encoder: str = "facebook/dinov2-small"
     audio_encoder: str = "openai/whisper-base"
     zero_shot_model: str = "google/flan-t5-base"
@@ -117,6 +117,11 @@ class Settings(BaseSettings):
         inside = (self.home / "login.json").exists()
         home = self.home if inside else self.home / "demo"
         return self.model_copy(update={"home": home, "database_url": None})
+
+    @property
+    def trained_encoder(self) -> str:
+        """The one that is fine-tuned. Projects that read with it keep doing so."""
+        return self.encoder if "encoder" in self.model_fields_set else "FacebookAI/roberta-base"
 
     def folder(self, *parts: str) -> Path:
         """Return a folder under the home, made if missing. Only its owner can enter a new one."""

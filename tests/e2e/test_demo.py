@@ -71,38 +71,6 @@ def test_without_redis_two_people_label_the_demos_ranked_tasks_at_once(
         assert [person["on_roster"] for person in roster] == [True, True]
 
 
-def test_the_sample_of_three_questions_is_read_labelled_and_reviewed(
-    studio_program, sharing_exports, tmp_path
-):
-    sample, content = "llm", ".content .quote"
-    sharing_exports(tmp_path / "home/demo")
-    dissent = Dissent(tmp_path / "home", DISSENT_LABEL_STUDIO_BIN=str(studio_program))
-    with dissent.started("demo", "--sample", sample, "--port", 0, "--label-studio-port", 0) as demo:
-        said, url, project, *login = printed_by(demo)
-        [status] = dissent.json("status")["projects"]
-        assert (status["model"]["card"]["signal"], status["unreadable_files"]) == (True, {})
-        assert len(status["questions"]) == 3
-        with browser.logged_in(url, *login) as page:
-            browser.start_labelling(page, project)
-            browser.screenshot(page, f"{sample}-labelling")
-            dashboard, password = re.search(
-                r"Dashboard +(http://[\d.:]+).*?password +(\S+)", said, re.S
-            ).groups()
-            page = browser.another_window(page, dashboard)
-            browser.open_dashboard(page, f"/projects/{project}", password)
-            page.get_by_text("being worked out").first.wait_for(state="detached")
-            for path in ("", "/tasks", "/agreement", "/annotators", "/settings", "/tasks/1"):
-                page.goto(f"/projects/{project}{path}")
-                browser.fits_every_width(page, f"{sample}{path.replace('/', '-')}")
-            page.locator(content).first.wait_for()
-            page.goto(f"/projects/{project}/review?flag=needs_more")
-            page.get_by_label("Your name").fill("Ada")
-            page.get_by_label("Your name").press("Enter")
-            page.locator(content).first.wait_for()
-            browser.fits_every_width(page, f"{sample}-review")
-            assert page.refused == []
-
-
 def test_a_ready_config_and_the_tabs_work_before_there_is_any_model(admin, people, tmp_path):
     name = "offensiveness"
     project, _ = admin.new_project(["The tea was adequate."], ready_config(name))

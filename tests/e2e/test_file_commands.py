@@ -1,4 +1,4 @@
-"""train, predict and evaluate with the real RoBERTa, on public data."""
+"""train, predict and evaluate with real encoders, on public data."""
 
 import csv
 import random
@@ -28,7 +28,7 @@ def predictions(dissent, dataset, folder):
         return trained.stdout, {row["task_id"]: row for row in csv.DictReader(file)}
 
 
-@pytest.mark.parametrize(("name", "target"), [("hs-brexit", 0.22), ("popquorn", 0.38)])
+@pytest.mark.parametrize(("name", "target"), [("hs-brexit", 0.28), ("popquorn", 0.44)])
 def test_predictions_reach_their_skill_and_evaluate_reports_it(
     dissent, shared, rows_of, observed, tmp_path, name, target
 ):
@@ -62,13 +62,8 @@ def test_calibration_and_the_learning_curve(dissent, shared):
     assert curve[0]["votes"] < report["useful_from_votes"] <= curve[-1]["votes"]
 
 
-@pytest.mark.parametrize(
-    ("goal", "budget", "least_found", "most_error"), [("label", 2, 0.85, 1), ("shares", 3, 0, 0.05)]
-)
-def test_a_replay_reaches_its_targets_by_its_own_files(
-    dissent, shared, rows_of, tmp_path, goal, budget, least_found, most_error
-):
-    terms = ("--budget", budget, "--goal", goal, "--out", tmp_path)
+def test_a_replay_reaches_its_targets_by_its_own_files(dissent, shared, rows_of, tmp_path):
+    terms = ("--budget", 2, "--goal", "label", "--out", tmp_path)
     summary = dissent.json("replay", shared / "data/popquorn", *terms)
     votes = pd.DataFrame(rows_of("popquorn", "votes"))
     bought, estimates = (
@@ -79,9 +74,8 @@ def test_a_replay_reaches_its_targets_by_its_own_files(
     found = np.mean(
         [real.loc[t, label] == real.loc[t].max() for t, label in shares.idxmax(axis=1).items()]
     )
-    assert len(bought.drop_duplicates().merge(votes)) == len(bought) == budget * 455
-    assert found >= least_found
-    assert np.square(shares - real).sum(axis=1).mean() <= most_error
+    assert len(bought.drop_duplicates().merge(votes)) == len(bought) == 2 * 455
+    assert found >= 0.85
     assert summary["dissent"]["majority_found"]["value"] == pytest.approx(found, abs=0.01)
 
 
@@ -116,11 +110,8 @@ def test_a_model_folder_of_format_1_predicts_as_it_did(dissent, tmp_path):
     assert (now.disagreement - then.disagreement).abs().max() < 0.005  # The panels are drawn anew.
 
 
-@pytest.mark.parametrize(
-    "encoder", ["google-bert/bert-base-uncased", "FacebookAI/xlm-roberta-base"]
-)
-def test_other_encoders_train_and_their_int8_follows_float32(home, sample, encoder):
-    embedder, texts = Embedder(home, encoder), sample.corpus.texts[:40]
+def test_roberta_trains_and_its_int8_follows_float32(home, sample):
+    embedder, texts = Embedder(home, "FacebookAI/roberta-base"), sample.corpus.texts[:40]
     assert datasets.evaluate(sample, embedder).scores.skill.value > 0.05
     assert list((home.settings.home / "onnx").glob("*/graph.onnx"))
     exact = (

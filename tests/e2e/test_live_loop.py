@@ -1,4 +1,4 @@
-"""The main job, with a real Label Studio, Redis, RoBERTa and Chromium, on hs-brexit."""
+"""The main job, with a real Label Studio, Redis, encoder and Chromium, on hs-brexit."""
 
 import numpy as np
 

@@ -3,9 +3,14 @@
 import re
 from xml.etree.ElementTree import fromstring
 
+import numpy as np
 import pytest
 
+import dissent
+from dissent.choices import Bundled
+from dissent.demo.project import bundled
 from dissent.files.label_configs import ready_config
+from dissent.studio import loading
 from dissent.studio.preannotation import preannotation
 from tests.support import browser
 from tests.support.programs import ROOT
@@ -20,8 +25,13 @@ CONFIGS = {
     "politeness": ("ordinal", "d", "23", {"choices": ["2"]}),
     "multi_select": ("nominal", "15", '["Joy", "Surprise"]', {"choices": ["None of these"]}),
 }
-OF_OTHER_CONTENT = ("llm_evaluation", "image_classification", "audio_classification")
-"""See test_questions.py and test_media.py."""
+TESTED_ELSEWHERE = (
+    "llm_evaluation",
+    "image_classification",
+    "audio_classification",
+    "named_entities",
+)
+"""See test_questions.py, test_media.py and test_regions.py."""
 
 
 @pytest.fixture(scope="module")
@@ -32,10 +42,11 @@ def page(admin, people):
 
 def test_every_config_is_tested_and_has_the_documented_snippet():
     names = {path.stem for path in (ROOT / "label_configs").glob("*.xml")}
-    assert names == {*CONFIGS, *OF_OTHER_CONTENT, "profile_survey"}
+    assert names == {*CONFIGS, *TESTED_ELSEWHERE, "profile_survey"}
     snippet = re.search(r"```xml\n(.*?)```", (ROOT / "docs/labelling.md").read_text(), re.S)[1]
-    wanted = {line.strip() for line in snippet.splitlines()}
-    for name in (*CONFIGS, *OF_OTHER_CONTENT):
+    # For regions the badge is a distance, and its heading says so.
+    wanted = {line.strip() for line in snippet.splitlines() if "Predicted share" not in line}
+    for name in (*CONFIGS, *TESTED_ELSEWHERE):
         config = ready_config(name)
         views = [view.get("className") for view in fromstring(config)][-2:]
         assert views == ["dissent-badge", "dissent-why"]
@@ -96,3 +107,17 @@ def test_a_ready_config_runs_through_the_loop(admin, people, manager, page, name
     assert not tasks[untouched]["data"].get("dissent_flag")
     assert (status["extra_votes"]["open"], tasks[first]["is_labeled"]) == (1, False)
     assert people[2].next_task(project) == first
+
+
+@pytest.mark.parametrize("name", [Bundled.LLM, Bundled.ENTITIES])
+def test_a_demos_votes_come_back_whole_from_its_ready_config(manager, name):
+    shown = bundled(name, manager.home)
+    corpora = {x.question: x.corpus.of_tasks(np.arange(len(x.test)) < 12) for x in shown.questions}
+    config, none_open = ready_config(shown.config), np.zeros(12, dtype=bool)
+    project = loading.load_project(manager.studio, shown.title, config, corpora, none_open)
+    manager.connect(project, advise_only=True)
+    manager.quick_pass(project)
+    found = dissent.agreement(dissent.Project(project)).questions
+    assert {x: each.votes for x, each in found.items()} == {
+        x: len(corpus.votes) for x, corpus in corpora.items()
+    }

@@ -7,8 +7,8 @@ import numpy as np
 from dissent.choices import Goal
 from dissent.planning.flags import Reason
 from dissent.replay.project import Retraining, SimulatedProject, Strand
+from dissent.training.cards import Adaptive
 from dissent.training.embeddings import Embedder
-from dissent.training.fast import Adaptive
 from dissent.vote_model.project_model import ProjectModel
 from tests.support.stored import tasks_of
 

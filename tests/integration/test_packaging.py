@@ -38,17 +38,14 @@ def repository(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_package_runs_the_main_job_outside_the_checkout(
-    admin, people, repository, tmp_path, monkeypatch, source
+    admin, people, repository, tmp_path, monkeypatch
 ):
+    """pip builds a wheel from what git has, so this finds a file that either leaves out."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("PYTHONPATH", raising=False)
     venv.create("env", symlinks=True)
     pip, wanted = [sys.executable, "-m", "pip", "--quiet"], f"git+{repository.as_uri()}"
-    if source == "wheel":
-        subprocess.run([*pip, "wheel", "--no-deps", repository], check=True)
-        [wanted] = tmp_path.glob("*.whl")
     subprocess.run([*pip, "--python", "env/bin/python", "install", "--no-deps", wanted], check=True)
     # The libraries are borrowed. A folder that is added this way does not bring the checkout.
     [packages] = tmp_path.glob("env/lib/*/site-packages")

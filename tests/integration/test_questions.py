@@ -45,11 +45,18 @@ def test_a_team_finishes_a_project_of_three_questions(admin, people, exported_en
     variables = {"DISSENT_ENCODER": exported_encoder, "DISSENT_SYNC_SECONDS": "2"}
     dissent = Dissent(tmp_path / "home", admin, **variables)
     store = Home(Settings(home=dissent.home))
-    with dissent.serving():
+    with dissent.serving() as service:
         said = dissent.run("connect", project, *QUICK).stdout
         team.finish(store, 240)
         status, flags = check_the_end(admin, store, project, team, 1000, slack=team.collisions())
         tasks = admin.tasks(project)
+        with browser.opened(service.url) as page:
+            browser.open_dashboard(page, f"/projects/{project}", store.password())
+            for path in ("", "/tasks", "/agreement", "/settings", f"/tasks/{task_ids[0]}"):
+                page.goto(f"/projects/{project}{path}")
+                browser.fits_every_width(page, f"questions{path.replace('/', '-')}")
+            assert page.locator(".content .quote").count() >= 2
+            assert page.refused == []
         dissent.run("export", project, "--out", tmp_path / "labels.csv")
         dissent.run("disconnect", project)
 

@@ -189,3 +189,41 @@ class Account:
                 for task in self.tasks(project).values()
             },
         }
+
+
+def spans(text, *marked, control="entities"):
+    """Return spans as the editor sends them. Each is some words, their label, and any choices."""
+    found = []
+    for place, (words, label, *said) in enumerate(marked):
+        start = text.index(words)
+        where = {"start": start, "end": start + len(words), "text": words}
+        item = {"id": f"r{place}", "to_name": "text", "origin": "manual"}
+        found.append(
+            item | {"from_name": control, "type": "labels", "value": where | {"labels": [label]}}
+        )
+        for name, chosen in dict(*said).items():
+            found.append(
+                item
+                | {"from_name": name, "type": "choices", "value": where | {"choices": [chosen]}}
+            )
+    return found
+
+
+def boxes(*drawn, size=(400, 300)):
+    """Return boxes as the editor sends them. Each is x, y, width and height in percent, and a label."""
+    about = {"original_width": size[0], "original_height": size[1], "image_rotation": 0}
+    about |= {
+        "from_name": "objects",
+        "to_name": "image",
+        "type": "rectanglelabels",
+        "origin": "manual",
+    }
+    return [
+        about
+        | {
+            "id": f"b{place}",
+            "value": dict(zip(("x", "y", "width", "height"), box, strict=True))
+            | {"rotation": 0, "rectanglelabels": [label]},
+        }
+        for place, (*box, label) in enumerate(drawn)
+    ]

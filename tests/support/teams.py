@@ -14,7 +14,7 @@ from dissent.replay.recorded import recorded_voter
 from dissent.replay.rules import SimpleRules
 from dissent.replay.scoring import Judge, winners
 from dissent.reports.source import Source
-from dissent.training.fast import Adaptive
+from dissent.training.cards import Adaptive
 from dissent.vote_model.project_model import ProjectModel
 from tests.support.simulated import GivenEmbeddings
 

@@ -5,7 +5,7 @@ from itertools import pairwise, permutations, product
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from dissent.choices import Goal
@@ -117,6 +117,7 @@ def test_flags_and_their_reasons(counts, figures, rules, flag, reason):
     st.sampled_from(Goal),
     st.lists(st.floats(0.55, 1.9), min_size=2, max_size=12),
 )
+@example([3, 3, 4], Goal.CONSENSUS, [1.2, 0.75])
 def test_retrains_that_wobble_about_a_threshold_can_only_unsettle_a_task(counts, goal, wobbles):
     flags = [None]
     for wobble in wobbles:

@@ -19,12 +19,16 @@ from tests.support.encoders import save_tiny_encoder
 
 @pytest.mark.parametrize("kind", ["roberta", "bert", "xlm-roberta", "distilbert"])
 def test_int8_follows_float32_and_an_unknown_kind_falls_back_to_it(home, sample, tmp_path, kind):
-    embedder = Embedder(home, save_tiny_encoder(tmp_path, sample, kind, layers=2))
+    plain = Embedder(home, save_tiny_encoder(tmp_path, sample, kind, layers=2))
+    embedder = Embedder(home, replace(plain.encoding, inner=(1,)))
     texts = [*sample.corpus.texts[:30], ("",)]
     exact = (
         Embedder(home, replace(embedder.encoding, precision="float32")).embed(texts).astype(float)
     )
     assert np.square(embedder.embed(texts) - exact).mean() < 0.01 * exact.var(axis=0).mean()
+    last = Embedder(home, replace(plain.encoding, precision="float32")).embed(texts)
+    first, second = np.hsplit(exact, 2)
+    assert np.array_equal(second, last) and not np.allclose(first, last, atol=1e-3)
     assert bool(list((home.settings.home / "onnx").glob("*/*.onnx"))) == (kind != "distilbert")
 
 

@@ -78,8 +78,8 @@ def test_labels_that_differ_in_case_or_spaces_are_merged_with_a_notice(read):
     assert "'NO ' into 'no'" in data.notices[0]
 
 
-@pytest.mark.parametrize("word", ["None", "NA", "null"])
-def test_a_missing_word_is_a_label_unless_the_scale_lacks_it(read, word):
+@pytest.mark.parametrize("word", ["None", "N/A", "-"])
+def test_a_word_that_may_be_an_answer_is_a_label_unless_the_scale_lacks_it(read, word):
     content = f"task,rater,label\n1,a,{word}\n1,b,{{}}\n1,c,\n"
     assert len(triples(read(content.format("Some")))) == 2
     assert len(triples(read(content.format("3")))) == 1
@@ -141,7 +141,7 @@ def test_a_table_with_texts_is_a_data_set(read):
             {"texts": True},
             "row 3: .* another 'text'",
         ),
-        ("id,yes,no\n1,3,0\n2,2,1\n3,0,3\n4,3,0\n5,1,2\n", {}, "seems to count the votes"),
+        ("id,yes,no\n1,1,0\n2,.6,.4\n3,0,1\n4,1,0\n5,.2,.8\n", {}, "each label's share"),
         ('[{"task": 1,\n', {}, "row 2: not valid JSON"),
         (b"PK\x03\x04 damaged", {}, "not a readable xlsx"),
     ],

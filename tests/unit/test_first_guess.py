@@ -22,6 +22,7 @@ from dissent.store.people import save_users
 from dissent.store.records import User
 from dissent.sync import changes
 from dissent.training import fast, registry, zero_shot
+from dissent.training.cards import Adaptive
 from dissent.training.model_folder import load_trained, save_trained
 from dissent.training.projects import encode_tasks, retrain
 from dissent.training.promotion import train_next
@@ -32,7 +33,7 @@ from tests.support.simulated import GivenEmbeddings, corpus_of, simulate
 from tests.support.stored import add_project, as_if_synced, read_question, replan
 from tests.support.visitor import Visitor
 
-LIVE = fast.Adaptive(5)
+LIVE = Adaptive(5)
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Whatever our own parsers are given, they answer or refuse with a message. Nothing else may escape."""
 
+import csv
 import json
 from contextlib import suppress
 from xml.sax.saxutils import quoteattr
@@ -13,18 +14,21 @@ from dissent.answers.annotations import read_answers
 from dissent.domain.parts import Part, Shape
 from dissent.errors import DissentError
 from dissent.files.dataset import read_dataset
-from dissent.files.formats import parse_table
+from dissent.files.formats import as_text, parse_table
 from dissent.files.label_configs import ready_config
 from dissent.files.options import Need, ReadOptions
 from dissent.files.profiles import read_profiles
+from dissent.files.shapes.sources import table_of
 from dissent.limits import DEEPEST, LARGEST_ID, LONGEST_TEXT, MOST_LABELS, MOST_VOTES
 from dissent.schedule import next_time
 from dissent.web import forms
 from dissent.web.app import create_app
 from dissent.web.protocol import Answers
 from tests.support import stored
+from tests.support.shapes import NAMED, NAMELESS, REJECTING
 from tests.support.stored import read_question
 
+SHAPES = NAMED | NAMELESS | REJECTING
 thoroughly = settings(
     max_examples=4 * settings().max_examples, suppress_health_check=list(HealthCheck)
 )
@@ -247,6 +251,36 @@ def test_files(content, need):
         read_profiles(parse_table(content, "file"))
     with suppress(DissentError):
         corpus = read_dataset(parse_table(content, "file"), ReadOptions(), need).corpus
+        assert len(corpus.task_ids) == len(corpus.texts) == corpus.votes.n_tasks
+
+
+@st.composite
+def damaged_files(draw):
+    """A tool's files, or those of another shape, in one of which a few cells are anything at all."""
+    shape = SHAPES[draw(st.sampled_from(sorted(SHAPES)))]
+    name = draw(st.sampled_from(sorted(shape)))
+    if isinstance(content := shape[name], bytes):
+        at = draw(st.integers(0, len(content) - 1))
+        return shape | {name: content[:at] + draw(st.binary(max_size=2)) + content[at + 1 :]}
+    rows = content.splitlines()
+    at = draw(st.integers(0, min(len(rows), 4) - 1))
+    if content[0] in "[{":
+        whole = json.loads(rows[at])
+        rows[at] = json.dumps(draw(damaged(whole[:2] if isinstance(whole, list) else whole)))
+    else:
+        separator = "\t" if name.endswith(".tsv") else ","
+        cells = draw(damaged(next(csv.reader([rows[at]], delimiter=separator))))
+        quoted = (as_text(x).replace('"', '""') for x in (cells if isinstance(cells, list) else ()))
+        rows[at] = separator.join(f'"{cell}"' for cell in quoted)
+    return shape | {name: "\n".join(rows).encode(errors="replace")}
+
+
+@thoroughly
+@given(damaged_files(), st.sampled_from(Need))
+def test_files_of_tools_and_other_shapes(shape, need):
+    given = [(name, x if isinstance(x, bytes) else x.encode()) for name, x in shape.items()]
+    with suppress(DissentError):
+        corpus = read_dataset(table_of(given, "files", ReadOptions()), ReadOptions(), need).corpus
         assert len(corpus.task_ids) == len(corpus.texts) == corpus.votes.n_tasks
 
 

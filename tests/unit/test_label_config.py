@@ -74,10 +74,9 @@ def test_of_several_controls_the_required_unconditional_one_comes_first():
 @pytest.mark.parametrize(
     ("tags", "cause"),
     [
-        ((TEXT, '<Labels name="c" toName="t"><Label value="x"/></Labels>'), "Labels control"),
+        ((TEXT, '<BrushLabels name="c" toName="t"/>'), "BrushLabels control"),
         ((TEXT, '<Rating name="c" toName="t" perRegion="true"/>'), "each region"),
         ((TEXT, '<Taxonomy name="c" toName="t" value="$options"/>'), "from the task"),
-        ((TEXT, '<TextArea name="c" toName="t"/>'), "free text"),
         ((TEXT,), "it has none"),
     ],
 )
@@ -179,12 +178,6 @@ def test_ticking_nothing_is_an_answer_only_if_it_surely_could_be_one(more, label
             ["B"],
             "2",
             "B",
-        ),
-        (
-            '<List name="l" value="$o"/><Ranker name="c" toName="l"/>',
-            {"ranker": {"c": ["8", "7", "9"]}},
-            "2",
-            "8",
         ),
         (
             '<List name="l" value="$o"/><Ranker name="c" toName="l"><Bucket name="good"/></Ranker>',

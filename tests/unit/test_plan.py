@@ -146,3 +146,17 @@ def test_a_settled_task_stays_so_when_the_last_who_could_vote_on_it_leaves():
 
     settled = plan_of({1: places(3)}, [[2, 1]], Options(), 0.01)
     assert (flag(settled), flag(settled, 0.4), flag(None)) == ("settled", "contested", "contested")
+
+
+def test_the_lock_of_a_vote_that_has_come_does_not_pay_for_a_new_place():
+    """The last vote moves from task 2 to task 1, but someone may have taken task 2 just now."""
+    asked = Ledger(1, overlap=2, counted=1, target=2)
+    plan = plan_of(
+        {1: places(2, overlap=2), 2: places(1, overlap=2)},
+        [[1, 1], [1, 0]],
+        Options(budget=2),
+        figures=lambda task: {"value": 0.5 if task == 1 else 0.1},
+        ledgers={1: asked, 2: asked},
+        locks={1: Locks(1)},
+    )
+    assert ([each.extra for each in plan.tasks], plan.deferred) == ([0, 0], True)

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dissent
-from dissent.answers.kinds import KINDS
+from dissent.answers.kinds import kind_of
 from dissent.choices import Goal, Level
 from dissent.domain import Corpus, Scale, Votes
 from dissent.domain.scale import set_label
@@ -263,7 +263,7 @@ def test_a_file_has_a_column_for_each_question_and_its_export_reads_back(home, r
     run_here("export", path, "--out", tmp_path / "labels.csv")
     assert pd.read_csv(tmp_path / "labels.csv").question.tolist() == list(alphas) * 240
     run_here("report", path, "--out", tmp_path / "report.html", "--no-names")
-    assert "p0" not in (tmp_path / "report.html").read_text()
+    assert "p0" not in (tmp_path / "report.html").read_text().partition("</style>")[2]
 
 
 def test_someone_who_is_careless_on_one_question_is_warned_of(home, rated):
@@ -298,7 +298,7 @@ def test_in_an_export_ticking_nothing_is_an_answer_and_nothing_is_dropped_in_sil
         values = [("flaws", "choices", {"choices": ticked})] * bool(ticked)
         values += [
             ("why", "textarea", {"text": ["so"]}),
-            ("names", "labels", {"start": 0, "labels": ["a"]}),
+            ("shapes", "polygon", {"points": [[0, 0], [1, 1], [0, 1]]}),
         ]
         return [{"from_name": name, "type": kind, "value": value} for name, kind, value in values]
 
@@ -317,7 +317,7 @@ def test_in_an_export_ticking_nothing_is_an_answer_and_nothing_is_dropped_in_sil
     found, without = dissent.agreement(path), dissent.agreement(path, blank_is_no_vote=["flaws"])
     assert found.coefficients == dissent.agreement(rated[0], label_column="flaws").coefficients
     assert (found.votes, without.votes) == (1440, sum(rated[0].flaws != "[]"))
-    assert "Not read: 'names' (labels)." in found.notices
+    assert "'shapes' is polygon, which Dissent cannot compare" in " ".join(found.notices)
     run_here("export", path, "--table", "votes", "--out", tmp_path / "votes.jsonl")
     assert set(pd.read_json(tmp_path / "votes.jsonl", lines=True).why) == {"so"}
 
@@ -337,7 +337,7 @@ def test_label_by_label_finds_sets_that_nobody_gave_and_its_confidence_holds():
     corpus = Corpus(list(map(str, range(600))), (), [()] * 600, votes, scale)
     model, right = from_votes_alone(corpus), np.array(list(map(named, truth)))
     ours, as_wholes = (
-        how(corpus, model, Goal.CONSENSUS, 5) for how in (KINDS["choices"].merge, merge)
+        how(corpus, model, Goal.CONSENSUS, 5) for how in (kind_of(corpus.scale).merge, merge)
     )
     assert np.mean(right == ours.labels) > np.mean(right == as_wholes.labels) + 0.15
     assert ((ours.support == 0) & (right == ours.labels)).sum() > 10
@@ -346,7 +346,7 @@ def test_label_by_label_finds_sets_that_nobody_gave_and_its_confidence_holds():
         < ours.confidence.mean()
         < np.mean(right == ours.labels) + 0.03
     )
-    assessed = KINDS["choices"].assess(corpus, model, Goal.CONSENSUS, np.full(600, 5))
+    assessed = kind_of(corpus.scale).assess(corpus, model, Goal.CONSENSUS, np.full(600, 5))
     assert [each.consensus for each in assessed] == ours.labels
     assert [each.confidence for each in assessed] == pytest.approx(ours.confidence, abs=1e-4)
 

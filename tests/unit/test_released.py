@@ -26,14 +26,17 @@ def unpacked(tmp_path):
         archive.extractall(tmp_path / "home", filter="data")
 
 
+def released_keys(now, then):
+    """Return a document without the keys that were added since."""
+    return {k: released_keys(now[k], then[k]) for k in then} if isinstance(then, dict) else now
+
+
 def check_it_is_whole(home, tmp_path):
     then, now = recorded("status.json"), json.loads(run_here("status", 1, "--json"))
     for key in KEPT:
         assert now[key] == (pytest.approx(then[key]) if "alpha" in key else then[key]), key
     assert now["model"]["versions"] == then["model"]["versions"]
-    assert {key: now["model"]["card"][key] for key in then["model"]["card"]} == then["model"][
-        "card"
-    ]
+    assert released_keys(now["model"]["card"], then["model"]["card"]) == then["model"]["card"]
     run_here("export", 1, "--out", tmp_path / "labels.csv")
     ours, released = (pd.read_csv(folder / "labels.csv") for folder in (tmp_path, RELEASE))
     # The release took these from a model of its own, and not from the one behind the flags.

@@ -22,6 +22,7 @@ from dissent.reports.replay import summarise
 from dissent.reports.source import Source
 from dissent.reports.views.advice import next_steps
 from dissent.training import fast
+from dissent.training.cards import Adaptive
 from dissent.vote_model.project_model import ProjectModel, from_votes_alone
 from tests.support.programs import run_here as run
 from tests.support.simulated import GivenEmbeddings, corpus_of, simulate, two_camps
@@ -126,7 +127,7 @@ def test_without_the_audit_sample_agreement_and_skill_are_biased(crowd, stage, u
         return fast.train(replace(full, votes=votes), embedder, adaptive).card.held_out.skill.skill
 
     fair, real = (
-        skill(seen.votes, fast.Adaptive(5, audit)),
+        skill(seen.votes, Adaptive(5, audit)),
         skill(outcome.rules.bought(np.full(1500, 3))),
     )
     assert fair.low < real.value < fair.high
@@ -253,7 +254,7 @@ def test_a_table_of_counts_is_judged_by_the_votes_that_cannot_be_bought(home, tm
     assert {"until a lead of two", "always the commonest label"} < set(found["rules"])
     kappa = json.loads(run("agreement", folder, "--json"))["coefficients"]["cohen_kappa"]
     assert kappa["reason"] == "the votes do not say who cast them"
-    with pytest.raises(DissentError, match="does not say who cast them"):
+    with pytest.raises(DissentError, match="does not say who cast its votes"):
         run("annotators", folder)
 
 

@@ -150,7 +150,8 @@ def test_annotators_are_scored_on_a_gold_column(command, frame):
 def test_on_a_fine_scale_the_majority_is_a_bin_and_the_mean_a_number(command):
     rows = [(t, a, 10 * t + a) for t in range(10) for a in range(3)]
     pd.DataFrame(rows, columns=["task", "rater", "score"]).to_csv("fine.csv", index=False)
-    assert "labels are numbers" in command.run("export", "fine.csv", "--out", "out.csv").stderr
+    refusal = command.run("export", "fine.csv", "--out", "out.csv", status=2)
+    assert "--level interval" in refusal.stderr
     command.run("export", "fine.csv", "--out", "out.csv", "--level", "interval")
     table = pd.read_csv("out.csv")
     assert (table.majority == table.consensus).all()

@@ -31,7 +31,7 @@ def controls_in(config):
 
 def test_the_manual_has_the_number_that_connect(outcomes):
     connecting = sum(not isinstance(form, str) for _, form in outcomes.values())
-    assert connecting >= 28
+    assert connecting >= 55
     assert (
         f"{connecting} of the {len(outcomes)} templates"
         in (ROOT / "docs/live-projects.md").read_text()
@@ -39,7 +39,7 @@ def test_the_manual_has_the_number_that_connect(outcomes):
 
 
 def test_a_refusal_gives_the_cause_for_each_control(outcomes):
-    causes = "is a \\w+ control|is answered for each region|takes free text"
+    causes = "is a \\w+ control|is answered for each region|is taken for comments"
     for name, (config, said) in outcomes.items():
         if isinstance(said, str):
             assert controls_in(config) or "it has none" in said, name
@@ -50,10 +50,11 @@ def test_no_control_and_no_content_is_passed_over_in_silence(outcomes):
     for name, (config, form) in outcomes.items():
         if not isinstance(form, str):
             listed = "\n".join(text for _, text in form_rows(form, Settings()))
-            keys = re.findall(r'\svalue="\$(\w+)"', config)
+            keys = re.findall(r'<(?!\w*Labels)[^>]*\svalue="\$(\w+)"', config)
             assert [x for x in controls_in(config) if repr(x) not in listed] == [], name
             assert [x for x in keys if f"{x}: " not in listed] == [], name
-            assert (VOTES_ALONE in listed) == name.startswith(("video", "pdf", "time-series")), name
+            is_unread = re.search("<(Video|Pdf|TimeSeries) ", config) and "<Audio" not in config
+            assert (VOTES_ALONE in listed) == bool(is_unread), name
 
 
 def test_the_assessment_of_a_chatbot_has_twelve_questions_on_one_chat(outcomes):

@@ -6,21 +6,27 @@ import numpy as np
 
 from dissent.choices import Level
 from dissent.domain import Bools, Floats, Scale, Votes, share_of
+from dissent.structured.structures import nearly_same
 
 PASS_MARK = 0.8
 Marks = Mapping[str, Bools]
 """For each annotator, which of their answers on such tasks were right."""
 
 
-def are_alike(given: Floats, other: Floats, scale: Scale) -> Bools:
-    """Return which answers match: exactly, or on a fine scale within one bin."""
+def are_alike(given: Floats, other: Floats, scale: Scale, labels: Mapping[float, str]) -> Bools:
+    """Return which answers match: exactly, within one bin of a fine scale, or in most parts."""
+    if scale.structure:
+        ours, theirs = ([labels[value] for value in each.tolist()] for each in (given, other))
+        return nearly_same(ours, theirs, scale.structure)
     if scale.level is Level.NOMINAL or not len(given):
         return np.equal(given, other)
     classes = scale.classes(np.append(given, other))
     return np.equal(classes.of(given), classes.of(other))
 
 
-def marks_of(votes: Votes, known: Floats | None, scale: Scale) -> Marks:
+def marks_of(
+    votes: Votes, known: Floats | None, scale: Scale, labels: Mapping[float, str] | None = None
+) -> Marks:
     """Score votes against each task's known answer, which is NaN where there is none.
 
     There, a task's only vote that is marked as ground truth stands in, and is not scored itself.
@@ -33,7 +39,7 @@ def marks_of(votes: Votes, known: Floats | None, scale: Scale) -> Marks:
         stands_in = votes.truth & (is_sole & np.isnan(known))[votes.task]
         known[votes.task[stands_in]] = votes.value[stands_in]
     scored = votes.where(~stands_in & ~np.isnan(known[votes.task]))
-    right = are_alike(scored.value, known[scored.task], scale)
+    right = are_alike(scored.value, known[scored.task], scale, {**votes.labels, **(labels or {})})
     return {votes.annotators[p]: right[scored.annotator == p] for p in np.unique(scored.annotator)}
 
 

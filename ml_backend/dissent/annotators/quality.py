@@ -8,14 +8,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy import special
 
-from dissent.annotators.carelessness import Careful, Signs, signs
+from dissent.annotators.carelessness import Careful, Signs, signs, structured_signs
 from dissent.annotators.known import Marks
+from dissent.annotators.panel import FEWEST_VOTES, Panel, rows_by, structured_panel
 from dissent.annotators.speed import Speed
-from dissent.choices import Level
 from dissent.domain import (
-    Classes,
     Estimate,
     Floats,
     Ints,
@@ -23,12 +21,10 @@ from dissent.domain import (
     Votes,
     mean_of,
     share_of,
-    summing_matrix,
 )
 from dissent.domain.colleagues import Colleagues
+from dissent.structured.structures import to_colleagues
 
-FEWEST_VOTES = 20
-"""With fewer shared votes, nobody is warned about."""
 CLEAR_DRIFT = 3.7
 """Standard errors from which a change counts, as many annotators are tested at once."""
 IMPORTED_SECONDS_APART = 0.5
@@ -72,13 +68,6 @@ class Quality:
         return None if self.seconds is None else price * 3600 / self.seconds
 
 
-def _association(own: Floats, other: Floats) -> float:
-    """Return the z score, under shuffling, of the correlation of two sets of features."""
-    own, other = own - own.mean(axis=0), other - other.mean(axis=0)
-    spread = np.sum((own.T @ own) * (other.T @ other)) / (len(own) - 1)
-    return float(np.sum(own * other) / np.sqrt(spread)) if spread > 1e-9 else 0.0
-
-
 def _change(values: Floats, when: Floats, reach: float) -> Estimate:
     known = ~np.isnan(when)
     values, when = values[known], when[known]
@@ -101,65 +90,6 @@ def _is_clear(change: Estimate) -> bool:
     return abs(change.value) > max(CLEAR_DRIFT * margin / 1.96, 1e-6)
 
 
-class _Panel:
-    """Each vote beside the other votes on its task."""
-
-    def __init__(self, votes: Votes, scale: Scale, classes: Classes) -> None:
-        self.votes, self.ordered = votes, scale.level is not Level.NOMINAL
-        self.classes = classes
-        self.chosen = self.classes.of(votes.value)
-        self.counts = votes.counts(self.classes)
-        self.others = votes.per_task()[votes.task] - 1
-        # Unordered labels match exactly, even those that share a class.
-        kind = self.chosen if self.ordered else np.unique(votes.value, return_inverse=True)[1]
-        _, cell, alike = np.unique(
-            votes.task * (kind.max() + 1) + kind, return_inverse=True, return_counts=True
-        )
-        same = alike[cell] - 1
-        self.match = same / np.maximum(self.others, 1)
-        among_others = np.bincount(votes.task, same)[votes.task] - 2 * same
-        self.others_match = among_others / np.maximum(self.others * (self.others - 1), 1)
-        self._sums = self.counts
-        if self.ordered:
-            self._sums = summing_matrix(votes.task, votes.n_tasks) @ votes.value[:, None]
-        self.reach = float(np.ptp(votes.value)) if self.ordered else 1.0
-        self.rows_of = _rows_by(votes.annotator, len(votes.annotators))
-
-    def features(self, rows: Ints) -> Floats:
-        """Return the votes as numbers, or as one column for each class."""
-        if self.ordered:
-            return self.votes.value[rows, None]
-        return np.eye(len(self.classes))[self.chosen[rows]]
-
-    def beside(self, rows: Ints) -> tuple[Floats, Floats]:
-        """Return the votes' features, and the mean features of the other votes on their tasks."""
-        own = self.features(rows)
-        return own, (self._sums[self.votes.task[rows]] - own) / self.others[rows, None]
-
-    def shared(self, person: int) -> Ints:
-        """Return a person's votes on tasks that have others."""
-        rows = self.rows_of[person]
-        return rows[self.others[rows] > 0]
-
-    def has_ally(self, person: int) -> bool:
-        """Say whether a person's votes go with those of any one colleague."""
-        mine = np.full(self.votes.n_tasks, -1)
-        mine[self.votes.task[self.rows_of[person]]] = self.rows_of[person]
-        near = np.flatnonzero((mine[self.votes.task] >= 0) & (self.votes.annotator != person))
-        colleagues = [near[rows] for rows in _rows_by(self.votes.annotator[near], 0)]
-        colleagues = [rows for rows in colleagues if len(rows) >= FEWEST_VOTES]
-        needed = -special.ndtri(0.001 / max(len(colleagues), 1))
-        return any(
-            _association(self.features(mine[self.votes.task[rows]]), self.features(rows)) > needed
-            for rows in colleagues
-        )
-
-
-def _rows_by(group: Ints, n_groups: int) -> list[Ints]:
-    ends = np.cumsum(np.bincount(group, minlength=n_groups))
-    return np.split(np.argsort(group, kind="stable"), ends[:-1])
-
-
 def assess(
     votes: Votes,
     scale: Scale,
@@ -179,17 +109,27 @@ def assess(
         colleagues: Given if doubtful tasks got more votes.
     """
     classes, people = scale.classes(votes.value), range(len(votes.annotators))
-    panel = planned = _Panel(votes, scale, classes)
+
+    def panel_of(cast: Votes) -> Panel:
+        return (
+            structured_panel(cast, scale.structure)
+            if scale.structure
+            else Panel(cast, scale, classes)
+        )
+
+    panel = planned = panel_of(votes)
     if colleagues:
-        planned = _Panel(colleagues.votes.where(colleagues.planned), scale, classes)
-    speed, fair = Speed(votes, words), _fair_agreement(colleagues) if colleagues else None
+        planned = panel_of(colleagues.votes.where(colleagues.planned))
+    speed, fair = Speed(votes, words), _fair_agreement(colleagues, scale) if colleagues else None
     found = []
     for person in people:
         rows, shared = panel.rows_of[person], panel.shared(person)
         right = marks.get(votes.annotators[person], np.zeros(0, dtype=bool))
         quality = _describe(panel, planned, person, share_of(right), len(right), speed.median(rows))
-        judged, warnings = False, {}
-        if len(shared) >= FEWEST_VOTES:
+        judged, warnings = False, dict[str, str]()
+        if len(shared) >= FEWEST_VOTES and scale.structure:
+            judged, warnings = structured_signs(votes, scale.structure, shared, len(people))
+        elif len(shared) >= FEWEST_VOTES:
             # Where a vote decides whether another is bought, the shared ones are no fair sample.
             tested = rows if colleagues else shared
             shown = signs(careful(), tested, len(people))
@@ -207,8 +147,8 @@ def assess(
 
 
 def _describe(
-    panel: _Panel,
-    planned: _Panel,
+    panel: Panel,
+    planned: Panel,
     person: int,
     accuracy: Estimate,
     gold_tasks: int,
@@ -248,7 +188,7 @@ def _label(votes: Votes, rows: Ints) -> str:
     return votes.label(float(values[counts.argmax()]))
 
 
-def _carelessness(panel: _Panel, careful: Careful, rows: Ints, found: Signs) -> dict[str, str]:
+def _carelessness(panel: Panel, careful: Careful, rows: Ints, found: Signs) -> dict[str, str]:
     if found.guesses:
         return {"random": f"their {len(rows):,} votes go with nobody else's, as if by chance"}
     label = _label(panel.votes, rows[careful.chosen[rows] == found.top])
@@ -256,7 +196,7 @@ def _carelessness(panel: _Panel, careful: Careful, rows: Ints, found: Signs) -> 
     return {"constant": f"{found.share:.0%} of their votes are {label!r}, {expected}"}
 
 
-def _fair_agreement(known: Colleagues) -> list[Estimate]:
+def _fair_agreement(known: Colleagues, scale: Scale) -> list[Estimate]:
     """Return each person's agreement on their planned votes, which were not drawn to doubt.
 
     Where nobody else voted, the model's chance stands in. It does not narrow the interval.
@@ -264,13 +204,18 @@ def _fair_agreement(known: Colleagues) -> list[Estimate]:
     known = known.in_pairs()
     votes, chosen = known.votes, known.chosen
     others = votes.per_task()[votes.task] - 1
-    _, cell, alike = np.unique(
-        votes.task * known.chances.shape[1] + chosen, return_inverse=True, return_counts=True
-    )
-    expected = known.chances[np.arange(len(votes)), chosen]
-    match = np.where(others > 0, (alike[cell] - 1) / np.maximum(others, 1), expected)
+    if scale.structure and known.apart is not None:
+        match = 1 - np.where(
+            others > 0, to_colleagues(votes, scale.structure)[0], np.minimum(known.apart, 1)
+        )
+    else:
+        _, cell, alike = np.unique(
+            votes.task * known.chances.shape[1] + chosen, return_inverse=True, return_counts=True
+        )
+        expected = known.chances[np.arange(len(votes)), chosen]
+        match = np.where(others > 0, (alike[cell] - 1) / np.maximum(others, 1), expected)
     found = []
-    for rows in _rows_by(votes.annotator, len(votes.annotators)):
+    for rows in rows_by(votes.annotator, len(votes.annotators)):
         rows = rows[known.planned[rows]]
         seen = share_of(match[rows[others[rows] > 0]], ALONE)
         if seen.value is not None:

@@ -7,11 +7,11 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from dissent.answers.authors import author_of, is_copied, is_imported, overwriter
-from dissent.answers.kinds import KINDS
+from dissent.answers.kinds import kind_of
+from dissent.answers.spelling import values_in
 from dissent.choices import GroundTruth
 from dissent.domain import Question
 from dissent.domain.content import as_text
-from dissent.domain.scale import members
 
 LONGEST_COMMENT, LONGEST_LABEL = 20_000, 1000
 _FROM_A_PREDICTION = ("prediction", "prediction-changed")
@@ -29,18 +29,9 @@ class Answer:
     raw: list[Any]
 
 
-def _values(result: Any, control: str | None) -> list[dict[str, Any]]:
-    """Return what was submitted for a control, or with None for any."""
-    items = (
-        item for item in (result if isinstance(result, list) else []) if isinstance(item, dict)
-    )
-    values = (item.get("value") for item in items if control in (None, item.get("from_name")))
-    return [value for value in values if isinstance(value, dict)]
-
-
 def _ticked(result: Any, control: str | None) -> list[str]:
     """Return the choices made in a control. Of a path in a taxonomy, each step counts."""
-    chosen = (value.get("choices") or value.get("taxonomy") for value in _values(result, control))
+    chosen = (value.get("choices") or value.get("taxonomy") for value in values_in(result, control))
     return [line for each in chosen for line in as_text(each).splitlines()]
 
 
@@ -71,7 +62,7 @@ def read_answers(
     unknown, scale = dict[int, str](), question.scale
     for annotation in sorted(annotations, key=lambda a: (_time(a), a["id"])):
         result, author = annotation.get("result"), author_of(annotation)
-        raw = _values(result, question.control)
+        raw = kind_of(question.scale).submitted(result, question)
         if annotation.get("was_cancelled"):
             ignored["skipped"] += 1
         elif author is None:
@@ -81,7 +72,7 @@ def read_answers(
         elif not is_shown(result, question):
             ignored["not_shown"] += 1
             ignored["superseded"] += latest.pop(author, None) is not None
-        elif (label := KINDS[question.kind].read(raw, question, data)) is None:
+        elif (label := kind_of(question.scale).read(raw, question, data)) is None:
             ignored["empty"] += 1
         elif scale.value(label) is None:
             ignored["unknown_label"] += 1
@@ -91,17 +82,15 @@ def read_answers(
             unknown.pop(author, None)
             seconds, is_truth = annotation.get("lead_time"), bool(annotation.get("ground_truth"))
             latest[author] = Answer(author, label, _time(annotation), seconds, is_truth, raw)
-    lacking = list(unknown.values())
-    if scale.multiple:
-        lacking = [x for label in lacking for x in members(label) if x not in scale.labels]
+    lacking = (each for label in unknown.values() for each in scale.lacks(label))
     counted = Counter(label[:LONGEST_LABEL] for label in lacking)
     return Answers(list(latest.values()), dict(+ignored), dict(counted))
 
 
 def read_prelabel(result: Any, question: Question, data: Mapping[str, Any]) -> str | None:
     """Return the label that a prediction gives a question, if it gives a valid one."""
-    raw = _values(result, question.control)
-    label = KINDS[question.kind].read(raw, question, data) if raw else None
+    raw = kind_of(question.scale).submitted(result, question)
+    label = kind_of(question.scale).read(raw, question, data) if raw else None
     return None if label is None or question.scale.value(label) is None else label
 
 
@@ -126,7 +115,7 @@ def read_comments(
     found = {}
     for annotation in sorted(annotations, key=lambda a: (_time(a), a["id"])) if controls else ():
         if not annotation.get("was_cancelled") and (author := author_of(annotation)) is not None:
-            values = {name: _values(annotation.get("result"), name) for name in controls}
+            values = {name: values_in(annotation.get("result"), name) for name in controls}
             said = {name: as_text([x.get("text") for x in each]) for name, each in values.items()}
             found[str(author)] = {
                 k: v.strip()[:LONGEST_COMMENT] for k, v in said.items() if v.strip()

@@ -6,8 +6,9 @@ from typing import Any
 
 from dissent.answers.places import by_place
 from dissent.answers.sets import assess_sets, merge_sets
-from dissent.answers.spelling import VALUE_KEYS, spell
+from dissent.answers.spelling import VALUE_KEYS, spell, values_in
 from dissent.choices import Goal
+from dissent.coefficients import details
 from dissent.coefficients.measures import Measures
 from dissent.domain import Corpus, Ints, Question
 from dissent.domain.scale import NOTHING, Scale, members, set_label
@@ -18,6 +19,14 @@ from dissent.vote_model.project_model import ProjectModel
 
 class Labels:
     """See `AnswerKind`."""
+
+    details = details
+
+    def submitted(self, result: Any, question: Question) -> list[dict[str, Any]]:
+        return values_in(result, question.control)
+
+    def picture(self, task: Corpus, model: ProjectModel, content: Any, final: str | None) -> None:
+        return None
 
     def read(
         self, raw: Sequence[Mapping[str, Any]], question: Question, data: Mapping[str, Any]

@@ -12,7 +12,7 @@ from dissent.domain.scale import members, set_label
 
 
 def by_place(answer: Any, question: Question, data: Mapping[str, Any]) -> list[str]:
-    """Return the places of what was chosen. Of a ranking without buckets, that is its first."""
+    """Return the places of what was chosen, or put into a ranker's buckets."""
     options = question.options_of(data)
 
     def places(chosen: Any) -> list[str]:
@@ -22,9 +22,7 @@ def by_place(answer: Any, question: Question, data: Mapping[str, Any]) -> list[s
     if question.kind != "ranker":
         return places(answer)
     lists = answer if isinstance(answer, dict) else {}
-    if question.buckets:
-        return [f"{name}: {x}" for name in question.buckets for x in places(lists.get(name))]
-    return places(lists.get(question.control))[:1]
+    return [f"{name}: {x}" for name in question.buckets for x in places(lists.get(name))]
 
 
 def chosen_by(label: str | None, question: Question, data: Mapping[str, Any]) -> str | None:

@@ -4,10 +4,12 @@ import json
 from contextlib import suppress
 from typing import Any
 
+from dissent.choices import Structure
 from dissent.domain import Question
 from dissent.domain.content import as_text, plain
 from dissent.domain.scale import NOTHING, set_label
 from dissent.errors import DissentError
+from dissent.structured.structures import spell
 
 
 def typed_label(given: Any, question: Question) -> str | None:
@@ -17,6 +19,8 @@ def typed_label(given: Any, question: Question) -> str | None:
     Where ticking nothing is an answer, that is `none` or `[]`.
     """
     scale = question.scale
+    if scale.structure:
+        return _structured(given, scale.structure, question)
     names = {label: label for label in scale.labels}
     names = question.aliases | question.renamed | names
     loose = {plain(name): label for name, label in names.items()}
@@ -37,6 +41,16 @@ def typed_label(given: Any, question: Question) -> str | None:
     label = set_label(map(one, given if isinstance(given, list) else [given]))
     is_valid = question.counts_blank if label == NOTHING else scale.value(label) is not None
     return label if is_valid else None
+
+
+def _structured(given: Any, structure: Structure, question: Question) -> str | None:
+    """Regions and rankings are JSON lists."""
+    try:
+        is_json = isinstance(given, str) and structure is not Structure.TEXT
+        label = spell(json.loads(given) if is_json else given, structure, question.renamed)
+    except (ValueError, RecursionError):
+        return None
+    return None if question.scale.value(label) is None else label
 
 
 def valid_label(given: str, question: Question, task_id: int) -> str:

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from dissent.choices import Format
 from dissent.cli import console
 from dissent.cli.arguments import (
     AsJson,
@@ -102,13 +103,13 @@ def annotators(
 
     opened = open_sources(source, reading, Need.DETAILS, question)
     if opened[0].corpus.votes.anonymous:
-        raise DissentError(f"{source} has only counts of votes, and does not say who cast them.")
+        raise DissentError(f"{source} does not say who cast its votes, and this needs names.")
     note_once({each.question: order_hint(each.corpus.scale) for each in opened})
     if as_json:
         return console.say_json(on_each_question(opened, price))
     for each in opened:
         heading = ["", f"The question {each.question!r}"] * (len(opened) > 1)
-        console.say(*heading, *annotator_lines(qualities(each), price))
+        console.say(*heading, *annotator_lines(qualities(each), price, each.corpus.scale.structure))
     return None
 
 
@@ -127,14 +128,27 @@ def export(
         int, typer.Option(min=1, max=MOST_VOTES, help="The full panel, for a file's flags.")
     ] = 5,
     question: QuestionName = None,
+    layout: Annotated[
+        Format | None,
+        typer.Option("--format", help="Write the labels for another program, to .json or .conll."),
+    ] = None,
 ) -> None:
     """Write labels or votes to a file. A .zip has both, and a data statement."""
-    from dissent.files.output import check_table_path, write_table
+    from dissent.files.output import check_not_input, check_table_path, write_table
     from dissent.reports.handover import Handover
     from dissent.reports.statement import left_out_lines
     from dissent.text import count, order_hint
 
-    check_table_path(out, source, ".zip")
+    layout = layout or (Format.CONLL if out.suffix.lower() == ".conll" else None)
+    if layout and (table is Rows.VOTES or out.is_dir()):
+        raise DissentError("--format writes the labels, and --out must name a file for them.")
+    if not layout and out.suffix.lower() == ".json":
+        raise DissentError(
+            "For a .json file, give --format label-studio or --format coco. Or use .jsonl."
+        )
+    if not layout:
+        check_table_path(out, ".zip")
+    check_not_input(out, source, *reading.more_files)
     is_whole, project_id = out.suffix.lower() == ".zip", project_in(source, reading)
     need = Need.DETAILS if is_whole or table is Rows.VOTES else Need.VOTES
     found = open_sources(source, reading, need, question)
@@ -153,6 +167,10 @@ def export(
     if unvoted := len(found[0].corpus.texts) - len(set(data.labels["task_id"])):
         why = f"nobody has answered {question!r} on them" if question else "they have no vote yet"
         console.note([f"Left out, as {why}: {count(unvoted, 'task')}."])
+    if layout:
+        written = data.write_as(layout, out)
+        console.note(written.notices)
+        return console.say(f"Wrote the labels of {count(written.tasks, 'task')} to {out}")
     if is_whole:
         data.write(out)
         return console.say(
@@ -183,7 +201,7 @@ def report(
 
     if out.suffix.lower() not in (".html", ".htm") or out.is_dir():
         raise DissentError(f"--out must name a file that ends in .html: {out}.")
-    check_not_input(out, source)
+    check_not_input(out, source, *reading.more_files)
     if project_id := project_in(source, reading):
         views = whole.of_project(open_home(), project_id, names=names)
     else:

@@ -46,7 +46,7 @@ DataPath = Annotated[
     Path, typer.Argument(help="A data set folder, a table of votes or a Label Studio export.")
 ]
 SourcePath = Annotated[
-    Path, typer.Argument(help="A file of votes, a data set folder, or a connected project's id.")
+    Path, typer.Argument(help="A file of votes, a folder of them, or a connected project's id.")
 ]
 BackendUrl = Annotated[
     str | None, typer.Option(help="Where Label Studio can reach `dissent serve`.")
@@ -105,6 +105,7 @@ def open_sources(
 ) -> list[Source]:
     """Read each question of a project or a file, or just one, and print the notices."""
     from dissent.files.dataset import read_questions
+    from dissent.files.how_read import account
     from dissent.reports.source import from_file, from_project
 
     if project_id := project_in(source, reading):
@@ -115,6 +116,8 @@ def open_sources(
     if question and question not in names:
         raise DissentError(f"{source} has no question {question!r}. It has: {', '.join(names)}.")
     found = [each for each in found if question in (None, each.question)]
+    if read := [each.read for each in found if each.read]:
+        console.note(account(read))
     note_once({each.question: each.notices for each in found})
     return found
 

@@ -23,7 +23,7 @@ def demo(
         Path | None, typer.Argument(help="A data set. By default, a sample with simulated votes.")
     ] = None,
     sample: Annotated[
-        Bundled, typer.Option(help="Without a data set: reviews, an LLM's responses, or images.")
+        Bundled, typer.Option(help="Without a data set: the sample to show.")
     ] = Bundled.REVIEWS,
     port: Port = DEFAULT_PORT,
     label_studio_port: Annotated[
@@ -54,7 +54,7 @@ def demo(
         shown = project.Sample(
             f"Dissent demo: {dataset.resolve().stem}", read_questions(dataset, reading)
         )
-        note_once({each.question: each.notices for each in shown.questions})
+        note_once({each.question: each.said for each in shown.questions})
     else:
         shown = project.bundled(sample, home)
     if running_service(home):

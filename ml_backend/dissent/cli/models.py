@@ -27,7 +27,7 @@ def train(
     from dissent.training.model_folder import check_destination
 
     check_destination(out)
-    trainer, notices = read_trainer(open_home(), dataset, reading, method)
+    trainer, notices, _ = read_trainer(open_home(), dataset, reading, method)
     console.note(notices)
     with console.showing_progress() as progress:
         model = trainer.train(progress)
@@ -45,14 +45,15 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Train, then score predictions on the test tasks."""
+    from dissent.files.how_read import as_entry
     from dissent.recipes import read_trainer
     from dissent.reports.models import evaluation_document, evaluation_lines
 
-    trainer, notices = read_trainer(open_home(), dataset, reading, method)
+    trainer, notices, read = read_trainer(open_home(), dataset, reading, method)
     console.note(notices)
     with console.showing_progress() as progress:
         result = trainer.evaluate(progress, curve=curve)
     if as_json:
-        console.say_json(evaluation_document(result))
+        console.say_json(evaluation_document(result) | as_entry(read))
     else:
         console.say(*evaluation_lines(result))

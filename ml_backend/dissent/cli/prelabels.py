@@ -23,10 +23,13 @@ def prelabels(
     as_json: AsJson = False,
 ) -> None:
     """Say whether a model, such as an LLM, could replace an annotator."""
+    from dissent.files.how_read import as_entry
     from dissent.reports.prelabels import prelabel_lines, prelabel_report
     from dissent.text import order_hint, source_name
 
     opened = open_sources(source, reading, Need.VOTES, question)
+    if all(each.corpus.scale.structure for each in opened):
+        opened[0].corpus.scale.require_labels("Judging a model's pre-labels")
     reports = {each.question: prelabel_report(each, epsilon) for each in opened}
     if not (reports := {name: each for name, each in reports.items() if each["models"]}):
         raise DissentError(
@@ -35,7 +38,8 @@ def prelabels(
         )
     console.note(order_hint(opened[0].corpus.scale))
     if as_json:
-        return console.say_json(next(iter(reports.values())) | {"questions": reports})
+        read = as_entry(opened[0].read)
+        return console.say_json(next(iter(reports.values())) | {"questions": reports} | read)
     for name, report in reports.items():
         console.say(*["", f"The question {name!r}"] * (len(opened) > 1), *prelabel_lines(report))
     return None

@@ -47,7 +47,7 @@ def survey(
     from dissent.studio.client import Studio
     from dissent.studio.survey import check_config
 
-    xml = decode(read_bytes(config), str(config)) if config else ready_config("profile_survey")
+    xml = decode(read_bytes(config), str(config))[0] if config else ready_config("profile_survey")
     check_config(xml, str(config))
     home = open_home()
     studio = Studio.from_settings(home.settings)
@@ -86,7 +86,7 @@ def import_(
     from dissent.sync.pull import refresh_users
     from dissent.text import count
 
-    table, home = read_table(file, sheet), open_home()
+    table, home = read_table(file, ReadOptions(sheet=sheet)), open_home()
     refresh_users(home, Studio.from_settings(home.settings))
     done = import_profiles(home, table, with_forgotten=include_forgotten)
     console.note(
@@ -124,6 +124,7 @@ def report(
 ) -> None:
     """Say which attributes matter for a project, and how groups agree within and between."""
     from dissent.files.dataset import origin_of
+    from dissent.files.how_read import as_entry
     from dissent.reports.profiles import profile_report, report_lines
     from dissent.training import fast
     from dissent.training.datasets import without_texts_of
@@ -144,7 +145,7 @@ def report(
             findings = learn_profiles(trained, seen, embedder, profiles)[1]
     reports = profile_report(found.corpus, profiles, findings, smallest)
     if as_json:
-        console.say_json({"attributes": list(map(asdict, reports))})
+        console.say_json({"attributes": list(map(asdict, reports))} | as_entry(found.read))
     else:
         console.say(*report_lines(reports, smallest, adaptive=found.adaptive))
 

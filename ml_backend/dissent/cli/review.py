@@ -76,7 +76,7 @@ def decide(
     except ConflictError as error:
         raise DissentError(f"{error} Add --replace to overrule that.") from None
     done = (
-        f"Task {task_id}: {review.in_words(made[0])}"
+        f"Task {task_id}: {review.in_words(made[0], stored.project.question.scale)}"
         if task_id
         else f"Decided {count(len(made), 'task')}"
     )

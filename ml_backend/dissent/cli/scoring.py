@@ -17,7 +17,7 @@ ModelPath = Annotated[Path, typer.Argument(help="A model folder.")]
 TasksPath = Annotated[Path, typer.Argument(help="A table of tasks, or a data set folder.")]
 TablePath = Annotated[Path, typer.Option(help="The CSV file to write.")]
 MOST_EXPLAINED = 20
-reads_tasks = reads_files("task_column", "text_column", "sheet")
+reads_tasks = reads_files("task_column", "text_column", "sheet", "encoding")
 
 
 class Grid(StrEnum):
@@ -33,8 +33,7 @@ def check_out(out: Path, *inputs: Path | None) -> None:
 
     if out.is_dir():
         raise DissentError(f"--out must name a file, and {out} is a folder.")
-    for source in filter(None, inputs):
-        check_not_input(out, source)
+    check_not_input(out, *filter(None, inputs))
 
 
 @reads_tasks

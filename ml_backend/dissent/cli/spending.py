@@ -77,6 +77,7 @@ def replay(
 ) -> None:
     """Hide a finished project's votes, buy them back as Dissent would, and see what that saves."""
     from dissent.files.dataset import origin_of
+    from dissent.files.how_read import as_entry
     from dissent.files.output import check_folder, write_tables
     from dissent.replay.recorded import Replay, ReplayOptions, replayed_tasks
     from dissent.reports.pages.render import replay_page
@@ -123,7 +124,7 @@ def replay(
     tables = replay_tables(outcome) | {"report.html": page}
     write_tables(out, tables)
     if as_json:
-        console.say_json(asdict(summary))
+        console.say_json(asdict(summary) | as_entry(source.read))
     else:
         console.say(*summary_lines(summary, price), "", f"Wrote {', '.join(tables)} in {out}")
 
@@ -159,12 +160,14 @@ def plan(
     A project need not be connected. Options left out are its own.
     """
     from dissent.files.dataset import read_questions
+    from dissent.files.how_read import as_entry
     from dissent.planning.options import choice_of_controls
     from dissent.replay import budgets
     from dissent.reports.plan import plan_lines
     from dissent.training.embeddings import Embedder
 
     choices, home = chosen(locals()) | choice_of_controls(control), open_home()
+    read = None
     with console.showing_progress() as progress:
         if (project_id := project_in(source, reading)) in home.connected_ids() and project_id:
             outset = budgets.of_project(home, project_id, choices)
@@ -177,11 +180,12 @@ def plan(
             outset = unconnected(ProjectContext(home, studio, project_id, progress), choices)
         else:
             data = read_questions(source, reading, Need.TEXTS if text else Need.VOTES)
-            note_once({each.question: each.notices for each in data})
+            note_once({each.question: each.said for each in data})
+            read = data[0].read
             embedder = Embedder(home, None, data[0].corpus.media, data[0].origin)
             outset = budgets.of_file(data, embedder, choices, progress, reads_text=text)
         found = budgets.plan_budget(outset, outset.options.price, progress)
     if as_json:
-        console.say_json(asdict(found))
+        console.say_json(asdict(found) | as_entry(read))
     else:
         console.say(*plan_lines(found))

@@ -11,7 +11,7 @@ from dissent.coefficients.coefficient import (
     standard_error,
     with_interval,
 )
-from dissent.coefficients.distances import Metric, Nominal, Ratio, Squared, between_sets
+from dissent.coefficients.distances import Metric, Nominal, Ratio, Sampled, Squared, between_sets
 from dissent.domain import Ints
 from dissent.domain.scale import members
 
@@ -19,6 +19,8 @@ from dissent.domain.scale import members
 def metric_of(coded: Coded, ranked: Ints | None = None, *, masi: bool = True) -> Metric:
     """Return the distance that suits the scale. Ranks are among the points `ranked`, or all."""
     level = coded.scale.level
+    if coded.scale.structure:
+        return Sampled(len(coded.points), coded.answers.distance)
     if coded.scale.multiple:
         return between_sets(
             [members(coded.votes.labels[value]) for value in coded.points], masi=masi
@@ -46,6 +48,8 @@ def alpha(coded: Coded, *, masi: bool = True) -> Coefficient:
     metric, size, total = metric_of(coded, masi=masi), coded.size, len(coded.votes)
     observed = size * coded.apart(metric)
     expected = coded.to_all(metric) / (total - 1)
+    if not expected.any():  # Answers can be spelt differently, and yet lie at no distance.
+        return coded.counts.undefined(ONE_LABEL)
     ratio = observed.sum() / expected.sum()
     # A task's votes enter the expected distance from both sides of each pair.
     weight = 2 * expected - size * expected.sum() / total

@@ -9,6 +9,7 @@ import numpy as np
 from dissent.coefficients.coefficient import Coefficient
 from dissent.coefficients.distances import Metric, Nominal
 from dissent.domain import Floats, Ints, Scale, Votes
+from dissent.structured.structures import Answers, answers_of
 
 MOST_TABLED_POINTS = 100
 
@@ -36,6 +37,12 @@ class Coded:
     def repeated(self) -> Coded:
         """The tasks that have two votes or more."""
         return self if self.paired.all() else Coded(self.votes, self.scale, fewest=2)
+
+    @cached_property
+    def answers(self) -> Answers:
+        """The `points` of a scale that has a structure."""
+        assert self.scale.structure
+        return answers_of(list(map(self.votes.label, self.points.tolist())), self.scale.structure)
 
     def by_task(self, values: Floats) -> Floats:
         """Add up a figure of each vote."""

@@ -13,9 +13,10 @@ from dissent.coefficients.coefficient import (
     standard_error,
     with_interval,
 )
-from dissent.coefficients.distances import group_sums, pairs_within
+from dissent.coefficients.distances import group_sums
 from dissent.coefficients.pooled import Weights, weighted
 from dissent.domain import Floats, Ints
+from dissent.domain.arrays import pairs_within
 
 ENOUGH_SHARED = 10
 """Kappa on fewer shared tasks is biased towards 0, so such pairs stay out of the average."""

@@ -53,7 +53,9 @@ def _estimate(known: Colleagues, scale: Scale) -> Coefficient:
 
     others = group_sums(task) - 1
     seen = metric.totals(task, point, point) / np.maximum(others, 1)
-    guess = _expected_distance(metric, point, known.chosen, known.chances)
+    guess = known.apart
+    if guess is None:
+        guess = _expected_distance(metric, point, known.chosen, known.chances)
     filled, moves, doubt = _fill(seen, guess, weight * (others > 0), weight * (others == 0))
     observed = coded.by_task(weight * filled)
     ratio = observed.sum() / expected.sum()

@@ -1,7 +1,7 @@
 """Where agreement is lost: on which labels, between which people, and on which tasks."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
@@ -25,11 +25,12 @@ _YES_OR_NO = Scale(Level.NOMINAL, ("no", "yes"))
 
 @dataclass(frozen=True)
 class LabelAgreement:
-    """A label, how often it was chosen, and alpha on choosing it or not."""
+    """A label, how often it was chosen, and alpha on choosing it or not. Regions have an F1 too."""
 
     label: str
     chosen: int
     alpha: Coefficient
+    coefficients: dict[str, Coefficient] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,25 @@ class Confusion:
     labels: tuple[str, str]
     tasks: int
     share: float
+
+
+@dataclass(frozen=True)
+class Differences:
+    """How two people's regions differ, as shares of all their differences.
+
+    Attributes:
+        choices: For each control that is answered on a region, alpha where people marked the same.
+    """
+
+    missed: float
+    wrong_label: float
+    loose_boundary: float
+    choices: dict[str, Coefficient]
+
+
+def differences(votes: Votes, scale: Scale) -> Differences | None:
+    """Labels differ in one way only."""
+    return None
 
 
 def _categories(votes: Votes, scale: Scale) -> tuple[Ints, list[str]]:

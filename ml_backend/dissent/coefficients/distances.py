@@ -11,6 +11,7 @@ from dissent.domain import Floats, Ints
 PAIRS_AT_ONCE = 2_000_000
 MOST_EXACT_RATIOS = 6000
 """With more distinct values, ratio distances to all votes are taken on a grid this fine."""
+MOST_EXACT_ANSWERS, SAMPLED_PAIRS = 200, 40_000
 
 
 class Metric(Protocol):
@@ -26,14 +27,6 @@ class Metric(Protocol):
 def group_sums(group: Ints, values: Floats | None = None) -> Floats:
     """Return for each row the sum over its group, or without values the group's size."""
     return np.bincount(group, values).astype(float)[group]
-
-
-def pairs_within(sizes: Ints) -> tuple[Ints, Ints]:
-    """Return every pair of rows i < j that share a group, for rows sorted by group."""
-    rows = np.arange(sizes.sum())
-    later = np.repeat(np.cumsum(sizes), sizes) - rows - 1
-    first = np.repeat(rows, later)
-    return first, first + 1 + np.arange(len(first)) - np.repeat(np.cumsum(later) - later, later)
 
 
 @dataclass(frozen=True)
@@ -121,6 +114,21 @@ class Tabled:
             apart = self.between(asked[part][first] % self.points, held[second] % self.points)
             found[part] = np.bincount(first, apart * weight[second])
         return found[row]
+
+
+class Sampled(Tabled):
+    """A costly distance. If all votes are one group with many points, some stand for the rest."""
+
+    def totals(self, group: Ints, point: Ints, among: Ints) -> Floats:
+        """See `Metric`."""
+        asked, row, uses = np.unique(point, return_inverse=True, return_counts=True)
+        if group.any() or len(asked) <= MOST_EXACT_ANSWERS:
+            return super().totals(group, point, among)
+        draws = np.ceil(SAMPLED_PAIRS * uses / len(point)).astype(np.int64)
+        first = np.repeat(np.arange(len(asked)), draws)
+        apart = self.between(asked[first], np.random.default_rng(0).choice(among, len(first)))
+        found: Floats = (np.bincount(first, apart) / draws)[row] * len(among)
+        return found
 
 
 def _parts(sizes: Ints) -> Iterator[Ints]:

@@ -1,6 +1,6 @@
 """Every coefficient by name, and which of them suits a set of votes."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,7 +15,7 @@ from dissent.domain import Scale, Votes
 from dissent.errors import DissentError
 
 ALPHA = "krippendorff_alpha"
-TITLES = {
+_OF_LABELS = {
     "observed": "Observed agreement",
     "cohen_kappa": "Cohen's kappa",
     "cohen_kappa_linear": "Cohen's kappa, linear",
@@ -27,6 +27,14 @@ TITLES = {
     "gwet_ac2_linear": "Gwet's AC2, linear",
     "gwet_ac2": "Gwet's AC2, quadratic",
     **{name: f"ICC({name[4]},{name[6]})" for name in icc.NAMES},
+}
+TITLES = _OF_LABELS | {
+    "f1_exact": "Pairwise F1, exact spans",
+    "f1_iou": "Pairwise F1, at an IoU of 0.5",
+    "f1_overlap": "Pairwise F1, any overlap",
+    "kendall_tau": "Kendall's tau",
+    "spearman_rho": "Spearman's rho",
+    "word_error_rate": "Word error rate",
 }
 KAPPAS: dict[str, Weights] = {
     "cohen_kappa": "plain",
@@ -65,16 +73,29 @@ class Measures:
     def _intraclass(self) -> dict[str, Coefficient]:
         return icc.intraclass(self.coded)
 
-    def all(self, names: Iterable[str] = TITLES) -> dict[str, Coefficient]:
+    @property
+    def names(self) -> Collection[str]:
+        """The coefficients that there are for this kind of answer."""
+        return _OF_LABELS
+
+    @property
+    def of_a_pair(self) -> str:
+        """The coefficient to show for two annotators."""
+        return "cohen_kappa" if self.coded.scale.level is Level.NOMINAL else "cohen_kappa_quadratic"
+
+    def all(self, names: Iterable[str] | None = None) -> dict[str, Coefficient]:
         """Return coefficients by name."""
-        return {name: self.one(name) for name in names}
+        return {name: self.one(name) for name in (self.names if names is None else names)}
 
     def one(self, name: str) -> Coefficient:
         """Return one coefficient."""
-        if name not in TITLES:
+        if name not in self.names:
             raise DissentError(
-                f"There is no coefficient {name!r}. Choose from {', '.join(TITLES)}."
+                f"There is no coefficient {name!r}. Choose from {', '.join(self.names)}."
             )
+        return self._one(name)
+
+    def _one(self, name: str) -> Coefficient:
         coded, weights = self.coded, (KAPPAS | _GWETS).get(name, "plain")
         if coded.scale.level is Level.NOMINAL and (weights != "plain" or name in icc.NAMES):
             return coded.counts.undefined(UNORDERED)

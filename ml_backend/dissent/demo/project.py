@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dissent.choices import Bundled
+from dissent.demo.entities import entities_sample
 from dissent.demo.llm import llm_sample
 from dissent.demo.sample import bundled_sample
 from dissent.demo.shapes import shapes_sample
@@ -41,6 +42,10 @@ def bundled(name: Bundled, home: Home) -> Sample:
     if name is Bundled.LLM:
         return Sample(
             "Dissent demo: LLM evaluation (simulated votes)", llm_sample(), "llm_evaluation"
+        )
+    if name is Bundled.ENTITIES:
+        return Sample(
+            "Dissent demo: named entities (simulated votes)", [entities_sample()], "named_entities"
         )
     if name is Bundled.IMAGES:
         drawn = shapes_sample(home.settings.folder("shapes"))

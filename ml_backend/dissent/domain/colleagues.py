@@ -19,6 +19,7 @@ class Colleagues:
         planned: The vote was due whatever the others said: the team's own, or the audit sample's.
         chosen: Its class.
         chances: Of a colleague choosing each class, given the text and this vote alone.
+        apart: For answers with a structure, how far a colleague's is expected to be, likewise.
     """
 
     votes: Votes
@@ -26,11 +27,14 @@ class Colleagues:
     planned: Bools
     chosen: Ints
     chances: Floats
+    apart: Floats | None = None
 
     def where(self, rows: Bools) -> Colleagues:
         """Return some of the votes."""
         each = self.turn[rows], self.planned[rows], self.chosen[rows], self.chances[rows]
-        return Colleagues(self.votes.where(rows), *each)
+        return Colleagues(
+            self.votes.where(rows), *each, None if self.apart is None else self.apart[rows]
+        )
 
     def in_pairs(self) -> Colleagues:
         """Return the planned votes and, where the first is alone, the second.

@@ -19,8 +19,9 @@ Content = tuple[str, ...]
 """The values that a task shows, one for each field: a text, or a line for each file's address."""
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_WORDS = re.compile(r"[^\W\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff]+|\S")
-"""Scripts that have no spaces between words are searched letter by letter."""
+UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff"
+"""Scripts that have no spaces between words. They are taken letter by letter."""
+_WORDS = re.compile(rf"[^\W{UNSPACED}]+|\S")
 HELD_OUT_ONE_IN = 5
 """Stored models are compared on the held-out texts, so this share and the hash never change."""
 

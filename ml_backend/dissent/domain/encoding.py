@@ -75,6 +75,7 @@ class Encoding:
         whole_text: Read a long text in windows of `MAX_TOKENS`, and not just its first.
         media: See `media_of`. Those that have no encoder here are not read.
         asking: If given, a zero-shot model's answer ends each embedding.
+        inner: Earlier layers of the text encoder, whose means come before the last one's.
     """
 
     name: str
@@ -85,6 +86,7 @@ class Encoding:
     image_encoder: str | None = None
     audio_encoder: str | None = None
     asking: Asking | None = None
+    inner: tuple[int, ...] = ()
 
     def reads(self, medium: Medium) -> bool:
         """Say whether a medium has an encoder."""

@@ -10,11 +10,17 @@ from dissent.domain.question import Question
 
 
 class Use(NamedTuple):
-    """What Dissent makes of a control. `why` is empty for a question that it can use whole."""
+    """What Dissent makes of a control. `why` is empty for a question that it can use whole.
+
+    Its `target` is the object that it points at, which shows the data key `field`.
+    """
 
     control: str
     is_question: bool
     why: str = ""
+    tag: str = ""
+    target: str = ""
+    field: str = ""
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ class Question:
         counts_blank: In this multi-select, ticking nothing is an answer.
         options: The data keys that hold its choices, if each task has its own. The labels are then
             their places: 1, 2, 3.
-        buckets: A ranker's. Each label is then a bucket and a place.
+        buckets: A ranker's. Each label is then a bucket and a place. Without, it gives an order.
         sides: The data keys that a pairwise control compares.
     """
 

@@ -12,7 +12,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from dissent.choices import Level
+from dissent.choices import Level, Structure
 from dissent.domain.arrays import Floats, Ints
 from dissent.errors import DissentError
 
@@ -44,7 +44,14 @@ def set_label(chosen: Iterable[str]) -> str:
 
 
 NOTHING = set_label(())
-"""The vote of someone who ticked no label."""
+"""The vote of someone who ticked no label, marked no region or wrote nothing."""
+_STRUCTURES = {
+    Structure.SPANS: "spans of text",
+    Structure.INTERVALS: "intervals of time",
+    Structure.BOXES: "boxes",
+    Structure.ORDER: "rankings",
+    Structure.TEXT: "free text",
+}
 
 
 def members(label: str) -> list[str]:
@@ -59,6 +66,7 @@ class Scale:
 
     A scale without `labels` takes any number from `low` to `high`; either bound may be open.
     On a `multiple` scale a vote is any set of the labels, and its value is a hash of that set.
+    With a `structure` it is a hash too, and any `labels` are those that a region may have.
     """
 
     level: Level
@@ -66,12 +74,15 @@ class Scale:
     low: float | None = None
     high: float | None = None
     multiple: bool = False
+    structure: Structure | None = None
 
     def __post_init__(self) -> None:
         if len(set(self.labels)) != len(self.labels):
             raise DissentError(f"The scale repeats a label: {', '.join(self.labels)}.")
         if self.multiple and self.level is not Level.NOMINAL:
             raise DissentError(f"Multi-select labels are nominal, and cannot be {self.level}.")
+        if self.structure and self.level is not Level.NOMINAL:
+            raise DissentError(f"The answers are {self.describe()}, and cannot be {self.level}.")
         if self.level in (Level.INTERVAL, Level.RATIO):
             for label in self.labels:
                 if as_number(label) is None:
@@ -97,8 +108,8 @@ class Scale:
         >>> Scale(Level.INTERVAL, ("10", "20")).value("20.0")
         20.0
         """
-        if self.multiple:
-            return self._set_value(label)
+        if self.multiple or self.structure:
+            return self._hashed(label)
         if label in self._values:
             return self._values[label]
         number = as_number(label)
@@ -110,19 +121,35 @@ class Scale:
         above = self.high is not None and number > self.high
         return None if below or above else number
 
-    def _set_value(self, label: str) -> float | None:
+    def _hashed(self, label: str) -> float | None:
         try:
-            chosen = members(label)
-            if not isinstance(chosen, list) or not self._values.keys() >= set(chosen):
+            if self.lacks(label):
                 return None
-        except (ValueError, TypeError):
+        except (ValueError, TypeError, KeyError, RecursionError):
             return None
-        digest = hashlib.blake2b(set_label(chosen).encode(errors="replace"), digest_size=6).digest()
+        if self.structure and label == NOTHING:
+            return 0.0
+        spelt = label if self.structure else set_label(members(label))
+        digest = hashlib.blake2b(spelt.encode(errors="replace"), digest_size=6).digest()
         return float(int.from_bytes(digest))
+
+    def lacks(self, label: str) -> list[str]:
+        """Return those of the labels in an answer that the scale does not have."""
+        if self.structure is Structure.TEXT:
+            return []
+        if not (self.multiple or self.structure):
+            return [label] * (self.value(label) is None)
+        if not isinstance(parts := json.loads(label), list):
+            return [label]
+        if self.structure and self.structure.has_regions:
+            key = "x" if self.structure is Structure.BOXES else "start"
+            parts = [part["label"] for part in parts if part[key] is not None and part["label"]]
+        is_open = self.structure and not self.labels
+        return [] if is_open else [each for each in parts if each not in self._values]
 
     def declared_values(self) -> Floats:
         """Return the values that belong to the scale even if no vote has them."""
-        if self.multiple:
+        if self.multiple or self.structure:
             return np.array([])
         bounds = [bound for bound in (self.low, self.high) if bound is not None]
         return np.array([*self._values.values(), *bounds])
@@ -130,11 +157,13 @@ class Scale:
     def names(self, labels: Iterable[str] = ()) -> dict[float, str]:
         """Return a label for each declared value, and for the value of each valid label given."""
         given = {v: label for label in set(labels) if (v := self.value(label)) is not None}
-        return given if self.multiple else given | {v: label for label, v in self._values.items()}
+        if self.multiple or self.structure:
+            return given
+        return given | {value: label for label, value in self._values.items()}
 
     def is_fine(self) -> bool:
         """Say whether it is ordered, and can have too many points for a majority without bins."""
-        if self.labels:
+        if self.labels or self.structure:
             return self.level is not Level.NOMINAL and len(self.labels) > MAX_UNBINNED
         return self.low is None or self.high is None or self.high - self.low >= MAX_UNBINNED
 
@@ -145,6 +174,8 @@ class Scale:
             observed: The values of the votes so far. They stand in for an open bound.
         """
         ordered = self.level is not Level.NOMINAL
+        if self.structure:  # No majority is taken of these, so it is just nothing or something.
+            return Classes((0.5,), ordered)
         if self.multiple or (not ordered and not 0 < len(self.labels) <= MOST_LABELS_APART):
             values, counts = np.unique(observed, return_counts=True)
             common = np.sort(values[np.argsort(-counts, kind="stable")[:MOST_CLASSES]])
@@ -173,6 +204,8 @@ class Scale:
 
     def class_names(self, classes: Classes, observed: Floats) -> list[str]:
         """Return a name for each class that has edges: its label, or its bin's range."""
+        if self.structure:
+            return ["nothing", "something"]
         points, names = self._points(observed), self.names()
         if points is not None and len(points) == len(classes):
             return [names.get(point, f"{point:g}") for point in points.tolist()]
@@ -184,8 +217,18 @@ class Scale:
         inner = [f"{low} to under {high}" for low, high in pairwise(edges)]
         return [f"under {edges[0]}", *inner, f"{edges[-1]} or more"]
 
+    def require_labels(self, work: str) -> None:
+        """Refuse some work that cannot be done on answers with a structure."""
+        if self.structure:
+            raise DissentError(
+                f"{work} needs answers that are labels, and these are "
+                f"{_STRUCTURES[self.structure]}."
+            )
+
     def describe(self) -> str:
         """Return the scale in a few words."""
+        if self.structure and not self.labels:
+            return _STRUCTURES[self.structure]
         if not self.labels:
             bounds = [
                 f"{w} {n:g}" for w, n in (("from", self.low), ("to", self.high)) if n is not None
@@ -193,7 +236,8 @@ class Scale:
             return " ".join([f"{self.level}: numbers", *bounds])
         shown = self.labels if len(self.labels) <= 8 else (*self.labels[:3], "...", self.labels[-1])
         shown = tuple(f'"{label}"' if "," in label else label for label in shown)
-        return f"{'any of' if self.multiple else self.level}: {', '.join(shown)}"
+        kind = _STRUCTURES[self.structure] if self.structure else self.level
+        return f"{'any of' if self.multiple else kind}: {', '.join(shown)}"
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from dissent.domain.arrays import Bools, Floats, Ints
+from dissent.domain.arrays import Bools, Floats, Ints, pairs_within
 from dissent.domain.scale import Classes
 
 
@@ -131,6 +131,16 @@ class Votes:
         """Return the votes by task, and within a task by time where that is known."""
         moment = np.arange(len(self)) if self.cast_at is None else self.cast_at
         return self.where(np.lexsort((moment, self.task)))
+
+    def pairs(self) -> tuple[Ints, Ints]:
+        """Return the rows of every two votes that share a task."""
+        order, (first, second) = np.argsort(self.task, kind="stable"), pairs_within(self.per_task())
+        return order[first], order[second]
+
+    def distinct(self) -> tuple[list[str], Ints]:
+        """Return the labels that were given, and each vote's place among them."""
+        values, place = np.unique(self.value, return_inverse=True)
+        return list(map(self.label, values.tolist())), place
 
     def voters(self) -> list[list[int]]:
         """Return who voted on each task."""

@@ -61,7 +61,7 @@ def load_encoder(encoding: Encoding, exports: Path) -> Encoder:
 def _plain(encoding: Encoding) -> Pretrained:
     from dissent.encoders.pretrained import Pretrained
 
-    return Pretrained(encoding.name, encoding.layers)
+    return Pretrained(encoding.name, encoding.layers, inner=encoding.inner)
 
 
 def _quantised(encoding: Encoding, exports: Path) -> Pretrained | Quantised:

@@ -46,7 +46,7 @@ def export(source: Pretrained, folder: Path) -> None:
 
 
 def _graph(source: Pretrained) -> bytes:
-    """Return the model that takes summed embeddings, and gives their mean last state."""
+    """Return the model that takes summed embeddings, and gives what `Pretrained.pool` would."""
     network, samples = source.network, source.tokenizer.encode_batch(list(SENTENCES))
     graph = Graph(network.encoder, lambda: [source.pool([each.ids]) for each in samples])
     heads, width = network.config.num_attention_heads, network.config.hidden_size
@@ -57,11 +57,15 @@ def _graph(source: Pretrained) -> bytes:
         )
 
     x = graph.normalised("embedded", network.embeddings.LayerNorm)
+    states = [x]
     for layer in network.encoder.layer:
         own = layer.attention.self
         x = added(
             graph.attention(x, heads, own.query, own.key, own.value), x, layer.attention.output
         )
         x = added(graph.gelu(graph.linear(x, layer.intermediate.dense)), x, layer.output)
-    mean = graph.node("ReduceMean", x, axes=[1], keepdims=0)
-    return graph.written({"embedded": [1, "tokens", width]}, mean, [1, width])
+        states.append(x)
+    read = [states[layer] for layer in (*source.inner, -1)]
+    means = [graph.node("ReduceMean", each, axes=[1], keepdims=0) for each in read]
+    together = graph.node("Concat", *means, axis=1)
+    return graph.written({"embedded": [1, "tokens", width]}, together, [1, width * len(read)])

@@ -20,6 +20,8 @@ from dissent.errors import DissentError
 TUNING, TUNED_ON = "tuning.json", "tuned_on.npy"
 """The files that mark a folder as an encoder that Dissent fine-tuned."""
 TUNING_FORMAT = 1
+_READ_LAYERS = {"e5-small-v2": (4, 8, 12)}
+"""By the end of an encoder's name, where a better choice than `LAYERS` has been measured."""
 _ENGLISH_ONLY = re.compile(
     r"((distil)?(ro)?berta?|albert|deberta(-v\d)?|electra|modernbert)-(small|base|large)"
     r"(-(un)?cased|-v\d|-discriminator)?|(all|multi-qa)-(minilm|mpnet)-.*|e5-\w+-v2"
@@ -91,7 +93,8 @@ def usual_encoding(given: str, precision: Precision | None = None) -> Encoding:
         import torch
 
         precision = "float32" if torch.cuda.is_available() else None
-    return Encoding(name, tuning_of(name).get("layers", LAYERS), precision or "int8", True)
+    *inner, last = _READ_LAYERS.get(Path(name).name, [tuning_of(name).get("layers", LAYERS)])
+    return Encoding(name, last, precision or "int8", whole_text=True, inner=tuple(inner))
 
 
 def with_encoders(
@@ -125,6 +128,7 @@ def fingerprint(encoding: Encoding, medium: Medium = Medium.TEXT) -> bytes:
         name, tuning = encoding.name, tuning_of(encoding.name)
         how = f"{encoding.layers} layers, {MAX_TOKENS} tokens, mean, {encoding.precision}"
         how += ", whole text" * encoding.whole_text + ", by address" * (medium is Medium.TEXT_FILE)
+        how += f", and {encoding.inner}" * bool(encoding.inner)
     return _digest(name, tuning, how)
 
 

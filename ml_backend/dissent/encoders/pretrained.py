@@ -35,8 +35,11 @@ def loading(name: str, setting: str) -> Iterator[None]:
 class Pretrained:
     """A network's first layers, and its tokenizer."""
 
-    def __init__(self, name: str, layers: int | None, *, regression: bool = False) -> None:
+    def __init__(
+        self, name: str, layers: int | None, *, inner: Sequence[int] = (), regression: bool = False
+    ) -> None:
         """With `regression`, the network ends in transformers' own head for one number."""
+        self.inner = inner
         # oneDNN keeps a kernel for each batch shape: a gigabyte over a project, for no speed.
         torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
         self.device = "cuda" if torch.cuda.is_available() else "cpu"
@@ -69,11 +72,12 @@ class Pretrained:
         return {name: torch.from_numpy(array).to(self.device) for name, array in inputs.items()}
 
     def mean_states(self, rows: Sequence[Sequence[int]]) -> torch.Tensor:
-        """Return the last layer, averaged over each row's tokens."""
+        """Return any `inner` layers and the last, averaged over each row's tokens."""
         inputs = self.padded(rows)
         real = inputs["attention_mask"].unsqueeze(-1)
-        mean: torch.Tensor = (self.network(**inputs).last_hidden_state * real).sum(1) / real.sum(1)
-        return mean
+        said = self.network(**inputs, output_hidden_states=bool(self.inner))
+        states = [*(said.hidden_states[layer] for layer in self.inner), said.last_hidden_state]
+        return torch.cat([(each * real).sum(1) / real.sum(1) for each in states], dim=1)
 
     def batches(self, rows: Sequence[Sequence[int]]) -> Iterator[list[int]]:
         """Group rows of like length, so that little work is spent on padding."""
@@ -86,7 +90,8 @@ class Pretrained:
 
     def pool(self, rows: Sequence[Sequence[int]]) -> Floats:
         """Return `mean_states` for any number of rows."""
-        pooled = np.empty((len(rows), self.network.config.hidden_size), dtype=np.float32)
+        width = self.network.config.hidden_size * (len(self.inner) + 1)
+        pooled = np.empty((len(rows), width), dtype=np.float32)
         with torch.inference_mode():
             for batch in self.batches(rows):
                 pooled[batch] = self.mean_states([rows[row] for row in batch]).cpu().numpy()

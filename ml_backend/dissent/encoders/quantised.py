@@ -48,5 +48,5 @@ class Quantised:
         return mean
 
     def pool(self, rows: Sequence[Sequence[int]]) -> Floats:
-        """Return the last layer, averaged over each row's tokens."""
+        """Return what `Pretrained.pool` would."""
         return np.concatenate(list(self._workers.map(self._one, rows)))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from dissent.choices import Level
+from dissent.choices import Level, Structure
 from dissent.domain import Ints
 from dissent.files.table import Column
 
@@ -18,8 +18,11 @@ class Layout:
         long: Whether each row is one vote, so that its other columns describe that vote.
         used: The columns that hold the tasks, annotators and labels.
         question: What the labels answer.
-        level: Theirs, if the file says.
+        level: Theirs, if the file says. Likewise their `structure`.
+        shape: That of the table, in words.
     """
+
+    LONG = "a row for each vote"
 
     row_tasks: Column | None
     tasks: Column
@@ -31,3 +34,5 @@ class Layout:
     used: tuple[str | None, ...] = ()
     question: str = "label"
     level: Level | None = None
+    structure: Structure | None = None
+    shape: str = LONG

@@ -66,8 +66,10 @@ NOT_QUESTIONS = (
 """Columns of a long table that can differ between a task's votes, and yet ask nothing more."""
 KNOWN = frozenset((*TASK, *ANNOTATOR, *LABEL, *TEXT, *EXPORT))
 
-MISSING = frozenset(("na", "n/a", "#n/a", "<na>", "nan", "none", "null", "-", "?", "."))
-"""Labels like any other, unless a declared or numeric scale lacks them: then they are no vote."""
+GAPS = frozenset(("na", "#n/a", "<na>", "nan", "null", "\\n"))
+"""What programs write for no value. These are no vote, unless they are declared as labels."""
+MISSING = GAPS | {"n/a", "none", "-", "?", "."}
+"""The others may be real answers, unless a declared or numeric scale lacks them."""
 
 
 def known_answer_keys(given: str | None, question: str, *, is_first: bool) -> list[str]:

@@ -12,24 +12,29 @@ from typing import Any
 import numpy as np
 
 from dissent.annotators.profiles import Profile
-from dissent.choices import Level
+from dissent.choices import Level, Structure
 from dissent.domain import Bools, Content, Corpus, Floats, Ints, Scale, Votes, as_number
-from dissent.domain.encoding import media_of
+from dissent.domain.encoding import Medium, media_of, with_media
+from dissent.domain.form import Use
 from dissent.errors import DissentError
 from dissent.files import columns, studio_export
 from dissent.files.cells import Layout
 from dissent.files.content import content_fields, content_notices, medium_of
 from dissent.files.formats import as_text, decode, read_bytes, read_table
+from dissent.files.how_read import HowRead, account, how_read
 from dissent.files.known import known_column, read_known
 from dissent.files.layout import find_votes, is_export, named
 from dissent.files.options import Need, ReadOptions
 from dissent.files.prelabels import read_prelabels
 from dissent.files.profiles import read_profiles
+from dissent.files.shapes.sources import member, open_votes, prepared, with_task_key
+from dissent.files.structured import marked_field, with_words
 from dissent.files.table import Column, Table
 from dissent.files.truth import marks_column
 from dissent.files.votes import numbered, read_votes
 
-_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".json", ".parquet")
+MOST_DIFFERING = 0.2
+"""Of the tasks whose rows may differ in their content, before that is taken for a wrong key."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,8 @@ class DataSet:
         gold_labels: The label of each value in `gold`.
         used: See `Layout`, also for `question`. The three between are from `VotesRead`.
         origin: The folder from which the paths of its images and recordings start.
+        controls: What the file says of the controls that were answered.
+        read: How it was read, if it came from a file.
     """
 
     corpus: Corpus
@@ -58,6 +65,13 @@ class DataSet:
     rows: Ints | None = None
     question: str = "label"
     origin: Path = Path()
+    controls: dict[str, Use] = field(default_factory=dict)
+    read: HowRead | None = None
+
+    @property
+    def said(self) -> list[str]:
+        """The account of how it was read, and then the notices."""
+        return [*(account([self.read]) if self.read else ()), *self.notices]
 
     def comments(self) -> dict[tuple[str, str], dict[str, str]]:
         """Return what each person wrote on each task, by column."""
@@ -122,30 +136,37 @@ class Tasks:
         """Return the tasks, given each row's."""
         return cls(table, row_tasks.names(), row_tasks)
 
-    def values(self, column: str) -> list[str]:
-        """Return each task's cell. Its rows may leave it blank, but not contradict each other."""
-        cells, found = self.table.column(column), dict[str, str]()
-        _, firsts = np.unique(self.rows.codes * len(cells.values) + cells.codes, return_index=True)
-        for row in np.sort(firsts).tolist():
+    def values(self, column: str, notices: list[str] | None = None) -> list[str]:
+        """Return each task's cell. Its rows may leave it blank, but not contradict each other.
+
+        Given some `notices` to add to, a few tasks may, and each then gets its commonest cell.
+        """
+        cells, found, odd = self.table.column(column), dict[str, str](), dict[str, int]()
+        pairs = self.rows.codes * len(cells.values) + cells.codes
+        _, firsts, uses = np.unique(pairs, return_index=True, return_counts=True)
+        for row in firsts[np.lexsort((firsts, -uses))].tolist():
             task_id, cell = self.rows[row].strip(), cells[row]
             if cell.strip() and found.setdefault(task_id, cell).split() != cell.split():
-                cause = f"the task {task_id!r} has another {column!r} in an earlier row."
-                raise self.table.fault(row, cause)
+                odd.setdefault(task_id, row)
+        for task_id, row in list(odd.items())[:1]:
+            fault = self.table.fault(
+                row, f"the task {task_id!r} has another {column!r} in another row."
+            )
+            if notices is None or len(odd) > MOST_DIFFERING * len(self.ids):
+                raise fault
+            notices.append(f"{fault} The commonest is used. Such tasks: {len(odd):,}.")
         return [found.get(task_id, "") for task_id in self.ids]
 
-    def texts(self, fields: Sequence[str]) -> list[Content]:
+    def texts(self, fields: Sequence[str], notices: list[str] | None = None) -> list[Content]:
         """Return each task's texts, with the line ends that Label Studio would give."""
-        by_field = ([cell.replace("\r\n", "\n") for cell in self.values(f)] for f in fields)
+        by_field = (
+            [cell.replace("\r\n", "\n") for cell in self.values(f, notices)] for f in fields
+        )
         return list(zip(*by_field, strict=True))
 
 
-def member(folder: Path, *stems: str) -> Path:
-    """Return a folder's first table of these names in any format, or where its CSV would be."""
-    paths = [folder / f"{stem}{suffix}" for stem in stems for suffix in _SUFFIXES]
-    return next(filter(Path.is_file, paths), paths[0])
-
-
 def _task_list(table: Table, options: ReadOptions) -> Tasks:
+    table, options = with_task_key(table, options)
     column = named(table, options.task_column, ["id"] if is_export(table) else columns.TASK)
     if column is None:
         return Tasks.of(table, Column.of(table.numbers()))
@@ -160,7 +181,7 @@ def read_tasks(
 ) -> tuple[list[str], list[Content]]:
     """Return the ids and texts of tasks, for a model that was trained on `fields`."""
     if isinstance(source, Path):
-        source = read_table(member(source, "tasks") if source.is_dir() else source, options.sheet)
+        source = read_table(member(source, "tasks") if source.is_dir() else source, options)
     present = all(source.find([columns.column_key(name)]) for name in fields)
     if options.text_columns or (len(fields) == 1 and not present):
         given = content_fields(source, options)[: None if options.text_columns else 1]
@@ -175,7 +196,7 @@ def read_tasks(
 
 def read_content(source: Path, options: ReadOptions) -> tuple[Corpus, list[str]]:
     """Return tasks that have no votes or labels yet, and what to say of how they were read."""
-    table = read_table(member(source, "tasks") if source.is_dir() else source, options.sheet)
+    table = read_table(member(source, "tasks") if source.is_dir() else source, options)
     fields = content_fields(table, options)
     ids, texts = read_tasks(table, fields, options)
     media, nothing = (
@@ -192,7 +213,7 @@ def _with_stated_scale(folder: Path | None, options: ReadOptions, question: str)
     path = folder / "scale.json" if folder else None
     if path and path.is_file():
         try:
-            stated = json.loads(decode(read_bytes(path), str(path)))
+            stated = json.loads(decode(read_bytes(path), str(path))[0])
             stated = stated[question] if isinstance(stated.get(question), dict) else stated
             if not isinstance(stated.get("labels", []), list):
                 raise TypeError('"labels" is not a list')
@@ -209,6 +230,8 @@ def _with_stated_scale(folder: Path | None, options: ReadOptions, question: str)
 
 def _declared_scale(options: ReadOptions) -> Scale | None:
     level, labels = options.level, options.labels
+    if options.kind:
+        return Scale(Level.NOMINAL, labels * options.kind.has_regions, structure=options.kind)
     if not labels:
         return Scale(level) if level in (Level.INTERVAL, Level.RATIO) else None
     numbers = len(labels) > 2 and all(as_number(label) is not None for label in labels)
@@ -238,8 +261,10 @@ def read_questions(
         source if isinstance(source, Path) and source.is_dir() else None,
         origin_of(source),
     )
-    if isinstance(source, Path):
-        source = read_table(member(source, "votes", "counts") if folder else source, options.sheet)
+    stated, beside = options, ReadOptions(encoding=options.encoding)
+    source, options = prepared(
+        open_votes(source, options) if isinstance(source, Path) else source, options
+    )
     layouts, texts = (
         find_votes(source, _for_question(folder, options, "", need)),
         need is Need.TEXTS,
@@ -247,11 +272,13 @@ def read_questions(
     layout = layouts[0]
     tasks = Tasks.of(source, layout.tasks if layout.row_tasks is None else layout.row_tasks)
     tables: tuple[Tasks, ...] = () if layout.row_tasks is None else (tasks,)
-    if folder and (member(folder, "tasks").exists() or (texts and not source.find(columns.TEXT))):
-        tasks = _task_list(read_table(member(folder, "tasks")), options)
+    is_bare = texts and not (source.find(columns.TEXT) or source.files or source.layout)
+    if folder and (member(folder, "tasks").exists() or is_bare):
+        tasks = _task_list(read_table(member(folder, "tasks"), beside), stated)
         tables = (tasks, *(replace(other, ids=tasks.ids) for other in tables))
 
     def read(layout: Layout, given: ReadOptions) -> DataSet:
+        given = replace(given, kind=layout.structure)
         found = read_votes(source, layout, tasks.ids, _declared_scale(given), given, need)
         corpus = Corpus(tasks.ids, (), [()] * len(tasks.ids), found.votes, found.scale)
         gold, labels = None, dict[float, str]()
@@ -265,6 +292,8 @@ def read_questions(
             found.rows,
             layout.question,
             origin,
+            source.uses,
+            how_read(source, layout, found),
         )
         return DataSet(
             corpus, np.zeros(len(tasks.ids), bool), found.notices, gold, tables, folder, *rest
@@ -282,14 +311,16 @@ def read_questions(
             found.append(own := read(each, _for_question(None, plain, "", need, each.level)))
             own.notices.append(f"It keeps its own scale, as the given one does not fit: {error}")
     if folder and options.prelabels and (path := member(folder, "model_votes")).is_file():
-        table = read_table(path)
+        table = read_table(path, beside)
         found = [_with_prelabels(x, table, options, is_first=x is found[0]) for x in found]
-    return _with_content(found, tasks, options, texts=texts)
+    return _with_content(found, tasks, options, texts=texts, is_named=bool(stated.text_columns))
 
 
 def _with_prelabels(
     data: DataSet, table: Table, options: ReadOptions, *, is_first: bool
 ) -> DataSet:
+    if data.corpus.scale.structure:
+        return data
     found, said = read_prelabels(table, data.corpus, data.question, options, is_first=is_first)
     return replace(data, corpus=replace(data.corpus, prelabels=found), notices=data.notices + said)
 
@@ -304,24 +335,50 @@ def _for_question(
 
 
 def _with_content(
-    found: list[DataSet], tasks: Tasks, options: ReadOptions, *, texts: bool
+    found: list[DataSet], tasks: Tasks, options: ReadOptions, *, texts: bool, is_named: bool
 ) -> list[DataSet]:
     """Add the tasks' content and split, which all questions share."""
     table, used, test = tasks.table, found[0].used, found[0].test
     content: dict[str, Any] = {}
-    with suppress(*() if texts or options.text_columns else (DissentError,)):
+    notices, fields = list[str](), tuple[str, ...]()
+    try:
+        if not found[0].tables:
+            raise DissentError(f"The tasks are the columns of {table.source}, so have no texts.")
         fields = content_fields(table, options, used)
         media = media_of(medium_of(table, name) for name in fields)
-        content = {"fields": fields, "texts": tasks.texts(fields), "media": media}
-    notices = content_notices(table, content["fields"], options, used) if texts else []
+        content = {"fields": fields, "texts": tasks.texts(fields, notices), "media": media}
+    except DissentError as error:
+        if texts or is_named:
+            raise
+        notices += [f"The content is left out. {error}"] * bool(fields)
+    notices += content_notices(table, fields, options, used) if texts else []
     if texts and (split := table.find(columns.SPLIT)):
         test = np.array([cell.strip().casefold() == "test" for cell in tasks.values(split)])
-    return [
+    found = [
         replace(
             each, corpus=replace(each.corpus, **content), test=test, notices=each.notices + notices
         )
         for each in found
     ]
+    return [_placed(x, tasks) if x.corpus.scale.structure and content else x for x in found]
+
+
+def _placed(data: DataSet, tasks: Tasks) -> DataSet:
+    """Find the field that regions were marked on, and give spans their words."""
+    corpus, use = data.corpus, data.controls.get(data.question, Use(data.question, True))
+    structure = corpus.scale.structure or Structure.TEXT
+    wanted = {Structure.BOXES: Medium.IMAGE, Structure.INTERVALS: Medium.AUDIO}.get(
+        structure, Medium.TEXT
+    )
+    fields = [name for medium, name in with_media(corpus.fields, corpus.media) if medium is wanted]
+    if not (fields := sorted(fields, key=lambda name: name != use.target)):
+        return data
+    if corpus.scale.structure is Structure.SPANS:
+        texts = [tasks.values(name, []) for name in fields]
+        fields = fields[(place := marked_field(corpus.votes, texts)) :]
+        votes, notices = with_words(corpus.votes, corpus.scale, texts[place])
+        data = replace(data, corpus=replace(corpus, votes=votes), notices=data.notices + notices)
+    return replace(data, controls=data.controls | {data.question: use._replace(field=fields[0])})
 
 
 def _known(

@@ -5,23 +5,24 @@ import io
 import json
 import math
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import date
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
+import chardet
 import numpy as np
 
 from dissent.errors import DissentError
 from dissent.files import studio_export
+from dissent.files.options import DEFAULTS, ReadOptions
 from dissent.files.table import HEADER_WITHIN, Column, Table, filled, from_grid, known_names
 
 SEPARATORS = ",;\t|"
-_SNIFFED_CHARACTERS = 200_000
+"""Spaces separate cells only in a file that has none of these."""
+ZIP = b"PK\x03\x04"
+_SNIFFED_CHARACTERS = 20_000
 
 
 def read_bytes(path: Path) -> bytes:
@@ -32,41 +33,55 @@ def read_bytes(path: Path) -> bytes:
         raise DissentError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def decode(data: bytes, source: str) -> str:
-    """Return the text of a file, in whichever encoding it has."""
-    if b"\0" not in data:
-        with suppress(UnicodeDecodeError):  # Valid UTF-8 is certain, and a guess is not.
-            return data.decode("utf-8-sig")
-    guess = charset_normalizer.from_bytes(data).best()
-    if guess is None or "\0" in str(guess):
-        raise DissentError(f"{source} is not text, xlsx or Parquet. Save it as CSV or xlsx.")
-    return str(guess)
+def decode(data: bytes, source: str, encoding: str | None = None) -> tuple[str, str]:
+    """Return the text of a file, and its encoding."""
+    whole = len(data) + 1
+    encoding = encoding or chardet.detect(data, max_bytes=whole, prefer_superset=True)["encoding"]
+    if encoding is None:
+        raise DissentError(
+            f"{source} is not text, xlsx or Parquet. Save it as CSV or xlsx, or name its "
+            "--encoding."
+        )
+    try:
+        return data.decode(encoding).removeprefix("\ufeff"), encoding
+    except (LookupError, ValueError) as error:
+        raise DissentError(
+            f"{source} cannot be read as {encoding} ({error}). See --encoding."
+        ) from None
 
 
-def read_table(path: Path, sheet: str | None = None) -> Table:
+def read_table(path: Path, options: ReadOptions = DEFAULTS) -> Table:
     """Read a file, whose format is told from its content."""
-    return parse_table(read_bytes(path), str(path), sheet)
+    return parse_table(read_bytes(path), str(path), options)
 
 
-def parse_table(data: bytes, source: str, sheet: str | None = None) -> Table:
+def parse_table(data: bytes, source: str, options: ReadOptions = DEFAULTS) -> Table:
     """Read the content of a file with that name."""
-    if data.startswith(b"PK\x03\x04"):
-        return _read_workbook(data, source, sheet)
+    if data.startswith(ZIP):
+        return _read_workbook(data, source, options)
     if data.startswith(b"PAR1"):
         return _read_parquet(data, source)
-    text = decode(data, source)
+    (text, encoding), size = decode(data, source, options.encoding), len(data)
     del data
-    if Path(source).suffix.lower() in (".json", ".jsonl", ".ndjson") or re.match(
-        r'\s*\[?\s*\{\s*"', text
-    ):
-        return _read_json(text, source)
-    return _read_delimited(text, source)
+    is_json = Path(source).suffix.lower() in (".json", ".jsonl", ".ndjson")
+    if is_json or re.match(r'\s*\[?\s*\{\s*"', text):
+        table = _read_json(text, source)
+    else:
+        table = _read_delimited(text, source, options)
+    is_plain = encoding.lower().startswith("utf-8") or (text.isascii() and len(text) == size)
+    if not (is_plain or options.encoding or encoding.lower().startswith("utf")):
+        word = re.search(r"\w{0,20}[^\x00-\x7f]\w{0,20}", text)
+        hint = f"If {word and word[0]!r} is misspelt, pass --encoding with another, such as cp1252."
+        table = table.read_as("", f"The encoding is a guess. {hint}")
+    return replace(table, encoding=None if is_plain else encoding)
 
 
 def as_text(value: Any) -> str:
     """Return a typed cell as a CSV file would spell it."""
     if value is None or isinstance(value, str):
         return value or ""
+    if isinstance(value, int):
+        return str(value)
     if isinstance(value, float):
         return "" if math.isnan(value) else str(int(value)) if value.is_integer() else str(value)
     if isinstance(value, date):
@@ -114,24 +129,16 @@ def _reader(text: str, separator: str, *, strict: bool) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t", strict=strict)
 
 
-def _separator(text: str) -> str:
-    """Return the separator that reveals the most known names, then the most even rows."""
+def _read_delimited(text: str, source: str, options: ReadOptions) -> Table:
+    import clevercsv
 
-    def merit(separator: str) -> tuple[int, float, int]:
-        parsed = _reader(text[:_SNIFFED_CHARACTERS], separator, strict=False)
-        rows = list(islice(filter(filled, parsed), 200)) or [[]]
-        width, even = Counter(map(len, rows)).most_common(1)[0]
-        names = max(map(known_names, rows[:HEADER_WITHIN]))
-        return names, even / len(rows) if width > 1 else 0, width
-
-    return max(SEPARATORS, key=merit)
-
-
-def _read_delimited(text: str, source: str) -> Table:
     if declared := re.match(r'"?sep=(.)"?(?=[\r\n])', text):  # Excel's hint.
         separator, text = declared[1], text[declared.end() :]
     else:
-        separator = _separator(text)
+        sample = text[:_SNIFFED_CHARACTERS].replace("\0", "")  # clevercsv cannot take those.
+        present = [mark for mark in SEPARATORS if mark in sample]
+        dialect = clevercsv.Detector().detect(sample, present or [" "])
+        separator = (dialect and dialect.delimiter) or ","
     rows, lines, line = [], [], 1
     reader = _reader(text, separator, strict=True)
     if separator == "\t" and not _quotes_pair_up(text):
@@ -139,12 +146,12 @@ def _read_delimited(text: str, source: str) -> Table:
     try:
         for row in reader:
             if "".join(row).strip():
-                rows.append(row)
+                rows.append(tuple(row))  # The garbage collector soon forgets these, unlike lists.
                 lines.append(line)
             line = reader.line_num + 1
     except csv.Error as error:
         raise DissentError(f"{source}, row {line}: its quotes do not pair up ({error}).") from None
-    return from_grid(source, rows, lines)
+    return from_grid(source, rows, lines, has_header=options.header)
 
 
 def _quotes_pair_up(text: str) -> bool:
@@ -155,15 +162,35 @@ def _quotes_pair_up(text: str) -> bool:
         return False
 
 
-def _read_workbook(data: bytes, source: str, sheet: str | None) -> Table:
+def _filled_rows(page: Any) -> list[tuple[int, list[str]]]:
+    """Return a sheet's rows that hold anything, in just the columns that do.
+
+    openpyxl's own rows are padded out to their last formatted cell, so this asks its parser.
+    """
+    from openpyxl.worksheet._reader import WorkSheetParser
+
+    book = page.parent
+    dates = {"epoch": book.epoch, "date_formats": book._date_formats}
+    with page._get_source() as sheet:
+        parser = WorkSheetParser(sheet, page._shared_strings, data_only=True, **dates)
+        cells = (
+            (line, {x["column"]: as_text(x["value"]) for x in row}) for line, row in parser.parse()
+        )
+        rows = [
+            (line, own)
+            for line, row in cells
+            if (own := {n: x for n, x in row.items() if x.strip()})
+        ]
+    used = sorted({column for _, row in rows for column in row})
+    return [(line, [row.get(column, "") for column in used]) for line, row in rows]
+
+
+def _read_workbook(data: bytes, source: str, options: ReadOptions) -> Table:
     import openpyxl
 
-    grids = {}
     try:
-        for page in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True):
-            page.reset_dimensions()
-            rows = ([as_text(value) for value in row] for row in page.iter_rows(values_only=True))
-            grids[page.title] = [(line, row) for line, row in enumerate(rows, 1) if filled(row)]
+        book, sheet = openpyxl.load_workbook(io.BytesIO(data), read_only=True), options.sheet
+        grids = {page.title: _filled_rows(page) for page in book.worksheets}
     except Exception as error:  # A damaged archive fails in zipfile, XML or openpyxl itself.
         raise DissentError(f"{source} is not a readable xlsx workbook ({error}).") from None
     tables = [title for title, grid in grids.items() if sum(filled(r) > 1 for _, r in grid) > 1]
@@ -173,9 +200,8 @@ def _read_workbook(data: bytes, source: str, sheet: str | None) -> Table:
     if sheet not in grids and (sheet is not None or len(tables) > 1):
         raise DissentError(f"Choose a sheet of {source} with --sheet: {', '.join(grids)}.")
     grid = grids[sheet or (tables or list(grids))[0]]
-    width = max((len(row) for _, row in grid), default=0)
-    padded = [row + [""] * (width - len(row)) for _, row in grid]
-    return from_grid(source, padded, [line for line, _ in grid])
+    rows, lines = [row for _, row in grid], [line for line, _ in grid]
+    return from_grid(source, rows, lines, has_header=options.header)
 
 
 def _read_parquet(data: bytes, source: str) -> Table:
@@ -187,6 +213,24 @@ def _read_parquet(data: bytes, source: str) -> Table:
     except (pyarrow.ArrowException, OSError) as error:
         raise DissentError(f"{source} is not a readable Parquet file ({error}).") from None
     return from_columns(source, columns.items())
+
+
+def _records_in(whole: dict[str, Any]) -> list[Any]:
+    """Return the rows of one JSON object: a list in it, its columns, or its values by task id."""
+    if isinstance(whole.get("data"), dict) or "result" in whole:
+        return [whole]
+    lists = [x for x in whole.values() if isinstance(x, list) and x and isinstance(x[0], dict)]
+    if len(lists) == 1:
+        return lists[0]
+    if not whole or not all(isinstance(each, dict | list) for each in whole.values()):
+        return [whole]
+    if known_names(list(whole)) > 1:
+        columns = {k: x if isinstance(x, dict) else dict(enumerate(x)) for k, x in whole.items()}
+        rows = dict.fromkeys(row for each in columns.values() for row in each)
+        return [{name: each.get(row) for name, each in columns.items()} for row in rows]
+    return [
+        (x if isinstance(x, dict) else {"labels": x}) | {"task_id": key} for key, x in whole.items()
+    ]
 
 
 def _read_json(text: str, source: str) -> Table:
@@ -201,15 +245,12 @@ def _read_json(text: str, source: str) -> Table:
         raise DissentError(f"{source}, row {error.lineno}: not valid JSON ({error.msg}).") from None
     except (RecursionError, ValueError):
         raise DissentError(f"{source} is nested too deeply, or holds too long a number.") from None
-    if len(records) == 1 and isinstance(records[0], dict) and "data" not in records[0]:
-        inside = [
-            v for v in records[0].values() if isinstance(v, list) and v and isinstance(v[0], dict)
-        ]
-        records = inside[0] if len(inside) == 1 else records  # Such as {"votes": [...]}.
+    if len(records) == 1 and isinstance(records[0], dict):
+        records = _records_in(records[0])
     if not records:
         raise DissentError(f"{source} is empty.")
     for number, record in enumerate(records, 1):
-        if not isinstance(record, Mapping):
+        if not isinstance(record, dict):
             raise DissentError(f"{source}, row {number}: expected an object, such as a vote.")
     export = studio_export.flatten(records, source)
     rows = export.rows if export else records
@@ -217,5 +258,5 @@ def _read_json(text: str, source: str) -> Table:
     table = from_columns(source, ((name, [row.get(name) for row in rows]) for name in names))
     if export is None:
         return table
-    about = export.controls, export.ignored, export.comments, export.unread
+    about = export.controls, export.ignored, export.comments, export.unread, export.uses
     return Table(source, table.header, table.cells, export.lines, *about)

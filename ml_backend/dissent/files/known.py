@@ -24,7 +24,9 @@ def read_known(
 ) -> tuple[Floats, dict[float, str]]:
     """Return each task's known answer or NaN, and the label of each of those values."""
     cells = table.column(name)
-    if scale.labels and not options.labels:  # The right answer may be one that nobody gave.
+    if scale.structure:
+        scale = replace(scale, labels=options.labels)
+    elif scale.labels and not options.labels:  # The right answer may be one that nobody gave.
         known = {label_key(label) for label in scale.labels} | columns.MISSING | {""}
         unused = {label_key(v): v.strip() for v in cells.values if label_key(v) not in known}
         if not scale.multiple:

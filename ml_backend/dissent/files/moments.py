@@ -3,15 +3,13 @@
 import math
 import re
 from collections.abc import Callable, Iterable
-from contextlib import suppress
-from datetime import UTC, datetime
-
-from dateutil import parser
 
 from dissent.domain import as_number
 from dissent.errors import DissentError
 
 _DAY_AND_MONTH = re.compile(r"\s*(\d{1,2})([./-])(\d{1,2})\2\d{2,4}\b")
+_ZONE_NAME = re.compile(r"(?<=\s)[A-Z]{2,4}T\b(?![+-])")
+"""Such as PST. These names are ambiguous, so a time that has one is taken for UTC."""
 _MILLISECONDS_FROM = 1e11
 _SERIAL_DAYS = range(20_000, 80_000)
 """A spreadsheet counts days from 1900. These are the years 1954 to 2119."""
@@ -31,31 +29,24 @@ def read_moments(
             day_first = False
         elif len({m[0] for _, m in dates}) > 1:
             raise fault(dates[0][0], "can be read two ways. Pass --day-first or --month-first.")
-    moments = {}
-    for cell in distinct:
-        try:
-            moments[cell] = _moment(cell.strip(), bool(day_first))
-        except (ValueError, OverflowError):
-            raise fault(cell, "is not a date or a time.") from None
-    return moments
+    moments = {cell: _counted(cell.strip()) for cell in distinct}
+    if written := [cell for cell, moment in moments.items() if moment is None]:
+        import pandas as pd
+
+        how = {"format": "mixed", "dayfirst": bool(dates and day_first), "errors": "coerce"}
+        read = pd.to_datetime([_ZONE_NAME.sub("", cell) for cell in written], utc=True, **how)
+        if read.hasnans:
+            raise fault(written[read.isna().argmax()], "is not a date or a time.")
+        moments |= zip(written, (read.as_unit("us").asi8 / 1e6).tolist(), strict=True)
+    return {cell: moment for cell, moment in moments.items() if moment is not None}
 
 
-def _moment(cell: str, day_first: bool) -> float:
+def _counted(cell: str) -> float | None:
+    """Read a number of seconds or milliseconds since 1970, or of a spreadsheet's days."""
     if not cell:
         return math.nan
-    if (
-        re.fullmatch(r"(19|20)\d{6}", cell) is None
-        and (number := as_number(cell.replace(",", "."))) is not None
-    ):
-        if int(number) in _SERIAL_DAYS:
-            return (number - _SERIAL_OF_1970) * 86400
-        return number / 1000 if number > _MILLISECONDS_FROM else number
-    moment = None
-    with suppress(ValueError):
-        moment = datetime.fromisoformat(cell)
-    if moment is None:
-        year_first = bool(re.match(r"\d{4}", cell))
-        moment = parser.parse(
-            cell, dayfirst=day_first and not year_first, tzinfos=lambda _, offset: offset or 0
-        )
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    if re.fullmatch(r"(19|20)\d{6}", cell) or (number := as_number(cell.replace(",", "."))) is None:
+        return None
+    if int(number) in _SERIAL_DAYS:
+        return (number - _SERIAL_OF_1970) * 86400
+    return number / 1000 if number > _MILLISECONDS_FROM else number

@@ -3,8 +3,9 @@
 import csv
 from dataclasses import dataclass
 from enum import Enum, auto
+from pathlib import Path
 
-from dissent.choices import GroundTruth, Level
+from dissent.choices import GroundTruth, Level, Structure
 
 
 class Need(Enum):
@@ -32,6 +33,12 @@ class ReadOptions:
         exclude: Annotators whose votes are left out.
         answer_key: The column of known answers.
         prelabels: Read a folder's `model_votes.csv`.
+        kind: What the answers are, if they are no labels and do not show it.
+        more_task_columns: Those that tell tasks apart together with the `task_column`.
+        more_files: Those to read together with the first.
+        missing: What stands for no vote, besides the usual. With an empty one, the usual do not.
+        keep_rejected: Count the work that the file's tool marks as rejected, tainted or ignored.
+        count_columns: Each holds the number of votes for the label that it is named after.
     """
 
     level: Level | None = None
@@ -50,6 +57,19 @@ class ReadOptions:
     ground_truth: GroundTruth = GroundTruth.REVIEWED
     answer_key: str | None = None
     prelabels: bool = True
+    kind: Structure | None = None
+    more_task_columns: tuple[str, ...] = ()
+    more_files: tuple[Path, ...] = ()
+    encoding: str | None = None
+    header: bool = True
+    missing: tuple[str, ...] = ()
+    keep_rejected: bool = False
+    ignore_columns: tuple[str, ...] = ()
+    count_columns: tuple[str, ...] = ()
+    annotators_in_rows: bool = False
+
+
+DEFAULTS = ReadOptions()
 
 
 def split_names(text: str | None) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from typing import Any
 from dissent.domain import as_number
 from dissent.domain.content import valid
 from dissent.errors import DissentError
+from dissent.files.shapes.sources import paths_at
 
 Columns = Mapping[str, Sequence[object]]
 _DATA_SET_FILES = ("tasks", "votes", "counts", "annotators")
@@ -54,22 +55,27 @@ def as_cell(value: object) -> object:
     return f"'{value}" if risky else value
 
 
-def check_table_path(path: Path, source: Path, *others: str) -> None:
-    """Refuse a name that tells no format, or that would replace the input."""
+def check_table_path(path: Path, *others: str) -> None:
+    """Refuse a name that tells no format."""
     if path.suffix.lower() not in (endings := (*_WRITERS, *others)) or path.is_dir():
         raise DissentError(f"--out must name a file that ends in {', '.join(endings)}: {path}.")
-    check_not_input(path, source)
 
 
-def check_not_input(path: Path, source: Path) -> None:
-    """Refuse to write over the input, or over one of a data set folder's own files."""
-    inside = path.resolve().parent == source.resolve() and path.stem in _DATA_SET_FILES
-    if path.resolve() == source.resolve() or inside:
-        raise DissentError(f"--out would replace the input {path}. Choose another name.")
+def check_not_input(path: Path, *sources: Path) -> None:
+    """Refuse to write over an input, or over one of the files that are read from its folder."""
+    target = path.resolve()
+    for source in map(Path.resolve, sources):
+        inside = target.parent == source and path.stem in _DATA_SET_FILES
+        if target == source or inside or (target.exists() and target in paths_at(source)):
+            raise DissentError(f"--out would replace the input {path}. Choose another name.")
+
+
+def _flat(value: object) -> object:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
 
 
 def _write_csv(path: Path, columns: Columns) -> None:
-    cells = ([as_cell(value) for value in column] for column in columns.values())
+    cells = ([as_cell(_flat(value)) for value in column] for column in columns.values())
     rows = [[as_cell(name) for name in columns], *zip(*cells, strict=True)]
     plain = all(value.isascii() for row in rows for value in row if isinstance(value, str))
     # Excel reads anything beyond ASCII wrongly unless the file starts with a byte order mark.
@@ -89,7 +95,7 @@ def _write_parquet(path: Path, columns: Columns) -> None:
     import pyarrow.parquet
 
     def cell(value: object) -> object:
-        return valid(value) if isinstance(value, str) else value
+        return valid(flat) if isinstance(flat := _flat(value), str) else flat
 
     table = pyarrow.table({name: list(map(cell, column)) for name, column in columns.items()})
     pyarrow.parquet.write_table(table, path)

@@ -4,16 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from dissent.choices import Structure
 from dissent.domain.scale import NOTHING
 from dissent.files import columns, sets
 from dissent.files.cells import Layout
 from dissent.files.columns import column_key
 from dissent.files.options import ReadOptions
+from dissent.files.plausible import MOST_ANSWERS
 from dissent.files.table import Column, Table
 from dissent.limits import MOST_QUESTIONS
-
-MOST_ANSWERS = 200
-"""A column with more distinct values is taken for a question only if it is named as one."""
 
 
 def likely_questions(table: Table, task: str | None, annotator: str) -> list[str]:
@@ -60,7 +59,8 @@ def with_blanks_as_votes(layout: Layout, options: ReadOptions) -> Layout:
     if (
         people is None
         or name in options.blank_is_no_vote
-        or not sets.are_sets(labels.values, options)
+        or layout.structure is Structure.ORDER
+        or not (layout.structure or sets.are_sets(labels.values, options))
     ):
         return layout
     is_blank = labels.spread([not value.strip() for value in labels.values], bool)
@@ -68,7 +68,8 @@ def with_blanks_as_votes(layout: Layout, options: ReadOptions) -> Layout:
     if not is_blank.any():
         return layout
     notice = (
-        f"In {name!r}, ticking nothing counts as an answer (annotations: {is_blank.sum():,}). If "
+        f"In {name!r}, {'giving' if layout.structure else 'ticking'} nothing counts as an "
+        f"answer (annotations: {is_blank.sum():,}). If "
         f"it was not always shown, or blank means no answer, pass --blank-is-no-vote {name}."
     )
     codes = np.where(is_blank, len(labels.values), labels.codes)

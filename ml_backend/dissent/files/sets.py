@@ -1,10 +1,7 @@
 """Multi-select votes in a file: lists, or labels joined by a separator."""
 
-import ast
-import json
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 
 from dissent.choices import Level
@@ -12,19 +9,14 @@ from dissent.domain.scale import Scale, set_label
 from dissent.files.formats import as_text
 from dissent.files.labels import Fault, Labels, label_key, read_labels
 from dissent.files.options import ReadOptions
+from dissent.files.structured import parsed
 
-_JOINERS = ";|,"
-_LONGEST_LITERAL = 10_000
+_JOINERS = {";": "';'", "|": "'|'", ",": "','", "\n": "$'\\n'"}
+"""Each as a shell takes it."""
 
 
 def _as_list(cell: str) -> list[str] | None:
-    """Read a JSON list, or a list as Python prints it."""
-    text = cell.strip()
-    if text.startswith("[") and text.endswith("]") and len(text) < _LONGEST_LITERAL:
-        for parse in (json.loads, ast.literal_eval):
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                return [as_text(item) for item in parse(text)]
-    return None
+    return list(map(as_text, found)) if isinstance(found := parsed(cell), list) else None
 
 
 def are_sets(spellings: Iterable[str], options: ReadOptions) -> bool:
@@ -33,15 +25,19 @@ def are_sets(spellings: Iterable[str], options: ReadOptions) -> bool:
     return bool(options.label_separator) or any(x is not None and len(x) != 1 for x in lists)
 
 
+def single(spelling: str) -> str:
+    """Return the one label in a list, or anything else as it is."""
+    return listed[0] if (listed := _as_list(spelling)) and len(listed) == 1 else spelling
+
+
 def joined_notice(spellings: Iterable[str]) -> list[str]:
     """Point out labels that look like two other labels joined."""
     keys = {label_key(spelling): spelling for spelling in spellings if not spelling[:1].isdecimal()}
-    for key, spelling in keys.items():
-        for mark in _JOINERS:
-            if mark in key and any(
-                part.strip() in keys for part in key.split(mark) if part.strip()
-            ):
-                return [f"{spelling!r} was read as one label. See --label-separator '{mark}'."]
+    for spelling in keys.values():
+        for mark, typed in _JOINERS.items():
+            parts = spelling.strip().split(mark)
+            if parts[1:] and any(label_key(part) in keys for part in parts if part.strip()):
+                return [f"{spelling!r} was read as one label. See --label-separator {typed}."]
     return []
 
 

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
-from dissent.domain import Ints
+from dissent.domain import Bools, Ints
+from dissent.domain.form import Use
 from dissent.errors import DissentError
 from dissent.files.columns import KNOWN, column_key
 
 HEADER_WITHIN = 30
 """The header is looked for in this many rows."""
+MOST_LISTED = 40
 
 
 class Column(Sequence[str]):
@@ -53,6 +55,28 @@ class Column(Sequence[str]):
         last[groups.codes] = self.codes
         return bool((last[groups.codes] != self.codes).any())
 
+    def mapped(self, change: Callable[[str], str]) -> Column:
+        """Return the column with every value changed."""
+        changed = Column.of(list(map(change, self.values)))
+        return Column(changed.codes[self.codes], changed.values)
+
+    def holds(self, test: Callable[[str], object]) -> Bools:
+        """Return which cells pass a test."""
+        found: Bools = self.spread([bool(test(value)) for value in self.values], bool)
+        return found
+
+    def beside(self, other: Column) -> Column:
+        """Return a column whose cells are equal where those of both columns are."""
+        size = len(other.values)
+        pairs, codes = np.unique(self.codes * size + other.codes, return_inverse=True)
+        return Column(
+            codes,
+            [
+                f"{self.values[x // size].strip()} / {other.values[x % size].strip()}"
+                for x in pairs.tolist()
+            ],
+        )
+
     def names(self) -> list[str]:
         """Return the distinct values without the spaces around them, and without blanks."""
         if self._tidy:
@@ -82,6 +106,12 @@ class Table:
         ignored: Annotations that the format says are not votes, by cause.
         comments: The columns that hold annotators' free text, likewise.
         unread: The controls whose answers it leaves out, each with its kind.
+        uses: What it says of each control.
+        encoding: That of its text, unless it is UTF-8.
+        layout: What it was recognised as, and any `notices` that go with that.
+        roles: The `ReadOptions` that follow from that, for where the user gives none.
+        aliases: For each column that was folded into another, that one.
+        files: Each row's, if several were joined.
     """
 
     source: str
@@ -92,6 +122,13 @@ class Table:
     ignored: dict[str, int] = field(default_factory=dict)
     comments: tuple[str, ...] = ()
     unread: dict[str, str] = field(default_factory=dict)
+    uses: dict[str, Use] = field(default_factory=dict)
+    encoding: str | None = None
+    layout: str = ""
+    notices: tuple[str, ...] = ()
+    roles: dict[str, Any] = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)
+    files: Column | None = None
 
     @cached_property
     def _keys(self) -> list[str]:
@@ -103,7 +140,10 @@ class Table:
 
     def resolve(self, name: str) -> str:
         """Return the column that a name means, whatever its case and spacing."""
+        name = self.aliases.get(name, name)
         found = name if name in self.header else self.find([column_key(name)])
+        if found is None and name in self.unread:
+            raise self.problem(f"has no question {name!r}: it is {self.unread[name]}.")
         if found is None:
             raise self.problem(f"has no column {name!r}.")
         return found
@@ -122,13 +162,53 @@ class Table:
 
     def problem(self, cause: str) -> DissentError:
         """Return an error about the table's columns."""
-        shown = ", ".join(name[:40] or "(unnamed)" for name in self.header[:15])
-        more = ", ..." if len(self.header) > 15 else ""
-        return DissentError(f"{self.source} {cause} Its columns are: {shown}{more}.")
+        names = [name[:40] or "(unnamed)" for name in self.header]
+        shown = names if len(names) <= MOST_LISTED else [*names[:15], "...", *names[-15:]]
+        return DissentError(f"{self.source} {cause} Its columns are: {', '.join(shown)}.")
+
+    def take(self, rows: Ints) -> Table:
+        """Return some of the rows, in any order and any number of times."""
+        lines = np.asarray(self.lines, dtype=np.int64)[rows].tolist()
+        return replace(
+            self,
+            cells=[each.where(rows) for each in self.cells],
+            lines=lines,
+            files=self.files and self.files.where(rows),
+        )
+
+    def without(self, names: Collection[str]) -> Table:
+        """Return it without some columns."""
+        kept = [place for place, name in enumerate(self.header) if name not in names]
+        return replace(
+            self, header=[self.header[x] for x in kept], cells=[self.cells[x] for x in kept]
+        )
+
+    def having(self, added: Mapping[str, Sequence[str]]) -> Table:
+        """Return it with more columns, which replace any of the same names."""
+        rest = self.without(added)
+        return replace(
+            rest,
+            header=[*rest.header, *added],
+            cells=[*rest.cells, *map(Column.of, added.values())],
+        )
+
+    def read_as(self, layout: str, *notices: str, **roles: Any) -> Table:
+        """Return it with what it was recognised as. What was recognised before goes first."""
+        said = {"layout": self.layout or layout, "notices": (*self.notices, *notices)}
+        return replace(self, **said, roles=self.roles | roles)  # type: ignore[arg-type]
+
+    def leaving_out(self, rows: Bools, cause: str) -> Table:
+        """Return it without some rows that hold no votes, and count those."""
+        if not rows.any():
+            return self
+        ignored = dict(Counter(self.ignored) + Counter({cause: int(rows.sum())}))
+        return replace(self.take(np.flatnonzero(~rows)), ignored=ignored)
 
     def fault(self, row: int, cause: str) -> DissentError:
         """Return an error about one row."""
-        return DissentError(f"{self.source}, row {self.lines[row]}: {cause}")
+        return DissentError(
+            f"{self.files[row] if self.files else self.source}, row {self.lines[row]}: {cause}"
+        )
 
 
 def filled(row: Sequence[str]) -> int:
@@ -154,13 +234,38 @@ def header_place(rows: Sequence[Sequence[str]]) -> int:
     return 0
 
 
-def from_grid(source: str, rows: list[list[str]], lines: list[int]) -> Table:
+def _is_data(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
+    """Say whether a first row holds what the rows below it do. Columns may be numbered, though."""
+    names = [name.strip() for name in header]
+    below = [{cell.strip() for cell in each} for each in zip_longest(*rows[:200], fillvalue="")]
+    if known_names(header) or len(below) != len(names) or not all(names[1:]) or len(names) < 2:
+        return False
+    if len(set(names[1:])) < len(names) - 1 or names[0] in names[1:]:
+        return set(names[1:]) <= set().union(*below)
+    is_numbered = all(map(str.isdecimal, names)) and names == sorted(
+        names, key=lambda x: (len(x), x)
+    )
+    return not is_numbered and all(x in own for x, own in zip(names[1:], below[1:], strict=True))
+
+
+def from_grid(
+    source: str, rows: Sequence[Sequence[str]], lines: list[int], *, has_header: bool = True
+) -> Table:
     """Return the table in non-blank rows, without titles, repeated headers and empty columns."""
     if not rows:
         raise DissentError(f"{source} is empty.")
     start = header_place(rows) + 1
-    header, rows, lines = rows[start - 1], rows[start:], lines[start:]
-    if header in rows:
+    header = rows[start - 1] if has_header else [str(n + 1) for n in range(max(map(len, rows)))]
+    if has_header and _is_data(header, rows[start : start + 200]):
+        raise DissentError(
+            f"{source}, row {lines[start - 1]}: it holds votes, and not the names of columns. Pass "
+            "--no-header, which calls them 1, 2, 3."
+            + " If -1 stands for no vote, pass --missing -1 too."
+            * any("-1" in x for x in rows[:200])
+        )
+    start -= not has_header
+    rows, lines = rows[start:], lines[start:]
+    if has_header and header in rows:
         kept = [place for place, row in enumerate(rows) if row != header]
         rows, lines = [rows[place] for place in kept], [lines[place] for place in kept]
     if max(map(len, rows), default=0) > len(header):
@@ -170,7 +275,6 @@ def from_grid(source: str, rows: list[list[str]], lines: list[int]) -> Table:
                     f"{source}, row {line}: it has {len(row)} cells and the header has "
                     f"{len(header)}. Does a cell hold the separator without quotes around it?"
                 )
-    cells = list(zip_longest(*rows, fillvalue=""))[: len(header)]
-    cells += [("",) * len(rows)] * (len(header) - len(cells))
-    used = [(n.strip(), c) for n, c in zip(header, cells, strict=True) if n.strip() or filled(c)]
-    return Table(source, [name for name, _ in used], [Column.of(c) for _, c in used], lines)
+    cells = (Column.of([x[n] if n < len(x) else "" for x in rows]) for n in range(len(header)))
+    used = [(n.strip(), c) for n, c in zip(header, cells, strict=True) if n.strip() or c.names()]
+    return Table(source, [name for name, _ in used], [each for _, each in used], lines)

@@ -1,5 +1,6 @@
 """Reading the votes in a table: one for each task and annotator, each on the scale."""
 
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,10 +13,12 @@ from dissent.errors import DissentError
 from dissent.files import columns, sets
 from dissent.files.cells import Layout
 from dissent.files.counts import anonymous_votes
-from dissent.files.labels import Labels, read_labels
+from dissent.files.labels import Labels, label_key, read_labels
 from dissent.files.layout import is_export
 from dissent.files.moments import read_moments
 from dissent.files.options import Need, ReadOptions
+from dissent.files.plausible import advice
+from dissent.files.structured import read_structured
 from dissent.files.table import Column, Table
 from dissent.files.truth import is_true, marks_column, reviewers_cells
 
@@ -61,11 +64,15 @@ def read_column(
 ) -> tuple[Labels, Floats]:
     """Return a column's labels, and each cell's value or NaN."""
     spellings, fault = cells.tally(), partial(_cell_fault, table, cells, rows)
+    if declared and declared.structure:
+        labels = read_structured(spellings, declared, options.label_separator, fault)
+        values = (labels.of[spelling] for spelling in cells.values)
+        return labels, cells.spread([x and labels.scale.value(x) for x in values], float)
     multiple = (declared and declared.multiple) or sets.are_sets(spellings, options)
     try:
         labels = (sets.read_sets if multiple else read_labels)(spellings, declared, options, fault)
     except DissentError as error:
-        named = str(error).startswith(table.source)
+        named = str(error).startswith((table.source, *(table.files.values if table.files else ())))
         raise error if named else DissentError(f"{table.source}: {error}") from None
     if not multiple and not declared:
         labels.notices.extend(sets.joined_notice(spellings))
@@ -84,6 +91,7 @@ def read_votes(
     """Read the votes on the listed tasks. Of repeated votes, the latest counts."""
     labels, value = read_column(table, layout.labels, layout.rows, declared, options)
     task, people = numbered(layout.tasks, task_ids), layout.annotators
+    people = people and people.mapped(partial(unicodedata.normalize, "NFC"))
     names = [] if people is None else sorted(people.names())
     annotator = np.zeros_like(task) if people is None else numbered(people, names)
 
@@ -97,7 +105,12 @@ def read_votes(
     for cell in np.flatnonzero(given & ((annotator < 0) | (task < 0)))[:1]:
         task_id = layout.tasks[cell].strip()
         cause = f"the task {task_id!r} is not among the tasks." if task_id else "it names no task."
-        raise table.fault(layout.rows[cell], cause if task[cell] < 0 else "it names no annotator.")
+        if task[cell] >= 0 and layout.long:
+            choose = f"Choose another column with --annotator-column.{advice(table)}"
+            cause = f"it names no annotator in {layout.used[1]!r}. {choose}"
+        elif task[cell] >= 0:
+            cause = "it names no annotator."
+        raise table.fault(layout.rows[cell], cause)
     reviewed = reviewers_cells(table, layout, task, given, options.ground_truth)
     finals = {
         int(task[c]): (float(value[c]), names[annotator[c]]) for c in np.flatnonzero(reviewed)
@@ -108,11 +121,14 @@ def read_votes(
     if not given.any():
         raise DissentError(f"{table.source} holds no votes.")
 
-    notices = [*layout.notices, *labels.notices]
-    if twins := [n for n, k in Counter(name.casefold() for name in names).items() if k > 1]:
-        notices.append(f"Annotators whose names differ only in case count as two: {twins[0]!r}.")
-    if +ignored:
-        notices.append(f"Not votes: {', '.join(f'{c} {n:,}' for c, n in (+ignored).items())}.")
+    notices = [*table.notices, *layout.notices, *labels.notices]
+    spelt = {label_key(name).rstrip("."): name for name in names}
+    if twins := [(x, y) for x in names if (y := spelt[label_key(x).rstrip(".")]) != x]:
+        notices.append(
+            "Annotators whose names look alike count as two: {!r} and {!r}.".format(*twins[0])
+        )
+    if not is_export(table):
+        ignored["gaps"] = int((np.isnan(value) & layout.labels.holds(str.strip)).sum())
     cells: Ints = np.flatnonzero(given)
     kept: Ints
     if people is None:
@@ -162,7 +178,7 @@ def _with_details(
     if clock := _clock(table):
         votes = replace(votes, cast_at=_moments(table, clock, options)[rows])
     if long and (name := table.find(columns.SECONDS)):
-        numbers = replace(options, level=Level.INTERVAL, label_separator=None)
+        numbers = replace(options, level=Level.INTERVAL, label_separator=None, missing=())
         cells, scale = table.column(name), Scale(Level.INTERVAL)
         _, seconds = read_column(table, cells, range(len(cells)), scale, numbers)
         votes = replace(votes, seconds=seconds[rows])

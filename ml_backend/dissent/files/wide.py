@@ -12,10 +12,11 @@ from dissent.files.cells import Layout
 from dissent.files.columns import column_key
 from dissent.files.labels import label_key
 from dissent.files.options import ReadOptions
+from dissent.files.plausible import advice
 from dissent.files.table import Column, Table
 
 MOSTLY = 0.5
-FEWEST_COUNT_ROWS = 5
+_OF_TASKS = re.compile(f"({'|'.join((*columns.TASK, *columns.TEXT, 'q', 'image'))})\\d+")
 
 
 def is_unique(table: Table, name: str) -> bool:
@@ -34,7 +35,10 @@ def wide_columns(
         for name in table.header
         if name not in (task, *texts) and column_key(name) not in columns.NOT_ANNOTATORS
     ]
-    used = {name: {label_key(c) for c in table.column(name).values} - {""} for name in names}
+    used = {
+        name: {label_key(c) for c in table.column(name).values} - {""} - columns.MISSING
+        for name in names
+    }
     if task is None and names and _looks_like_ids(table, names[0], used):
         task = names.pop(0)
     if not table.lines:
@@ -43,11 +47,6 @@ def wide_columns(
     for words in (columns.ANNOTATOR, columns.LABEL):
         if len(numbered := [n for n in _numbered(table, words).values() if n in names]) > 1:
             names = numbered  # Beside rater1 and rater2, other columns are not people.
-    if len(names) > 1 and _are_counts(table, names):
-        raise table.problem(
-            "seems to count the votes for each label, as every row has the same sum. Give one "
-            "row for each vote, or if these are annotators, name them with --annotator-columns."
-        )
     users = Counter(label for name in names for label in used[name])
     numeric = {n for n in names if sum(map(_is_numeral, used[n])) > MOSTLY * len(used[n])}
     alike = (
@@ -66,6 +65,7 @@ def wide_columns(
         raise table.problem(
             f"is neither a long table with known column names nor a wide one ({why}). Pass "
             "--task-column, --annotator-column and --label-column, or --annotator-columns."
+            + advice(table)
         )
     return task, names
 
@@ -108,7 +108,11 @@ def read_wide(table: Table, task: str | None, names: list[str]) -> Layout:
     filled = [np.flatnonzero(c.spread([bool(v) for v in c.values], bool)) for c in given]
     rows = np.concatenate(filled)
     labels = [cells[row] for cells, its in zip(given, filled, strict=True) for row in its.tolist()]
-    notice = f"Read as a wide table with {len(names)} annotators: {_some(names)}."
+    notice, turn = f"The {len(names)} annotators are {_some(names)}.", []
+    if len(names) > len(table.lines) or all(_OF_TASKS.fullmatch(column_key(x)) for x in names):
+        turn = [
+            "If the rows are the annotators and the columns the tasks, pass --annotators-in-rows."
+        ]
     if rest := [name for name in table.header if name and name != task and name not in names]:
         notice += f" Left out: {_some(rest)}."
     return Layout(
@@ -117,23 +121,25 @@ def read_wide(table: Table, task: str | None, names: list[str]) -> Layout:
         annotators=Column(np.repeat(np.arange(len(names)), list(map(len, filled))), names),
         labels=Column.of(labels),
         rows=rows,
-        notices=[f"{notice} Choose with --annotator-columns."],
+        notices=[
+            f"{notice} Choose with --annotator-columns, or leave one out with --exclude.",
+            *turn,
+        ],
         used=(task, *names),
+        shape="a column for each annotator",
     )
 
 
 def _some(names: list[str]) -> str:
-    return ", ".join(names[:8]) + (", ..." if len(names) > 8 else "")
+    return ", ".join(names[:8]) + f" and {len(names) - 8:,} more" * (len(names) > 8)
 
 
-def read_turned(table: Table, annotator: str) -> Layout:
+def read_turned(table: Table, annotator: str | None) -> Layout:
     """Read a wide table that has a row for each annotator and a column for each task."""
-    turned = read_wide(table, annotator, wide_columns(table, annotator, ReadOptions())[1])
-    notice = "Read as a table with a row for each annotator and a column for each task."
+    turned = read_wide(table, *wide_columns(table, annotator, ReadOptions()))
     assert turned.annotators is not None
-    return Layout(
-        None, turned.annotators, turned.tasks, turned.labels, turned.rows, False, [notice]
-    )
+    cells = turned.annotators, turned.tasks, turned.labels, turned.rows
+    return Layout(None, *cells, shape="a row for each annotator, and a column for each task")
 
 
 def _numbered(table: Table, words: Sequence[str]) -> dict[str, str]:
@@ -156,15 +162,6 @@ def read_slots(table: Table, task: str | None, slots: list[tuple[str, str]]) -> 
     places = zip(cells.annotators.codes.tolist(), cells.rows.tolist(), strict=True)
     notice = f"Read the votes from {', '.join(f'{a} with {b}' for a, b in slots)}."
     annotators, used = Column.of([people[s][r] for s, r in places]), (*cells.used, *dict(slots))
-    return replace(cells, annotators=annotators, notices=[notice], used=used)
-
-
-def _are_counts(table: Table, names: list[str]) -> bool:
-    """Say whether the columns count votes: whole numbers with the same sum in every row."""
-    cells = [table.column(name) for name in names]
-    whole = all(re.fullmatch(r"\s*\d{0,9}\s*", value) for c in cells for value in c.values)
-    if not whole or len(table.lines) < FEWEST_COUNT_ROWS:
-        return False
-    counts = np.array([c.spread([int(v.strip() or 0) for v in c.values], int) for c in cells])
-    sums = counts.sum(axis=0)
-    return bool(sums.min() == sums.max() > 1 and counts.min() == 0 and np.ptp(counts, axis=1).any())
+    return replace(
+        cells, annotators=annotators, notices=[notice], used=used, shape="several votes in a row"
+    )

@@ -9,13 +9,17 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from dissent.choices import Format
 from dissent.errors import DissentError
+from dissent.files.options import ReadOptions
 from dissent.files.output import write_table
+from dissent.files.shapes.sources import File
 from dissent.jobs import processes
 from dissent.replay.budgets import BudgetPlan, plan_budget
 from dissent.reports.handover import Handover
 from dissent.reports.pages.render import report_page
 from dissent.reports.source import from_project
+from dissent.reports.views import files as file_views
 from dissent.reports.views import summary, whole
 from dissent.reports.views.omitting import without_texts
 from dissent.settings import Settings
@@ -24,7 +28,17 @@ from dissent.store.profiles import load_profiles, save_derived
 from dissent.store.records import Project, State
 
 log = logging.getLogger(__name__)
-Export = Literal["dataset", "labels", "votes", "pseudonyms", "statement", "report"]
+Export = Literal[
+    "dataset",
+    "labels",
+    "votes",
+    "pseudonyms",
+    "statement",
+    "report",
+    "label-studio",
+    "conll",
+    "coco",
+]
 SMALL = 2000
 """With at most this many tasks and answers, figures are worked out while the page waits."""
 REST = 3
@@ -114,7 +128,8 @@ class Download(NamedTuple):
     @property
     def suffix(self) -> str:
         """The end of its file's name."""
-        return {"dataset": "zip", "statement": "txt", "report": "html"}.get(self.what, self.format)
+        named = {"dataset": "zip", "statement": "txt", "report": "html", "conll": "conll"}
+        return (dict.fromkeys(map(str, Format), "json") | named).get(self.what, self.format)
 
 
 def _export(settings: Settings, project_id: int, asked: Download, path: Path) -> None:
@@ -127,6 +142,8 @@ def _export(settings: Settings, project_id: int, asked: Download, path: Path) ->
     data = Handover(lambda: home, from_project(home, project_id), project_id, pseudonyms)
     if asked.what == "dataset":
         data.write(path, asked.format)
+    elif asked.what in tuple(Format):
+        data.write_as(Format(asked.what), path)
     elif asked.what == "statement":
         path.write_text(data.statement(), encoding="utf-8", errors="replace")
     else:
@@ -164,3 +181,17 @@ def _quote(settings: Settings, project_id: int, choices: dict[str, Any]) -> Budg
 def quote(home: Home, project_id: int, choices: dict[str, Any]) -> BudgetPlan:
     """Return what budgets would buy in a project that is not connected."""
     return _apart(_quote, home.settings, project_id, choices)
+
+
+def look_at_files(files: list[File], options: ReadOptions) -> dict[str, Any]:
+    """Return how some files of votes are read."""
+    return _apart(file_views.looked_at, files, options)
+
+
+def _file_report(files: list[File], options: ReadOptions, smallest_group: int) -> bytes:
+    return report_page(file_views.reported(files, options, smallest_group))
+
+
+def file_report(home: Home, files: list[File], options: ReadOptions) -> bytes:
+    """Return the report on some files of votes, as one page."""
+    return _apart(_file_report, files, options, home.settings.smallest_group)

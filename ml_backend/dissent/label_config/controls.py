@@ -5,14 +5,20 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from xml.etree.ElementTree import Element
 
-from dissent.answers.kinds import KINDS
-from dissent.choices import Level
+from dissent.answers.spelling import ON_REGIONS, REGION_TAGS, VALUE_KEYS
+from dissent.choices import Level, Structure
 from dissent.domain import Question, Scale, as_number
 from dissent.domain.question import Condition
 from dissent.domain.scale import PATH_MARK
 from dissent.label_config.content import OBJECTS, keys_shown_by
 from dissent.label_config.tree import data_keys, is_on, listed
 from dissent.limits import MOST_LABELS
+
+_MARKED = dict.fromkeys(("text", "hypertext", "paragraphs"), Structure.SPANS)
+_MARKED |= dict.fromkeys(("audio", "audioplus", "timeseries"), Structure.INTERVALS)
+"""What labels mark, by the tag that they point at."""
+ON_A_REGION = "belongs to the regions"
+_BOXES = ("rectanglelabels", "rectangle")
 
 
 @dataclass(frozen=True)
@@ -33,15 +39,55 @@ class Control:
         each = is_on(self.node, "perregion") or is_on(self.node, "peritem")
         return not (each or "{{" in self.name)
 
+    @property
+    def target(self) -> Element | None:
+        """The object that it points at."""
+        names = listed(self.node, "toname")
+        return next(
+            (x for x in self.root.iter() if x.tag in OBJECTS and x.get("name") in names), None
+        )
+
+    @property
+    def structure(self) -> Structure | None:
+        """What its answers are made of, if they are no labels."""
+        tag, target = self.node.tag, "" if self.target is None else self.target.tag
+        if tag in _BOXES:
+            return Structure.BOXES if target == "image" else None
+        if tag in REGION_TAGS:
+            return _MARKED.get(target)
+        if tag == "ranker" and self.node.find(".//bucket") is None:
+            return Structure.ORDER
+        return Structure.TEXT if tag == "textarea" else None
+
+    def _beside(self, *tags: str) -> list[Element]:
+        """Return the controls of some kinds that point at the same object."""
+        same = (x for x in self.root.iter() if x.get("toname") == self.node.get("toname"))
+        return [each for each in same if each.tag in tags]
+
+    def belongs_to(self) -> list[str]:
+        """Return the controls whose regions it says something of."""
+        if self.node.tag == "labels" and not self.structure:
+            return [each.get("name", "") for each in self._beside("rectangle")]
+        if self.node.tag in ON_REGIONS and is_on(self.node, "perregion"):
+            owners = (Control(self.root, each, ()) for each in self._beside(*REGION_TAGS))
+            return [each.node.get("name", "") for each in owners if each.structure]
+        return []
+
     def obstacle(self) -> str | None:
         """Say why it cannot be a question, if it cannot."""
         node, choices = self.node, _choices(self.node)
+        if owners := self.belongs_to():
+            return f"{ON_A_REGION} of {' and '.join(map(repr, owners))}"
         if not self.is_whole:
             return "is answered for each region or item"
-        if node.tag == "textarea":
-            return "takes free text"
-        if node.tag not in KINDS:
-            return f"is a {node.attrib['spelt']} control, whose answers Dissent cannot compare"
+        if node.tag not in VALUE_KEYS and not self.structure:
+            is_on_other = node.tag in REGION_TAGS and self.target is not None
+            on = (
+                f" on {self.target.attrib['spelt']}"
+                if self.target is not None and is_on_other
+                else ""
+            )
+            return f"is a {node.attrib['spelt']} control{on}, whose answers Dissent cannot compare"
         if node.tag == "ranker" and not self._options():
             return "ranks no list from the task's data"
         if node.tag in ("choices", "taxonomy"):
@@ -76,6 +122,24 @@ class Control:
         scale = replace(_scale(node), labels=()) if options else _scale(node)
         # Whether a region was selected is not recorded, so neither is whether this was shown.
         can_be_blank = len(conditions) == len(self.guards) and not is_on(node, "required")
+        if self.structure:
+            named = self._beside("labels") if node.tag == "rectangle" else [node]
+            return Question(
+                self.name,
+                node.tag,
+                Scale(Level.NOMINAL, _region_labels(named), structure=self.structure),
+                fields,
+                {
+                    x.attrib["value"]: x.attrib["alias"]
+                    for each in named
+                    for x in each.iter("label")
+                    if x.get("value") and x.get("alias")
+                },
+                prompt=self._prompt(),
+                shown_when=tuple(conditions),
+                counts_blank=self.structure is not Structure.ORDER
+                and (can_be_blank or self.structure.has_regions),
+            )
         is_pair = node.tag == "pairwise" and len(self._targets()) == 2 and all(self._targets())
         return Question(
             control=self.name,
@@ -105,7 +169,7 @@ class Control:
 
 
 def _is_control(node: Element) -> bool:
-    asks = node.tag in (*KINDS, "textarea") or "toname" in node.attrib
+    asks = node.tag in (*VALUE_KEYS, "textarea") or "toname" in node.attrib
     return asks and "name" in node.attrib and node.tag not in (*OBJECTS, "filter")
 
 
@@ -149,11 +213,19 @@ def _labels(node: Element, path: str = "") -> Iterator[str]:
         yield from _labels(child, path + name + PATH_MARK if name else path)
 
 
+def _region_labels(controls: list[Element]) -> tuple[str, ...]:
+    """Return the labels as they are stored, or none if each task can bring its own."""
+    labels = [each for control in controls for each in control.iter("label") if each.get("value")]
+    if any(map(data_keys, (*controls, *labels))):
+        return ()
+    return tuple(dict.fromkeys(each.get("alias") or each.attrib["value"] for each in labels))
+
+
 def _scale(node: Element) -> Scale:
     if node.tag == "pairwise":
         return Scale(Level.NOMINAL, ("left", "right"))
     if node.tag == "ranker":
-        return Scale(Level.NOMINAL, multiple=node.find(".//bucket") is not None)
+        return Scale(Level.NOMINAL, multiple=True)
     if node.tag == "rating":
         top = int(as_number(node.get("maxrating", "")) or 5)
         return Scale(Level.ORDINAL, tuple(str(stars) for stars in range(1, top + 1)))

@@ -12,12 +12,12 @@ from dissent.label_config.content import parts_of
 from dissent.label_config.controls import Control, controls_of
 from dissent.label_config.tree import parse
 from dissent.limits import MOST_QUESTIONS
-from dissent.names import BADGE_CONTROL
+from dissent.names import BADGE_CONTROL, REASON_CONTROL
 from dissent.planning.options import Options
 
 SUPPORTED = (
-    "Dissent supports Choices (single or multiple), Taxonomy, Rating, Number, Pairwise and Ranker, "
-    "each answered for the whole task."
+    "Dissent supports Choices, Taxonomy, Rating, Number, Pairwise, Ranker and TextArea for a whole "
+    "task, labels on text, audio and time series, and rectangles on images."
 )
 
 
@@ -25,7 +25,7 @@ def read_form(config: str, options: Options | None = None, earlier: Form | None 
     """Return a config's form.
 
     Its questions are those that the options name, or else those of the `earlier` form, or else
-    all that can be used.
+    all that can be used. A text area is taken for comments, unless there is nothing else.
     """
     root, options = parse(config), options or Options()
     found = {each.name: each for each in controls_of(root)}
@@ -43,9 +43,22 @@ def read_form(config: str, options: Options | None = None, earlier: Form | None 
         question = replace(each.question(tuple(part.field for part in ranked)), **shared)  # type: ignore[arg-type]
         question = question.with_places(before[each.name].places if each.name in before else 0)
         questions.append(_with_options(question, options, is_first=each is chosen[0]))
-    comments = (name for name, c in found.items() if c.node.tag == "textarea" and c.is_whole)
-    uses = (Use(name, not (why := c.obstacle()), why or "") for name, c in found.items())
+    texts = (each for each in found.values() if each.node.tag == "textarea" and each.is_whole)
+    comments, uses = (
+        (each.name for each in texts if each not in chosen),
+        list(map(_use, found.values())),
+    )
+    if root.find(".//relations") is not None:
+        uses.append(Use("Relations", False, "links regions, and Dissent cannot compare links"))
     return Form(tuple(questions), parts, tuple(comments), tuple(uses))
+
+
+def _use(control: Control) -> Use:
+    why, node = control.obstacle(), control.node
+    where = node.get("toname", ""), next(iter(control.first_fields()), "")
+    return Use(
+        control.name, not why and control.name != REASON_CONTROL, why or "", node.tag, *where
+    )
 
 
 def can_ask(config: str, earlier: Form) -> bool:
@@ -60,8 +73,15 @@ def _chosen(found: dict[str, Control], named: Sequence[str]) -> list[Control]:
         why = found[name].obstacle() if name in found else "is not in the label config"
         choose = "Choose with ", Option("control"), f": {', '.join(usable)}."
         raise DissentError(f"The control {name!r} {why}. ", *(choose if usable else [SUPPORTED]))
-    if not usable:
-        faults = "; ".join(f"{name!r} {control.obstacle()}" for name, control in found.items())
+    if any(each.node.tag != "textarea" for each in found.values()):
+        usable = [name for name in usable if found[name].node.tag != "textarea"]
+    # Labels come first, since a report's top level is about the first question.
+    usable = sorted(
+        (x for x in usable if x != REASON_CONTROL), key=lambda x: bool(found[x].structure)
+    )
+    if not (named or usable):
+        comment = "is taken for comments, unless it is named as a question"
+        faults = "; ".join(f"{name!r} {x.obstacle() or comment}" for name, x in found.items())
         raise DissentError(
             f"The label config has no control that Dissent can use ({faults or 'it has none'}). "
             f"{SUPPORTED}"
@@ -75,7 +95,7 @@ def _chosen(found: dict[str, Control], named: Sequence[str]) -> list[Control]:
 def _with_options(question: Question, options: Options, *, is_first: bool) -> Question:
     name, scale = question.control, question.scale
     level = options.levels.get(name) or (options.level if is_first else None)
-    if level is Level.NOMINAL and not scale.labels:
+    if level is Level.NOMINAL and not (scale.labels or scale.structure):
         raise DissentError("A Number control cannot be nominal. Use Choices for codes.")
     return replace(
         question,

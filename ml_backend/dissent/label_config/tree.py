@@ -42,5 +42,5 @@ def data_keys(node: Element) -> list[str]:
     """Return the keys of the task data that a tag shows, less Dissent's own."""
     shown = node.get("valuelist") or node.get("value") or node.text or ""
     names = (name for name in _VARIABLE.findall(shown) if not is_our_column(name))
-    may_be_a_price = node.tag in ("choice", "header")
+    may_be_a_price = node.tag in ("choice", "header", "label")
     return [name for name in names if not (may_be_a_price and name[0].isdecimal())]

@@ -20,7 +20,7 @@ from dissent.store.records import Project, State, Task
 from dissent.store.review import final_labels
 from dissent.store.tasks import StoredTasks
 from dissent.training import zero_shot
-from dissent.training.fast import MIN_TASKS
+from dissent.training.cards import MIN_TASKS
 
 Change = Literal["add", "pause", "exclude", "restore"]
 CHANGES: dict[Change, Membership | None] = {
@@ -50,7 +50,8 @@ def with_choices(options: Options, choices: dict[str, Any], form: Form) -> Optio
         if not (lacking := [scale for scale in scales if old not in scale.labels]):
             raise DissentError(f"{old!r} is still in the label config, so its votes count as it.")
         if new and not any(
-            new in x.labels if x.multiple else x.value(new) is not None for x in lacking
+            new in x.labels if x.multiple or x.structure else x.value(new) is not None
+            for x in lacking
         ):
             listed = "; ".join(scale.describe() for scale in lacking)
             raise DissentError(f"{new!r} is not in the label config ({listed}).")

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, replace
 
-from dissent.answers.kinds import KINDS
+from dissent.answers.kinds import kind_of
 from dissent.domain import Corpus
 from dissent.domain.votes import annotations_of
 from dissent.planning.snapshot import NO_REVIEW, TaskSnapshot
@@ -73,7 +73,7 @@ def cost_of_excluding(home: Home, project_id: int, user_id: int) -> Cost:
         for part, each, most in zip(
             parts, served, room_for_each(parts, project.most_votes), strict=True
         ):
-            found = KINDS[part.kind].assess(part, each.project_model, goal, most)
+            found = kind_of(part.scale).assess(part, each.project_model, goal, most)
             assessed.append(Assessed(part, each.project_model, dict(zip(ids, found, strict=True))))
         these = {i: known.get(i, NO_REVIEW) for i in ids}
         these = {i: replace(each, set_aside=each.set_aside + aside) for i, each in these.items()}

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from itertools import zip_longest
 
 from dissent.answers.typed import typed_label, valid_label
+from dissent.domain import Scale
 from dissent.errors import DissentError
 from dissent.files.table import Table
 from dissent.manage.task_lists import listed_labels, passed_over
@@ -14,6 +15,7 @@ from dissent.store.listing import unanimous
 from dissent.store.review import final_labels, known_answers
 from dissent.store.review_records import KnownAnswer, Origin
 from dissent.store.tasks import StoredTasks
+from dissent.structured.structures import nearly_same
 from dissent.text import count
 
 LOOKED_AT = 5000
@@ -35,10 +37,17 @@ def add(stored: StoredTasks, labels: Mapping[int, str], origin: Origin) -> str:
     odd = [
         str(i)
         for i, consensus in stored.assessments.field("consensus", found).items()
-        if consensus and question.scale.value(consensus) is not None and consensus != found[i].label
+        if consensus and question.scale.value(consensus) is not None
+        if not _is_same(consensus, found[i].label, question.scale)
     ]
     check = f" Check {len(odd):,} whose consensus is another label: task {', '.join(odd[:20])}."
     return f"Added {count(len(found), 'known answer')}.{check * bool(odd)}"
+
+
+def _is_same(one: str, other: str, scale: Scale) -> bool:
+    return (
+        bool(nearly_same([one], [other], scale.structure)[0]) if scale.structure else one == other
+    )
 
 
 def add_table(stored: StoredTasks, table: Table) -> str:

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from dissent.answers.labels import as_label
 from dissent.answers.typed import valid_label
 from dissent.choices import Ruling
-from dissent.domain import Question
+from dissent.domain import Question, Scale
 from dissent.domain.content import storable
 from dissent.errors import ConflictError, DissentError, Option
 from dissent.planning.flags import Flag
@@ -16,6 +16,7 @@ from dissent.store.records import Project
 from dissent.store.review import final_labels
 from dissent.store.review_records import Decision, KnownAnswer, Origin
 from dissent.store.tasks import StoredTasks
+from dissent.structured.structures import in_brief
 from dissent.text import when
 
 LONGEST_NOTE, LONGEST_NAME = 2000, 100
@@ -39,9 +40,15 @@ class Proposal:
     is_known: bool = False
 
 
-def in_words(decision: Decision) -> str:
+def in_words(decision: Decision, scale: Scale) -> str:
     """Return what was decided."""
-    return repr(decision.label) if decision.ruling is Ruling.LABEL else str(decision.ruling)
+    if decision.label is None:
+        return str(decision.ruling)
+    return repr(
+        in_brief(decision.label, scale.structure)[:LONGEST_NAME]
+        if scale.structure
+        else decision.label
+    )
 
 
 def reviewer_named(name: str) -> str:
@@ -63,11 +70,11 @@ def _label(asked: Proposal, consensus: str | None, question: Question) -> str | 
     return valid_label(given, question, asked.task_id)
 
 
-def _refuse_unseen(task_id: int, current: Decision, seen: int | None) -> None:
+def _refuse_unseen(task_id: int, current: Decision, seen: int | None, scale: Scale) -> None:
     if seen != current.revision:
         raise ConflictError(
             f"Nothing was changed. {current.reviewer} decided task {task_id} at "
-            f"{when(current.at)}: {in_words(current)}."
+            f"{when(current.at)}: {in_words(current, scale)}."
         )
 
 
@@ -90,7 +97,7 @@ def decide(
         now, made, known, current = time.time(), {}, {}, final_labels(stored, ids)
         for each, label in zip(asked, labels, strict=True):
             if (i := each.task_id) in current and not force:
-                _refuse_unseen(i, current[i], each.seen)
+                _refuse_unseen(i, current[i], each.seen, question.scale)
             made[i] = Decision(each.ruling, label, storable(each.note.strip()), reviewer, now)
             if each.is_known and label:
                 known[i] = KnownAnswer(label, Origin.REVIEW, now)
@@ -143,7 +150,8 @@ def undo(stored: StoredTasks, seen: dict[int, int | None]) -> str:
                     f"Task {i}'s final label is a ground-truth annotation. Delete that in Label "
                     "Studio, or decide the task anew."
                 )
-            _refuse_unseen(i, current[i], current[i].revision if revision is None else revision)
+            known = current[i].revision if revision is None else revision
+            _refuse_unseen(i, current[i], known, stored.project.question.scale)
         _take_back(stored, current)
         for other in _other_questions(stored):
             _take_back(other, other.decisions.read(seen, ruling=Ruling.DROPPED))
@@ -151,7 +159,7 @@ def undo(stored: StoredTasks, seen: dict[int, int | None]) -> str:
     if len(seen) > 1:
         return f"Undid the decisions on {len(seen):,} tasks."
     again = [
-        f" {x.reviewer}'s earlier one stands: {in_words(x)}."
+        f" {x.reviewer}'s earlier one stands: {in_words(x, stored.project.question.scale)}."
         for x in final_labels(stored, seen).values()
     ]
     return f"Undid the decision on task {min(seen)}.{''.join(again)}"

@@ -8,9 +8,9 @@ from dissent.choices import Target
 from dissent.domain import as_number
 from dissent.files import columns
 from dissent.files.content import content_fields
-from dissent.files.dataset import member
 from dissent.files.formats import read_table
 from dissent.files.options import ReadOptions
+from dissent.files.shapes.sources import member
 from dissent.files.table import Table
 from dissent.paper.examples import Examples
 

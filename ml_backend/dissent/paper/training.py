@@ -18,9 +18,9 @@ from dissent.paper.examples import Examples, examples_of, largest_disagreement, 
 from dissent.paper.model import RateCard, RateModel, calibrate
 from dissent.progress import Progress, silent
 from dissent.store.home import Home
+from dissent.training.cards import MIN_JUDGING_TEXTS
 from dissent.training.datasets import TEST_ONE_IN, Evaluation
 from dissent.training.embeddings import Embedder
-from dissent.training.fast import MIN_JUDGING_TEXTS
 from dissent.training.finetune import workshop
 from dissent.training.predictors import Reader
 from dissent.vote_model.predictor import usual_panel
@@ -65,6 +65,7 @@ class RateTrainer:
 
 def on_votes(home: Home, method: Method, data: DataSet) -> RateTrainer:
     """Return a trainer on the rates of a data set's votes."""
+    data.corpus.scale.require_labels("The paper's recipe")
     setup, smallest = method.setup, home.settings.smallest_group
     votes, profiles, pool = data.corpus.votes, {}, {}
     if setup.inputs is not Inputs.TEXT:
@@ -170,7 +171,7 @@ def _network(
     home: Home, examples: Examples, held: Bools, method: Method, progress: Progress
 ) -> tuple[Encoding, Floats]:
     """Train the paper's network, or go on from where that was cut off. Also score held-out rows."""
-    base, limits = encoder_name(method.encoder or home.settings.encoder), method.limits
+    base, limits = encoder_name(method.encoder or home.settings.trained_encoder), method.limits
     seen, unseen = (
         [network_input(*row, method.setup) for row in zip(part.texts, part.panels, strict=True)]
         for part in (examples.where(~held), examples.where(held))

@@ -172,7 +172,7 @@ def decide_flag(
         if task.is_split and (found.wanted or before is not Flag.SETTLED):
             found = FlagDecision(Flag.CONTESTED, Reason.SPLIT)
         elif found.wanted and rules.goal is Goal.CONSENSUS:
-            found = _at_the_limit(task, rules)
+            found = _at_the_limit(task, rules, before)
         elif found.wanted:
             found = FlagDecision(Flag.SETTLED, Reason.NOBODY_LEFT)
     elif votes < rules.audit_votes:
@@ -193,9 +193,10 @@ def decide_flag(
     return found
 
 
-def _at_the_limit(task: Assessment, rules: Rules) -> FlagDecision:
+def _at_the_limit(task: Assessment, rules: Rules, before: Flag | None) -> FlagDecision:
     if rules.goal is Goal.CONSENSUS:
-        is_clear = task.lead > 0 and not task.outvoted and task.doubt <= 1 - rules.confidence
+        most_doubt = (1 - rules.confidence) / (LEEWAY if before is Flag.CONTESTED else 1)
+        is_clear = task.lead > 0 and not task.outvoted and task.doubt <= most_doubt
     else:
         is_clear = not task.is_split
     if is_clear:
@@ -206,7 +207,7 @@ def _at_the_limit(task: Assessment, rules: Rules) -> FlagDecision:
 def _by_the_votes(task: Assessment, rules: Rules, before: Flag | None) -> FlagDecision:
     votes = sum(task.counts)
     if votes >= rules.max_votes:
-        return _at_the_limit(task, rules)
+        return _at_the_limit(task, rules, before)
 
     slack = _SLACK.get(before, LEEWAY)
     if rules.goal is Goal.SHARES:

@@ -98,6 +98,8 @@ def _grant(
     granted = share_out(requests, available, reserve)
     cause = "reserve" if sum(granted.values()) < available else "budget"
     short, deferred = [cause for each in requests if granted[each.task] < each.votes], False
+    # Locks are read before votes, so a new vote's own lock may still show. That is no open place.
+    promised |= {p.task.id: p.asked_before for p in plans if p.was_just_filled}
     for request in sorted(requests, key=lambda request: (not request.owed, -request.need)):
         if (more := granted[request.task] - promised.get(request.task, 0)) > 0:
             granted[request.task] -= max(0, more - free)

@@ -35,7 +35,7 @@ def note_which_apply(
         label = each.review.final if is_decided else each.assessment.consensus
         if not each.applies:
             chosen[question.control] = []
-        elif label and not question.scale.is_fine():
+        elif label and not (question.scale.is_fine() or question.scale.structure):
             named = members(label) if question.scale.multiple else [label]
             chosen[question.control] = [x for name in named for x in (name, *name.split(PATH_MARK))]
 

@@ -49,6 +49,7 @@ class TaskPlan:
     Attributes:
         ledger: Its own, settled.
         own: The team's overlap, of which `planned` votes are still to come.
+        was_just_filled: One of its extra places was, since the last plan.
         asked_before: Extra votes that were open, of which people are working on `in_hand`.
         unasked: Votes cast beyond both the team's plan and Dissent's requests.
         able: How many people could still vote on it.
@@ -71,6 +72,7 @@ class TaskPlan:
         self.planned = 0 if review.closed else max(0, self.own - places.taken)
         is_charged = self.ledger and not review.is_check
         self.in_hand = max(0, task.locks.active - self.planned) if is_charged else 0
+        self.was_just_filled = bool(task.ledger and places.taken > task.ledger.counted)
         self._not_bought = places.taken - review.set_aside
         self._not_bought -= self.ledger.bought if self.ledger else 0
         old = task.state or TaskState(unasked_before=max(0, self._not_bought - self.own))

@@ -25,6 +25,7 @@ from dissent.store.people import roster_of
 from dissent.store.tasks import StoredTasks
 from dissent.text import FEW_REPEATED_TASKS
 from dissent.training import fast, profiles, registry
+from dissent.training.cards import Adaptive
 from dissent.training.datasets import without_texts_of
 from dissent.vote_model.predictor import usual_panel
 from dissent.vote_model.project_model import ProjectModel
@@ -81,6 +82,8 @@ class Outset:
 
     def __post_init__(self) -> None:
         self.options.check(1)
+        for each in self.asked:
+            each.corpus.scale.require_labels("A quote")
         if not self.corpus.texts:
             raise DissentError("There is nothing to plan: there are no tasks. Import some first.")
         if not (self.cast < self.panel).any():
@@ -162,7 +165,7 @@ def of_file(
     found = Outset(asked, replace(options, max_votes=panel), own)
 
     def trained(each: Modelled) -> Modelled:
-        model = fast.train(each.known, embedder, fast.Adaptive(panel), show, reads_text=reads_text)
+        model = fast.train(each.known, embedder, Adaptive(panel), show, reads_text=reads_text)
         if model.card.signal:
             embedder.fill(each.corpus.texts, show)
         return replace(each, model=ProjectModel(each.model.classes, model, embedder))

@@ -9,7 +9,7 @@ import numpy as np
 
 from dissent.annotators.profiles import Profiles
 from dissent.annotators.roster import Roster
-from dissent.answers.kinds import KINDS
+from dissent.answers.kinds import kind_of
 from dissent.domain import Bools, ContentEncoder, Corpus, Ints, Votes
 from dissent.domain.votes import annotations_of
 from dissent.limits import MOST_VOTES
@@ -25,7 +25,8 @@ from dissent.planning.snapshot import QuestionSnapshot, Snapshot, TaskSnapshot, 
 from dissent.planning.task_plan import TaskPlan
 from dissent.progress import Progress, silent
 from dissent.replay.scoring import Result
-from dissent.training.fast import Adaptive, can_train
+from dissent.training.cards import Adaptive
+from dissent.training.fast import can_train
 from dissent.training.promotion import train_next
 from dissent.training.registry import Serving
 from dissent.training.triggers import votes_per_retrain
@@ -184,7 +185,7 @@ class SimulatedProject:
         goal, shown, found = self._snapshot.options.goal, self._snapshot.options.advise_only, []
         for each in self._spent_on:
             part, most = each.corpus.of_tasks(stale), self._room(each)[stale]
-            found.append(KINDS[part.kind].assess(part, each.model, goal, most, shown=shown))
+            found.append(kind_of(part.scale).assess(part, each.model, goal, most, shown=shown))
         for task, *assessments in zip(compress(self._tasks, stale), *found, strict=True):
             for asked, assessment in zip(task.questions, assessments, strict=False):
                 asked.assessment = assessment
@@ -255,7 +256,8 @@ class SimulatedProject:
         """Return each task's consensus, for each question."""
         goal = self._snapshot.options.goal
         return [
-            KINDS[x.corpus.kind].merge(x.corpus, x.model, goal, self._room(x)) for x in self.strands
+            kind_of(x.corpus.scale).merge(x.corpus, x.model, goal, self._room(x))
+            for x in self.strands
         ]
 
     def result(self, concluded: Sequence[Consensus] = ()) -> Result:

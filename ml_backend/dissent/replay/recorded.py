@@ -20,8 +20,8 @@ from dissent.progress import Progress, silent
 from dissent.replay.project import Cast, Retraining, SimulatedProject, Strand, Voter
 from dissent.replay.rules import SimpleRules
 from dissent.replay.scoring import Judge, Result, winners
+from dissent.training.cards import MIN_TASKS, Adaptive
 from dissent.training.datasets import scoring_tasks
-from dissent.training.fast import MIN_TASKS, Adaptive
 from dissent.vote_model.consensus import Consensus
 from dissent.vote_model.panels import draw_votes
 from dissent.vote_model.predictor import CONFIDENCE
@@ -152,6 +152,10 @@ class Replay:
     embedder: ContentEncoder
     progress: Progress = silent
     reads_text: bool = True
+
+    def __post_init__(self) -> None:
+        for corpus in self.corpora.values():
+            corpus.scale.require_labels("A replay")
 
     @cached_property
     def _aligned(self) -> list[Corpus]:

@@ -78,6 +78,7 @@ def saving(now: Account, overlap: int, price: float | None) -> Saving:
     usual = int(np.maximum(overlap - now.earlier, 0)[among].sum())
     room = np.maximum(now.panel - cast - now.promised, 0) * now.unfinished
     ends = [usual - votes - min(int(room[among].sum()), now.left), usual - votes]
+    unknown = "only answers that are labels can be simulated" if len(among) else "no votes"
     return Saving(
         len(among),
         int(now.unfinished[among].sum()),
@@ -90,7 +91,11 @@ def saving(now: Account, overlap: int, price: float | None) -> Saving:
         price,
         None if price is None else price * (usual - votes),
         None if price is None else [price * end for end in ends],
-        *(_quality(now, among, overlap) if len(among) else (Estimate(reason="no votes"), 0, [])),
+        *(
+            _quality(now, among, overlap)
+            if len(among) and now.asked
+            else (Estimate(reason=unknown), 0, [])
+        ),
     )
 
 

@@ -8,11 +8,11 @@ from functools import partial
 import numpy as np
 
 from dissent.annotators.known import under_the_mark
-from dissent.answers.kinds import KINDS
+from dissent.answers.kinds import kind_of
 from dissent.coefficients import details
 from dissent.coefficients.coefficient import Coefficient
 from dissent.coefficients.corrected import corrected_alpha
-from dissent.coefficients.measures import ALPHA, TITLES, Advice, Measures, in_words
+from dissent.coefficients.measures import ALPHA, Advice, Measures, in_words
 from dissent.domain import Bools, Corpus, Floats, Ints, Votes, as_number
 from dissent.domain.encoding import briefly, with_media
 from dissent.domain.estimate import Estimate, difference
@@ -40,7 +40,7 @@ FIRST_ROUND = "(start)"
 
 def measures_of(corpus: Corpus, votes: Votes) -> Measures:
     """Return the coefficients on some of a corpus's votes."""
-    return KINDS[corpus.kind].compare(votes, corpus.scale)
+    return kind_of(corpus.scale).compare(votes, corpus.scale)
 
 
 def fair_alpha(source: Source, keep: Callable[[Votes], Bools] | None = None) -> Coefficient:
@@ -72,33 +72,40 @@ def report(
         )
     corpus, votes, scale = source.corpus, source.corpus.votes, source.corpus.scale
     measures, only = measures_of(corpus, votes), None if only is None else list(only)
-    by_label = "label" in by or (scale.multiple and only is None)
+    by_label = "label" in by or ((scale.multiple or scale.structure) and only is None)
+    parts = kind_of(scale).details
     named = len(votes) > 0 and not votes.anonymous
+    unnamed = ["Agreement for each pair needs the annotators' names."] * (
+        "pair" in by and votes.anonymous
+    )
     found = Agreement(
         tasks=measures.coded.votes.n_tasks,
         annotators=len(votes.annotators) * named,
         votes=len(votes),
         level=str(scale.level),
-        coefficients=measures.all(TITLES if only is None else only),
+        coefficients=measures.all(only),
         multi_select=scale.multiple,
-        by_label=details.by_label(votes, scale) if by_label and len(votes) else [],
-        by_pair=details.by_pair(votes, scale) if "pair" in by and named else [],
+        by_label=parts.by_label(votes, scale) if by_label and len(votes) else [],
+        by_pair=parts.by_pair(votes, scale) if "pair" in by and named else [],
         by_time=_by_time(source) if "time" in by and len(votes) else [],
         by_column={name: _by_column(source, name) for name in columns},
         rounds=rounds(source),
-        notices=source.notices,
-        audit=audit_agreement(source, TITLES if only is None else only),
+        notices=source.notices + unnamed,
+        audit=audit_agreement(source, only),
+        structure=scale.structure,
+        read=source.read,
     )
     if only is not None:
         return found
     found = replace(found, corrected=fair_alpha(source) if source.colleagues else None)
-    return replace(
+    found = replace(
         found,
         advice=_reading(measures, found),
-        confusions=details.confusions(votes, scale, SHOWN),
+        confusions=parts.confusions(votes, scale, SHOWN),
+        differences=parts.differences(votes, scale),
         to_discuss=_to_discuss(source, votes),
-        standing=current_standing(source, found.rounds),
     )
+    return replace(found, standing=current_standing(source, found))
 
 
 def report_on_each(
@@ -112,17 +119,27 @@ def report_on_each(
     return replace(found[sources[0].question], questions=found)
 
 
-def current_standing(source: Source, known: list[RoundAgreement] | None = None) -> Standing:
+def current_standing(source: Source, whole: Agreement | None = None) -> Standing:
     """Return the standing in the latest round that has enough votes, or else on all votes."""
-    known, corpus = rounds(source) if known is None else known, source.corpus
-    weak = len(under_the_mark(source.scored, source.pass_mark))
+    known, corpus = whole.rounds if whole else rounds(source), source.corpus
+    weak, parts = (
+        len(under_the_mark(source.scored, source.pass_mark)),
+        kind_of(corpus.scale).details,
+    )
+    judged = partial(standing, target=source.target, weak=weak, multiple=corpus.scale.multiple)
     if latest := next((each for each in reversed(known[1:]) if speaks(each.alpha)), None):
-        return standing(latest.alpha, latest.name, source.target, latest.confusions, weak)
-    confused = details.confusions(corpus.votes, corpus.scale, 1)
-    return standing(fair_alpha(source), None, source.target, confused, weak)
+        return judged(latest.alpha, latest.name, confused=latest.confusions)
+    if whole:
+        overall = whole.corrected or whole.coefficients[ALPHA]
+        return judged(overall, None, confused=whole.confusions, differences=whole.differences)
+    confused, differences = (
+        parts.confusions(corpus.votes, corpus.scale, 1),
+        parts.differences(corpus.votes, corpus.scale),
+    )
+    return judged(fair_alpha(source), None, confused=confused, differences=differences)
 
 
-def audit_agreement(source: Source, names: Iterable[str]) -> AuditAgreement | None:
+def audit_agreement(source: Source, names: Iterable[str] | None) -> AuditAgreement | None:
     """Return the named coefficients on the audit sample, if there is one."""
     if source.audited is None:
         return None
@@ -144,7 +161,7 @@ def _reading(measures: Measures, report: Agreement) -> Reading:
             )
         top = coded.prevalence.max()
         fair = report.audit.coefficients if report.audit and report.audit.quote else found
-        if top >= DOMINANT_FROM and (ac1 := fair["gwet_ac1"]).value is not None:
+        if top >= DOMINANT_FROM and (ac1 := fair.get("gwet_ac1")) and ac1.value is not None:
             notes.append(
                 f"One label has {top:.0%} of the votes, so chance agreement is high and a dissent "
                 f"costs a lot. Gwet's AC1, which allows for that, is {ac1.describe()}."
@@ -240,7 +257,7 @@ def rounds(source: Source) -> list[RoundAgreement]:
         votes = corpus.votes.where(in_round(number, corpus.votes))
         alpha = fair_alpha(source, partial(in_round, number))
         change = difference(alpha, found[-1].alpha) if found else None
-        confused = details.confusions(votes, corpus.scale, SHOWN)
+        confused = kind_of(corpus.scale).details.confusions(votes, corpus.scale, SHOWN)
         verdict = direction(change) if change else None
         found.append(
             RoundAgreement(

@@ -5,15 +5,23 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from dissent.choices import Structure
 from dissent.coefficients.coefficient import Coefficient
-from dissent.coefficients.details import Confusion, LabelAgreement, PairAgreement
+from dissent.coefficients.details import Confusion, Differences, LabelAgreement, PairAgreement
 from dissent.coefficients.measures import ALPHA, NOT_SETS, TITLES, UNORDERED, in_words
 from dissent.domain import Estimate
+from dissent.files.how_read import HowRead
 from dissent.reports.standing import Standing
-from dissent.text import ADAPTIVE, count, grid, when
+from dissent.structured.structures import in_brief
+from dissent.text import ADAPTIVE, brief, count, grid, when
 
 PAIRS_SHOWN = 45
 _COLUMNS = ["value", "95% interval", "tasks", ""]
+DIFFERENCES = {
+    "missed": ("Missed regions", "What must be marked, with examples that are easy to overlook."),
+    "wrong_label": ("Wrong labels", "How to tell apart the labels that get confused."),
+    "loose_boundary": ("Loose boundaries", "Where a region begins and ends."),
+}
 
 
 @dataclass(frozen=True)
@@ -85,6 +93,8 @@ class Agreement:
         coefficients: On all votes, as they are.
         corrected: The alpha to quote, if Dissent chose which tasks got more votes.
         questions: The same report for each question, by name. This one is the first's.
+        structure: What the answers are made of, if they are no labels.
+        read: How a file was read.
     """
 
     tasks: int
@@ -106,6 +116,9 @@ class Agreement:
     corrected: Coefficient | None = None
     standing: Standing | None = None
     questions: dict[str, "Agreement"] = field(default_factory=dict)
+    structure: Structure | None = None
+    differences: Differences | None = None
+    read: HowRead | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Return the report as `dissent agreement --json` prints it."""
@@ -139,7 +152,10 @@ def agreement_lines(report: Agreement) -> Iterator[str]:
 def _question_lines(report: Agreement) -> Iterator[str]:
     kind = "multi-select" if report.multi_select else report.level
     people = f" by {count(report.annotators, 'annotator')}" * bool(report.annotators)
-    yield f"{count(report.votes, f'{kind} vote')} on {count(report.tasks, 'task')}{people}"
+    votes = count(report.votes, f"{kind} vote")
+    if report.structure:
+        votes = f"{count(report.votes, 'vote')} ({report.structure})"
+    yield f"{votes} on {count(report.tasks, 'task')}{people}"
     if report.standing:
         yield from ("", report.standing.sentence)
     if advice := report.advice:
@@ -164,7 +180,25 @@ def _question_lines(report: Agreement) -> Iterator[str]:
     if any(each.reason == UNORDERED for each in report.coefficients.values()):
         yield "  Weighted kappa, AC2 and the ICCs need ordered labels."
 
-    if report.by_label:
+    if report.differences:
+        yield from _difference_lines(report.differences)
+    if report.by_label[1:] and report.structure:
+        names = list(report.by_label[0].coefficients)
+        rows = [
+            [
+                x.label,
+                f"{x.chosen:,}",
+                *(brief(c, "z.3f") or "-" for c in (x.alpha, *x.coefficients.values())),
+            ]
+            for x in report.by_label
+        ]
+        title = "Each label's regions alone" + ", uncorrected" * bool(report.corrected)
+        yield from (
+            "",
+            title,
+            *grid(["label", "regions", "alpha", *map(TITLES.__getitem__, names)], rows),
+        )
+    elif report.by_label and not report.structure:
         rows = [
             [x.label, f"{x.chosen:,}", *_cells(x.alpha, in_words(x.alpha))] for x in report.by_label
         ]
@@ -173,6 +207,8 @@ def _question_lines(report: Agreement) -> Iterator[str]:
             "Alpha on each label, against all others" + ", uncorrected" * bool(report.corrected),
             *grid(["label", "votes", *_COLUMNS], rows),
         )
+    if report.votes and not report.annotators:
+        yield "  With no names, there are no figures for pairs or for single annotators."
     if report.by_pair:
         yield from _pair_lines(report)
     if report.by_time:
@@ -185,10 +221,46 @@ def _question_lines(report: Agreement) -> Iterator[str]:
     where = f" in the round {latest.name!r}" if latest else ""
     if latest and not latest.to_discuss:
         latest, where = None, " in earlier rounds, as nobody disagrees in the latest"
-    yield from _trouble_lines((latest or report).confusions, (latest or report).to_discuss, where)
+    shown_of = latest or report
+    yield from _trouble_lines(shown_of.confusions, shown_of.to_discuss, where, report.structure)
+
+
+def _difference_lines(found: Differences) -> Iterator[str]:
+    rows = [[name, f"{getattr(found, key):.0%}", what] for key, (name, what) in DIFFERENCES.items()]
+    if found.missed or found.wrong_label or found.loose_boundary:
+        yield from (
+            "",
+            *grid(["How regions differ", "share", "what to put in the guidelines"], rows),
+        )
+    if rows := [[name, *_cells(x, in_words(x))] for name, x in found.choices.items()]:
+        header = ["control", *(name.replace("tasks", "regions") for name in _COLUMNS)]
+        yield from (
+            "",
+            "Alpha on what is said of a region, among those who marked it",
+            *grid(header, rows),
+        )
 
 
 def _pair_lines(report: Agreement) -> Iterator[str]:
+    if report.structure:
+        names = list(report.by_pair[0].coefficients)
+        header = ["pair", "tasks", *map(TITLES.__getitem__, names)]
+        figures = [
+            [
+                f"{x.first}, {x.second}",
+                f"{x.tasks:,}",
+                *(brief(c, "z.3f") or "-" for c in x.coefficients.values()),
+            ]
+            for x in report.by_pair[:PAIRS_SHOWN]
+        ]
+        yield from ("", "For each pair", *grid(header, figures))
+    else:
+        yield from _kappa_lines(report)
+    if len(report.by_pair) > PAIRS_SHOWN:
+        yield f"  These {PAIRS_SHOWN} share the most tasks. --json lists more."
+
+
+def _kappa_lines(report: Agreement) -> Iterator[str]:
     name = "cohen_kappa" if report.level == "nominal" else "cohen_kappa_quadratic"
     rows = [
         [
@@ -199,8 +271,6 @@ def _pair_lines(report: Agreement) -> Iterator[str]:
         for pair in report.by_pair[:PAIRS_SHOWN]
     ]
     yield from ("", f"{TITLES[name]}, for each pair", *grid(["pair", "agree", *_COLUMNS], rows))
-    if len(report.by_pair) > PAIRS_SHOWN:
-        yield f"  These {PAIRS_SHOWN} share the most tasks. --json lists more."
 
 
 def _group_lines(title: str, groups: list[Group]) -> list[str]:
@@ -225,8 +295,14 @@ def _round_lines(report: Agreement) -> Iterator[str]:
     yield "  Each round has its own tasks, so a change can also mean easier or harder ones."
 
 
+def _vote(label: str, votes: int, structure: Structure | None) -> str:
+    if structure:
+        return f"[{in_brief(label, structure)}]" + f" ({votes})" * (votes > 1)
+    return f"{label} ({votes})"
+
+
 def _trouble_lines(
-    confused: list[Confusion], tasks: list[DividedTask], where: str
+    confused: list[Confusion], tasks: list[DividedTask], where: str, structure: Structure | None
 ) -> Iterator[str]:
     if confused:
         rows = [[" / ".join(c.labels), f"{c.tasks:,}", f"{c.share:.0%}"] for c in confused]
@@ -236,7 +312,9 @@ def _trouble_lines(
         rows = [
             [
                 task.task_id,
-                textwrap.shorten(", ".join(f"{x} ({n})" for x, n in task.votes.items()), 70),
+                textwrap.shorten(
+                    ", ".join(_vote(x, n, structure) for x, n in task.votes.items()), 70
+                ),
                 " ".join(task.text.split())[:70],
             ]
             for task in tasks

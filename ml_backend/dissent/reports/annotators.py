@@ -11,7 +11,9 @@ import numpy as np
 from dissent.annotators.carelessness import Careful
 from dissent.annotators.known import under_the_mark
 from dissent.annotators.quality import Quality, assess
+from dissent.choices import Structure
 from dissent.domain.encoding import texts_of
+from dissent.files.how_read import as_entry
 from dissent.reports.source import Source
 from dissent.text import brief, grid_of_columns
 
@@ -71,7 +73,8 @@ def on_each_question(sources: Sequence[Source], price: float | None) -> dict[str
     """Return the first question's document with every warning, and each one's in `questions`."""
     found = {source.question: as_document(qualities(source), price) for source in sources}
     each = {question: document["annotators"] for question, document in found.items()}
-    return {"annotators": with_every_warning(each, sources[0].question), "questions": found}
+    read = as_entry(sources[0].read)
+    return {"annotators": with_every_warning(each, sources[0].question), "questions": found} | read
 
 
 def _leniency(quality: Quality) -> str:
@@ -80,7 +83,9 @@ def _leniency(quality: Quality) -> str:
     return f"{brief(quality.leniency, '+z.0%')} for {quality.favoured!r}"
 
 
-def annotator_lines(found: list[Quality], price: float | None) -> Iterator[str]:
+def annotator_lines(
+    found: list[Quality], price: float | None, structure: Structure | None = None
+) -> Iterator[str]:
     """Return the report for people. A column that is empty for everyone is left out."""
     if not found:
         yield "There are no votes yet."
@@ -108,6 +113,11 @@ def annotator_lines(found: list[Quality], price: float | None) -> Iterator[str]:
         "seconds": "the median for a task",
         "hourly pay": "at that median pace, with no breaks",
     }
+    if structure:
+        meanings["agreement"] = "1 - the mean distance to others' answers, with a 95% interval"
+        meanings["leniency"] = (
+            "how many more regions, items or words they give than others on a task"
+        )
     yield from grid_of_columns(columns)
     yield from (
         "",

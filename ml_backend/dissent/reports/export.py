@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from dissent.answers.kinds import KINDS
+from dissent.answers.kinds import kind_of
 from dissent.answers.labels import as_label
 from dissent.choices import Goal, Level
 from dissent.domain import Corpus, Floats, Ints
@@ -22,6 +22,7 @@ from dissent.reports.verdicts import CONSENSUS, NOT_APPLICABLE, Verdict
 from dissent.store.home import Home
 from dissent.store.people import goal_of
 from dissent.store.tasks import StoredTasks
+from dissent.structured.regions import Region, regions_in
 from dissent.sync.snapshot import room_for_each
 from dissent.training import registry
 from dissent.training.profiles import served
@@ -125,7 +126,7 @@ def _majorities(corpus: Corpus, model: ProjectModel) -> list[str | None]:
 def _label_table(
     corpus: Corpus, model: ProjectModel, goal: Goal, most_votes: int | Ints
 ) -> Columns:
-    consensus = KINDS[corpus.kind].merge(corpus, model, goal, most_votes)
+    consensus = kind_of(corpus.scale).merge(corpus, model, goal, most_votes)
     table: Columns = {
         "task_id": corpus.task_ids,
         "votes": corpus.votes.per_task().tolist(),
@@ -137,6 +138,8 @@ def _label_table(
     if corpus.scale.level in (Level.INTERVAL, Level.RATIO):
         totals = np.bincount(corpus.votes.task, corpus.votes.value)
         table["mean"] = (totals / corpus.votes.per_task()).tolist()
+    if consensus.confidences is not None:
+        table["region_confidences"] = consensus.confidences
     for name, shares in soft_labels(corpus, model, consensus).items():
         table[f"share_{name}"] = shares.astype(float).round(6).tolist()
     return table
@@ -147,6 +150,15 @@ def _verdict(decided: Verdict | None, label: str | None, reason: str | None) -> 
     if reason == Reason.NOT_APPLICABLE:
         return Verdict(None, NOT_APPLICABLE)
     return decided or Verdict(label, CONSENSUS)
+
+
+def _regions(verdict: Verdict, confidences: list[float] | None) -> list[Region] | None:
+    """Return the regions of a task's label. Those of a consensus each have their confidence."""
+    if verdict.label is None:
+        return None
+    found = regions_in(verdict.label)
+    sure = confidences if verdict.source == CONSENSUS and confidences else [None] * len(found)
+    return [region | {"confidence": own} for region, own in zip(found, sure, strict=True)]
 
 
 def _comments(source: Source, ids: Sequence[str]) -> Columns:
@@ -184,6 +196,8 @@ def _with_verdicts(source: Source, voted: Columns, flags: Flags, key: bytes | No
     ]
     table |= {"task_id": ids, "votes": [votes or 0 for votes in table["votes"]]}
     table["flag"] = [flag for flag, _ in flagged]
+    if sure := table.pop("region_confidences", None):
+        table["regions"] = list(map(_regions, each, sure))
     last: Columns = {
         "flag_reason": [reason for _, reason in flagged],
         "question": [source.question] * len(ids),

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from dissent.choices import Structure
 from dissent.domain import Encoding, Form, Medium, Question
 from dissent.domain.parts import Part, Shape
 from dissent.encoders.naming import encoder_of, with_encoders
 from dissent.errors import Option, worded
+from dissent.label_config.controls import ON_A_REGION
 from dissent.settings import Settings
 from dissent.store.records import Project
 from dissent.text import MOST_CAUSES, Row, unreadable
@@ -25,9 +27,18 @@ def question_notes(question: Question) -> Iterator[str]:
         yield f"Ticking nothing is {'an' if question.counts_blank else 'no'} answer."
     if question.options:
         yield f"Its labels are places among each task's own {', '.join(question.options)}."
-    if question.kind == "ranker":
-        read = "each item's bucket" if question.buckets else "which item is ranked first"
-        yield f"Only {read} is compared, and not the rest of the order."
+    if question.buckets:
+        yield "Only each item's bucket is compared, and not the order within a bucket."
+    if question.scale.structure and question.scale.structure.has_regions:
+        yield f"Marking nothing is {'an' if question.counts_blank else 'no'} answer."
+        yield from ["The config lists no fixed labels, so any is taken."] * (
+            not question.scale.labels
+        )
+    if question.scale.structure is Structure.TEXT:
+        yield (
+            "Texts are compared word by word, whatever their case and punctuation, and not by "
+            "meaning."
+        )
 
 
 def _encoding(question: Question, settings: Settings) -> Encoding:
@@ -64,7 +75,9 @@ def form_rows(form: Form, settings: Settings, names: Mapping[str, str] | None = 
     used = {*form.comments, *(question.control for question in form.questions)}
     choose = worded(("was not chosen. Add it with ", Option("control"), "."), names)
     unused = (each for each in form.controls if each.control not in used)
-    rows += [("Not used", f"{each.control!r} {each.why or choose}") for each in unused]
+    for each in sorted(unused, key=lambda each: not each.why.startswith(ON_A_REGION)):
+        heading = "On regions" if each.why.startswith(ON_A_REGION) else "Not used"
+        rows.append((heading, f"{each.control!r} {each.why or choose}"))
     encoding = _encoding(first, settings)
     parts = form.parts or tuple(map(Part, first.fields))
     rows += [("Content", f"{part.field}: {_use_of(part, encoding)}") for part in parts]

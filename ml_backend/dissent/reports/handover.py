@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from dissent.choices import Format
 from dissent.errors import DissentError
-from dissent.files.output import stacked, write_archive
+from dissent.files.output import replacing, stacked, write_archive
 from dissent.reports import export
+from dissent.reports.formats import Written, written
 from dissent.reports.source import Source
 from dissent.reports.statement import statement
 from dissent.store.home import Home
@@ -57,6 +59,13 @@ class Handover:
         key = self._key() if named else self.home.pseudonym_key()
         how = {"comments": not self.pseudonyms, "several": len(self.sources) > 1}
         return _together({x.question: export.vote_table(x, key, **how) for x in self._voted})
+
+    def write_as(self, layout: Format, path: Path) -> Written:
+        """Write the labels for another program."""
+        found = written(layout, self._voted, self._labels)
+        with replacing(path) as draft:
+            draft.write_text(found.text, encoding="utf-8", errors="replace")
+        return found
 
     def statement(self) -> str:
         """Return the data statement."""

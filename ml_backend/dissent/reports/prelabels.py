@@ -40,7 +40,7 @@ def _flat(name: str, found: Estimate) -> Document:
 def prelabel_report(source: Source, epsilon: float = EPSILON) -> Document:
     """Compare each model with the votes that were due whatever they said."""
     corpus, prelabels = source.corpus, source.corpus.prelabels
-    if prelabels is None or not len(prelabels.labels):
+    if prelabels is None or not len(prelabels.labels) or corpus.scale.structure:
         return {"models": {}}
     votes, scale, labels = corpus.votes.in_order_cast(), corpus.scale, prelabels.labels
     votes = (

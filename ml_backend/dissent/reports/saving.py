@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dissent.answers.kinds import KINDS
+from dissent.answers.kinds import kind_of
 from dissent.domain.votes import annotations_of
 from dissent.planning import ledger
 from dissent.planning.flags import Flag, Reason
@@ -49,7 +49,8 @@ def live_saving(home: Home, project: Project, sources: Sequence[Source]) -> dict
         unfinished[number] = wants
     people, most = roster_of(home, project, 0).known, project.most_votes
     left = max(options.limit - project.tally.bought - project.tally.open, 0)
-    asked = [Modelled(x.corpus, x.model) for x in sources if len(x.corpus.votes)]
+    voted = [each for each in sources if len(each.corpus.votes)]
+    asked = [Modelled(x.corpus, x.model) for x in voted if not x.corpus.scale.structure]
     goal = goal_of(home, project)
     account = Account(
         asked,
@@ -58,7 +59,7 @@ def live_saving(home: Home, project: Project, sources: Sequence[Source]) -> dict
         promised,
         unfinished > 0,
         0 if options.advise_only else left,
-        [KINDS[x.corpus.kind].merge(x.corpus, x.model, goal, most).chosen for x in asked],
+        [kind_of(x.corpus.scale).merge(x.corpus, x.model, goal, most).chosen for x in asked],
         min(most, people) if people > 1 else most,
         1 < people <= most,
     )
@@ -66,6 +67,7 @@ def live_saving(home: Home, project: Project, sources: Sequence[Source]) -> dict
     found |= {
         "since": since,
         "questions": len(asked),
+        "unjudged": [each.question for each in voted if each.corpus.scale.structure],
         "overlap_is_named": options.usual_overlap is not None,
         "not_votes": len(stored.not_votes()),
         "accepted": sum(state.reason is Reason.ACCEPTED for state in states.values()),
@@ -83,7 +85,6 @@ def _sentences(found: dict[str, Any]) -> dict[str, str]:
     since = f" since {when(found['since'])}" if found["since"] else ""
     promised = f", {found['promised']:,} of them still to come" * bool(found["promised"])
     aside = f" Neither counts {count(found['not_votes'], 'answer')} that were checks or set aside."
-    value, low, high = (100 * found["quality"][key] for key in ("value", "low", "high"))
     return {
         "saving": f"{_amount(saved, price)} than a fixed overlap of {found['overlap']}",
         "votes": f"{count(found['votes'], 'vote')} on {count(found['tasks'], 'task')}{since}"
@@ -94,11 +95,23 @@ def _sentences(found: dict[str, Any]) -> dict[str, str]:
             f"Tasks that are still in doubt can take it to {_amount(worst, price)}."
             * (worst < saved)
         ),
-        "quality": f"The share of right labels is expected to differ from that overlap's by "
-        f"{value:+z.1f} points (95% range {low:+z.1f} to {high:+z.1f})."
-        + " That is the mean over the questions."
-        * (found["questions"] > 1),
+        "quality": " ".join(_quality(found)),
     }
+
+
+def _quality(found: dict[str, Any]) -> Iterator[str]:
+    if found["quality"]["value"] is not None:
+        value, low, high = (100 * found["quality"][key] for key in ("value", "low", "high"))
+        yield (
+            "The share of right labels is expected to differ from that overlap's by "
+            f"{value:+z.1f} points (95% range {low:+z.1f} to {high:+z.1f})."
+        )
+    if found["questions"] > 1:
+        yield "That is the mean over the questions."
+    if names := ", ".join(found["unjudged"]):
+        yield (
+            f"How that overlap would have done on {names} is unknown: only labels can be simulated."
+        )
 
 
 def saving_rows(found: dict[str, Any]) -> Iterator[Row]:

@@ -14,9 +14,11 @@ from dissent.annotators.roster import SET_ASIDE
 from dissent.answers.places import chosen_by
 from dissent.domain import Bools, Corpus, Ints, Votes
 from dissent.domain.colleagues import Colleagues
+from dissent.domain.form import Use
 from dissent.domain.votes import aligned
 from dissent.errors import DissentError
 from dissent.files.dataset import DataSet
+from dissent.files.how_read import HowRead
 from dissent.planning.audit import is_biased
 from dissent.planning.flags import Flag
 from dissent.planning.options import DEFAULT_TARGET
@@ -57,6 +59,8 @@ class Source:
         settled: Which tasks are flagged so, if that is known.
         comments: Returns what was written, by task id and annotator, and then by control.
         chosen: Given a task's id and a label, returns what that points at. See `chosen_by`.
+        controls: Those of the label config, as far as they are known.
+        read: How a file was read.
     """
 
     corpus: Corpus
@@ -79,6 +83,8 @@ class Source:
     question: str = "label"
     comments: Callable[[], Mapping[tuple[str, str], Mapping[str, str]]] = dict
     chosen: Callable[[str, str | None], str | None] | None = None
+    controls: Mapping[str, Use] = field(default_factory=dict)
+    read: HowRead | None = None
 
     @cached_property
     def scored(self) -> Marks:
@@ -108,12 +114,14 @@ def from_file(data: DataSet) -> Source:
         data.test,
         data.profiles,
         data.notices,
-        marks=marks_of(corpus.votes, known, corpus.scale),
+        marks=marks_of(corpus.votes, known, corpus.scale, data.gold_labels),
         verdicts=partial(verdicts.of_file, data),
         own_columns=data.own_columns,
         left_out=lambda: data.left_out,
         question=data.question,
         comments=data.comments,
+        controls=data.controls,
+        read=data.read,
     )
 
 
@@ -222,4 +230,5 @@ def _source(stored: StoredTasks, corpus: Corpus, annotations: Votes) -> Source:
         question=question.control,
         comments=comments,
         chosen=chosen if question.options or question.sides else None,
+        controls={each.control: each for each in project.form.controls},
     )

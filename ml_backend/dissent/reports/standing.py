@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dissent.coefficients.coefficient import Coefficient
-from dissent.coefficients.details import Confusion
+from dissent.coefficients.details import Confusion, Differences
 from dissent.coefficients.measures import in_words
+from dissent.domain.scale import members
 from dissent.text import brief, count
 
 FEWEST_TASKS = 10
@@ -39,11 +40,25 @@ def standing(
     target: float,
     confused: Sequence[Confusion],
     weak: int = 0,
+    *,
+    differences: Differences | None = None,
+    multiple: bool = False,
 ) -> Standing:
     """Judge an alpha, as it is shown: to two places. `weak` people miss known answers."""
     goal, meets = f"the target of {target:.2f}", None
     now = f"Agreement is {brief(alpha, 'z.2f')}" + (f" in the round {name!r}" if name else "")
-    where = " between {!r} and {!r}".format(*confused[0].labels) if confused else ""
+    names = (
+        [", ".join(members(x)) or "nothing" if multiple else x for x in confused[0].labels]
+        if confused
+        else []
+    )
+    where = " between {!r} and {!r}".format(*names) if names else ""
+    if (
+        differences
+        and max(differences.missed, differences.loose_boundary) > differences.wrong_label
+    ):
+        is_missing = differences.missed >= differences.loose_boundary
+        where = " on what to mark" if is_missing else " on where regions begin and end"
     if alpha.value is None:
         words = f"Agreement cannot be measured against {goal} yet, as {alpha.reason}."
     elif alpha.low is None or alpha.high is None:

@@ -11,7 +11,8 @@ import numpy as np
 from dissent.annotators.quality import IMPORTED_SECONDS_APART
 from dissent.annotators.roster import Membership, Person
 from dissent.choices import Goal
-from dissent.coefficients.measures import ALPHA
+from dissent.coefficients.measures import ALPHA, TITLES
+from dissent.domain import Scale
 from dissent.reports import agreement
 from dissent.reports.export import Columns
 from dissent.reports.form import question_notes
@@ -55,7 +56,7 @@ def statement(
         people = people_of(stored.home, stored.project.id) if stored else []
         own: dict[str, Iterable[str]] = {
             "The question": _question(source, project),
-            "The labels": [*_labels(labels, stored), *_prelabels(source)],
+            "The labels": [*_labels(labels, stored, source.corpus.scale), *_prelabels(source)],
             "Who voted": _voters(source, smallest_group, project, people),
             "Agreement and guideline rounds": [
                 *_agreement(source),
@@ -97,7 +98,7 @@ def _question(source: Source, project: Project | None) -> Iterator[str]:
         yield f"Each task showed: {', '.join(corpus.fields)}."
 
 
-def _labels(labels: Columns, stored: StoredTasks | None) -> Iterator[str]:
+def _labels(labels: Columns, stored: StoredTasks | None, scale: Scale) -> Iterator[str]:
     yield f"The table has {count(len(labels['task_id']), 'task')}. Train on `label`, if filled."
     for name, tasks in Counter(labels["label_source"]).most_common():
         yield f"For {count(tasks, 'task')} it is {SOURCES[name]} (`label_source` is {name})."
@@ -115,21 +116,34 @@ def _labels(labels: Columns, stored: StoredTasks | None) -> Iterator[str]:
     if voted := [(flag, sure) for name, flag, sure in rows if name == CONSENSUS]:
         mean, open_ = np.mean([sure for _, sure in voted]), sum(f != "settled" for f, _ in voted)
         yield (
-            f"A consensus is a model's estimate of {aim}. The model's own mean confidence in that "
-            f"is {mean:.0%}. Of these tasks, {open_:,} are contested or could use more votes."
+            "A consensus merges people's answers part by part. By the model's own "
+            f"estimate, {mean:.0%} of the parts are right."
+            if scale.structure
+            else (
+                f"A consensus is a model's estimate of {aim}. The model's own mean confidence "
+                f"in that is {mean:.0%}."
+            )
+        ) + f" Of these tasks, {open_:,} are contested or could use more votes."
+    if not scale.structure:
+        yield (
+            "The `share_` columns are soft labels: the share of people expected to choose each "
+            "label."
         )
-    yield "The `share_` columns are soft labels: the share of people expected to choose each label."
 
 
 def _prelabels(source: Source) -> Iterator[str]:
-    if (found := source.corpus.prelabels) and len(found.labels):
+    if (
+        (found := source.corpus.prelabels)
+        and len(found.labels)
+        and not source.corpus.scale.structure
+    ):
         yield (
             f"Model-labelled pre-labels by {', '.join(found.labels.annotators)} informed the "
             "consensus as far as people's votes bore them out. They are not among the votes, and "
             "do not count in agreement. Do not use these labels to evaluate those models."
         )
-        if found.prefilled.any():
-            yield inflated(int(found.prefilled.sum()))
+    if found and found.prefilled.any():
+        yield inflated(int(found.prefilled.sum()))
 
 
 def _voters(
@@ -174,6 +188,12 @@ def _agreement(source: Source) -> Iterator[str]:
     yield f"Krippendorff's alpha is {alpha.describe('z.2f')}, without final labels."
     if source.colleagues:
         yield CORRECTED
+    if source.corpus.scale.structure:
+        measures = agreement.measures_of(source.corpus, source.corpus.votes)
+        for name in (name for name in measures.names if name != ALPHA):
+            yield (
+                f"{TITLES[name]}, on all votes as they are: {measures.one(name).describe('z.2f')}."
+            )
     for each in (rounds := agreement.rounds(source)):
         name = (
             f"From {when(each.starts_at)}, the round {each.name!r}"

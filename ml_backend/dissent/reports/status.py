@@ -25,7 +25,7 @@ from dissent.store.models import versions
 from dissent.store.records import Project
 from dissent.store.tasks import StoredTasks
 from dissent.training import registry, triggers
-from dissent.training.fast import MIN_TASKS
+from dissent.training.cards import MIN_TASKS
 from dissent.training.profiles import served
 from dissent.training.running import text_notices
 

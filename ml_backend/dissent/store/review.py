@@ -74,4 +74,5 @@ def marks(
     ]
     corpus = as_corpus(question, [(i, question.fields) for i in known], answers)
     right = np.array([question.scale.value(each.label) for each in known.values()], dtype=float)
-    return marks_of(corpus.votes, right, question.scale)
+    labels = question.scale.names(each.label for each in known.values())
+    return marks_of(corpus.votes, right, question.scale, labels)

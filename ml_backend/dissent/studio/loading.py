@@ -9,12 +9,14 @@ from xml.etree.ElementTree import Element, SubElement, fromstring, indent, tostr
 
 import numpy as np
 
-from dissent.choices import Level
+from dissent.answers.results import result_of
+from dissent.choices import Level, Structure
 from dissent.domain import Bools, Corpus
 from dissent.domain.encoding import Medium, with_media
-from dissent.domain.scale import MAX_UNBINNED, NOTHING, Scale, members
+from dissent.domain.form import Use
+from dissent.domain.scale import MAX_UNBINNED, NOTHING, Scale
 from dissent.domain.votes import aligned
-from dissent.errors import NotFoundError
+from dissent.errors import DissentError, NotFoundError
 from dissent.progress import Progress, silent
 from dissent.studio.client import ONCE, Studio
 from dissent.studio.project import ProjectApi
@@ -66,7 +68,14 @@ def _add_control(root: Element, name: str, corpus: Corpus, *, is_required: bool)
         "toName": "text",
         "required": str(is_required and not can_be_blank).lower(),
     }
-    if _takes_choices(scale):
+    if scale.structure is Structure.SPANS:
+        labels = SubElement(root, "Labels", common | {"required": "false"})
+        labels.extend(Element("Label", value=label) for label in scale.labels)
+    elif scale.structure:
+        raise DissentError(
+            f"The demo can load labels and spans, and {name!r} has {scale.describe()}."
+        )
+    elif _takes_choices(scale):
         how = "multiple" if scale.multiple else "single-radio"
         choices = SubElement(root, "Choices", common, choice=how, showInline="true")
         for label in scale.labels:
@@ -77,14 +86,11 @@ def _add_control(root: Element, name: str, corpus: Corpus, *, is_required: bool)
 
 
 def _result(control: Element, corpus: Corpus, value: float) -> list[dict[str, Any]]:
-    """Return one vote as the editor would submit it: as nothing, if nothing was ticked."""
-    if math.isnan(value) or (label := corpus.votes.label(value)) == NOTHING:
+    """Return one vote as the editor would submit it."""
+    if math.isnan(value):
         return []
-    answer: dict[str, Any] = {"number": value}
-    if control.tag == "Choices":
-        answer = {"choices": members(label) if corpus.scale.multiple else [label]}
-    names = {"from_name": control.get("name"), "to_name": control.get("toName")}
-    return [names | {"type": next(iter(answer)), "value": answer}]
+    use = Use(control.attrib["name"], True, "", control.tag.lower(), control.attrib["toName"])
+    return result_of(corpus.votes.label(value), corpus.scale, use, {})
 
 
 def upload(studio: Studio, project_id: int, files: Mapping[str, bytes]) -> list[str]:

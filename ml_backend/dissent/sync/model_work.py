@@ -70,7 +70,12 @@ class ModelWork:
             self._home.update_project(self._id, training_asked=False)
         first = int((corpora[0].votes.per_task() > 0).sum())
         due = triggers.finetuning_is_due(project, self._last[Kind.FINETUNE], first, now)
-        if due and servings[0].model and self._may_ask(Kind.FINETUNE):
+        if (
+            due
+            and servings[0].model
+            and not corpora[0].scale.structure
+            and self._may_ask(Kind.FINETUNE)
+        ):
             self._ask(Kind.FINETUNE)
 
     def catch_up(

@@ -47,6 +47,8 @@ class Ranking:
             self.context.home, self.context.id, version, LOOKED_AT + len(without)
         )
         kept = [task for task in ranked if task.task_id not in without]
+        if ranked and not kept:  # They go one by one, and the last ones may be held.
+            return False
         return is_safe(kept, self.people, unranked=unranked or len(kept) < len(ranked))
 
     def _show(self, version: str) -> None:

@@ -9,7 +9,7 @@ from itertools import compress
 import numpy as np
 
 from dissent.annotators.roster import Roster
-from dissent.answers.kinds import KINDS
+from dissent.answers.kinds import kind_of
 from dissent.domain import Corpus, Ints
 from dissent.domain.votes import annotations_of
 from dissent.planning import ledger
@@ -75,7 +75,7 @@ def _assessments(
     if not stale.any():
         return known
     part = corpus.of_tasks(stale)
-    found = KINDS[corpus.kind].assess(part, model, goal, most[stale])
+    found = kind_of(corpus.scale).assess(part, model, goal, most[stale])
     rows = zip(part.task_ids, found, compress(bases, stale), strict=True)
     fresh = {int(task_id): replace(each, basis=basis) for task_id, each, basis in rows}
     stored.assessments.write(fresh)

@@ -111,7 +111,8 @@ def evaluate(
     def scored(part: Corpus, show: Progress) -> tuple[Card, Skill | None]:
         model = fast.train(part, embedder, progress=show)
         predicted = VotePredictor(model).predict(unseen.texts, Reader(embedder, show))
-        return model.card, measure_skill(predicted, sample, part.votes, model.judged.classes)
+        known = part.votes, model.judged.classes, part.scale.structure
+        return model.card, measure_skill(predicted, sample, *known)
 
     card, scores = scored(seen, progress)
     if scores is None:
@@ -142,10 +143,11 @@ class VoteTrainer:
     data: DataSet
 
     def _embedder(self, test: Bools, progress: Progress) -> Embedder:
-        encoder, asking = self.method.encoder or self.home.settings.encoder, self._asking()
+        encoder, asking = self.method.encoder, self._asking()
         if self.method.recipe is Recipe.FINETUNE:
             seen = without_texts_of(self.data.corpus, test)
-            encoder = str(tune_encoder(self.home, seen, encoder, self.method.limits, progress))
+            base = encoder or self.home.settings.trained_encoder
+            encoder = str(tune_encoder(self.home, seen, base, self.method.limits, progress))
         usual = Embedder(self.home, encoder, self.data.corpus.media).encoding
         return Embedder(self.home, replace(usual, asking=asking), origin=self.data.origin)
 

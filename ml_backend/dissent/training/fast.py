@@ -1,6 +1,6 @@
 """The `fast` recipe: fit the vote model on frozen embeddings, judge it, then refit it."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,15 +8,23 @@ from dissent.domain import (
     Classes,
     ContentEncoder,
     Corpus,
-    Estimate,
     Floats,
     Votes,
     held_out,
     text_keys,
 )
 from dissent.errors import TooFewVotesError
-from dissent.planning.audit import Audit, is_complete
+from dissent.planning.audit import is_complete
 from dissent.progress import Progress, silent
+from dissent.training.cards import (
+    MIN_JUDGING_TEXTS,
+    MIN_TASKS,
+    Adaptive,
+    card_of,
+    readable,
+    untried,
+)
+from dissent.training.structured import train_structured
 from dissent.vote_model.by_label import fit_labels
 from dissent.vote_model.fitting import fit_with_text, fit_without_text
 from dissent.vote_model.guess import Guess, mixed
@@ -33,33 +41,7 @@ from dissent.vote_model.predictor import (
 from dissent.vote_model.prelabels import fit_trust
 from dissent.vote_model.scores import Sample, is_lower, log_losses, measure_skill, relative_gain
 from dissent.vote_model.start import NO_START, Start
-from dissent.vote_model.trained import NOT_READ, Card, HeldOut, LeftOut, Skill, TrainedModel
-
-MIN_TASKS = 10
-"""With fewer voted tasks, nothing is fitted."""
-MIN_JUDGING_TEXTS = 10
-"""With fewer texts on either side of the hold-out, the text is not tried."""
-
-
-@dataclass(frozen=True)
-class Adaptive:
-    """How the votes were collected, where doubtful tasks got more of them.
-
-    Attributes:
-        panel: The most votes that a task may get.
-        audit: The tasks on which skill can still be measured.
-        classes: Fixed in advance, so that they do not change as votes arrive.
-        proven: The text has beaten the constant beyond luck before. Now it only has to beat it,
-            since dropping it would strand the tasks that it let stop after one vote.
-        shown: Someone will see its predictions, or follow its order. If not, a constant one need
-            not be exact, and no first guess is fitted.
-    """
-
-    panel: int
-    audit: Audit = field(default_factory=Audit)
-    classes: Classes | None = None
-    proven: bool = False
-    shown: bool = True
+from dissent.vote_model.trained import HeldOut, LeftOut, Skill, TrainedModel
 
 
 def can_train(corpus: Corpus) -> bool:
@@ -92,24 +74,15 @@ def train(
         raise TooFewVotesError(
             f"Training needs votes on {MIN_TASKS} tasks or more, and {votes.n_tasks} have any."
         )
+    if corpus.scale.structure:
+        return train_structured(corpus, embedder, adaptive, progress, reads_text=reads_text)
     classes = (adaptive and adaptive.classes) or corpus.scale.classes(votes.value)
     size = adaptive.panel if adaptive else usual_panel(votes)
     keys, tuned = text_keys(corpus.texts), embedder.tuned_on()
-    held = held_out(keys)
-    reads_text &= bool(corpus.fields) and not embedder.encoding.reads_nothing
-    read = np.ones(len(keys), dtype=bool)
-    if reads_text and embedder.encoding.media:  # Some files may turn out to be unreadable.
-        embedder.fill(corpus.texts, progress)
-        read = embedder.is_cached(corpus.texts)
-    n_held, n_rest = len(np.unique(keys[held & read])), len(np.unique(keys[~held & read]))
-    scores = HeldOut(n_held, int(held[votes.task].sum()), Estimate())
+    read = readable(corpus, embedder, progress) if reads_text else None
+    scores = untried(keys, votes, read)
 
-    if not reads_text or min(n_held, n_rest) < MIN_JUDGING_TEXTS:
-        reason = (
-            f"too few texts to test it ({n_held} held out, {n_rest} to fit on; "
-            f"each needs {MIN_JUDGING_TEXTS})"
-        )
-        scores = replace(scores, gain=Estimate(reason=reason if reads_text else NOT_READ))
+    if scores.gain.reason:
         sample, judged, plain = Sample(votes, keys, None), None, None
     else:
         sample = Sample(votes, keys, embedder.embed(corpus.texts, progress), tuned)
@@ -134,28 +107,10 @@ def train(
         predictor = constant_predictor(fit_without_text(votes, classes, plain, start), votes, size)
     guess, asked = None, embedder.encoding.asking is not None
     is_ordering = adaptive.shown if adaptive else asked
-    if is_ordering and reads_text and not signal and read.sum() >= MIN_TASKS:
+    if is_ordering and read is not None and not signal and read.sum() >= MIN_TASKS:
         sample = Sample(votes, keys, embedder.embed(corpus.texts, progress), tuned)
         guess = _first_guess(sample, predictor, start, asked=asked)
-    card = Card(
-        recipe="finetune" if len(tuned) else "fast",
-        encoder=embedder.encoding.name,
-        layers=embedder.encoding.layers,
-        precision=embedder.encoding.precision,
-        whole_text=embedder.encoding.whole_text,
-        fields=corpus.fields,
-        scale=corpus.scale,
-        panel=size,
-        tasks=votes.n_tasks,
-        repeated_tasks=int((votes.per_task() > 1).sum()),
-        votes=len(votes),
-        signal=signal,
-        held_out=scores,
-        media=embedder.encoding.media,
-        image_encoder=embedder.encoding.image_encoder,
-        audio_encoder=embedder.encoding.audio_encoder,
-        asking=embedder.encoding.asking,
-    )
+    card = card_of(corpus, embedder, size, scores, signal=signal)
     by_label = fit_labels(votes, predictor.model, signals) if corpus.scale.multiple else {}
     left_out = left_out if adaptive else None
     model = predictor.model

@@ -53,6 +53,7 @@ def tune_encoder(
 
     Called again with the same votes and effort, it goes on from where it was paused or killed.
     """
+    corpus.scale.require_labels("Fine-tuning")
     if corpus.media and Medium.TEXT not in corpus.media:
         raise DissentError("Fine-tuning trains the text encoder, and these tasks hold no text.")
     corpus = corpus.of_tasks(corpus.votes.per_task() > 0)

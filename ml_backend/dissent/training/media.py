@@ -26,7 +26,7 @@ WAITING_THREADS = 2
 def as_words(data: bytes) -> str:
     """Return a text file's text."""
     try:
-        return decode(data, "")[:LONGEST_TEXT]
+        return decode(data, "")[0][:LONGEST_TEXT]
     except DissentError:
         raise UnreadableError("it is no text") from None
 

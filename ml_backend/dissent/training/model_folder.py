@@ -2,8 +2,8 @@
 
 Format 2 added how the encoder is run, profiles, models of rates, and an `encoder` folder for a
 network that was trained too. Format 3 added other media than text, a model for each label of a
-multi-select, first guesses, and the trust in pre-labels. Whatever an earlier format lacks has a
-default that keeps its meaning.
+multi-select, first guesses, the trust in pre-labels, and the habits of people whose answers have a
+structure. Whatever an earlier format lacks has a default that keeps its meaning.
 """
 
 import hashlib
@@ -25,6 +25,7 @@ from dissent.choices import Recipe
 from dissent.domain import Classes
 from dissent.errors import DissentError
 from dissent.files.output import replacing
+from dissent.structured.merging import Habits
 from dissent.vote_model.by_label import TICKED
 from dissent.vote_model.groups import ProfileModel
 from dissent.vote_model.guess import Guess
@@ -109,6 +110,7 @@ def save_trained(model: TrainedModel, folder: Path, *, portable: bool = True) ->
         "annotators": {name: twins[name].annotators for name in ("serving", "judged")},
         "by_label": list(model.by_label),
         "trust": model.trust and asdict(model.trust),
+        "habits": model.habits and asdict(model.habits),
     }
     write_folder(folder, described, arrays, portable=portable)
 
@@ -164,7 +166,8 @@ def trained_model(described: Parts, arrays: Parts) -> TrainedModel:
         )
         mix = arrays["guess.mix"]
         guess = Guess(unproven, float(mix[0]), mix[2:], float(mix[1]))
-    return TrainedModel(card, predictor, judged, left_out, by_profile, by_label, trust, guess)
+    more = by_label, trust, guess, _reader(Habits | None).validate_python(described.get("habits"))
+    return TrainedModel(card, predictor, judged, left_out, by_profile, *more)
 
 
 def _vote_model(

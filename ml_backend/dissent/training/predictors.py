@@ -123,6 +123,7 @@ class VotePredictor:
         return predictor.predict(np.concatenate(list(map(head.signals, reader.embedded(tasks)))))
 
     def simulate(self, tasks: Sequence[Content], people: Population, reader: Reader) -> Simulation:
+        self.card.scale.require_labels("Simulating annotators")
         model, by_profile, parts = self.trained.predictor.model, self.trained.by_profile, []
         for part in reader.embedded(tasks) if model.head else [None]:
             logits = model.text_logits(model.signals(len(tasks if part is None else part), part))

@@ -16,6 +16,7 @@ from dissent.store.people import people_of
 from dissent.store.records import ModelVersion, Project
 from dissent.store.tasks import StoredTasks
 from dissent.training import fast, pruning, registry
+from dissent.training.cards import Adaptive
 from dissent.training.embeddings import Embedder
 from dissent.training.media import load
 from dissent.training.promotion import train_next
@@ -29,16 +30,17 @@ def retrain(
 ) -> list[ModelVersion]:
     """Train each question that has enough votes, and promote the models that earn that.
 
-    Unless an encoder is given, it builds on a serving model's, if that was fine-tuned.
+    Unless an encoder is given, it keeps a serving model's, if that is or was made from the
+    settings' `trained_encoder`. So an upgrade does not encode a project anew.
     """
     project = home.project(project_id)
     stored, servings = StoredTasks(home, project), registry.servings(home, project)
-    adaptive = fast.Adaptive(project.most_votes, stored.audit())
+    adaptive = Adaptive(project.most_votes, stored.audit())
     base, used = (
-        encoder_name(home.settings.encoder),
+        encoder_name(home.settings.trained_encoder),
         (x.model.card.encoder for x in servings if x.model),
     )
-    encoder = encoder or next((name for name in used if tuning_of(name).get("base") == base), None)
+    encoder = encoder or next((x for x in used if tuning_of(x).get("base", x) == base), None)
     embedder_of = partial(Embedder.of, home, project)
     questions, runs = list(zip(project.each(), stored.corpora(), servings, strict=True)), []
     for asking, corpus, serving in [x for x in questions if fast.can_train(x[1])] or questions[:1]:

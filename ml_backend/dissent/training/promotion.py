@@ -9,7 +9,7 @@ import numpy as np
 from dissent.domain import ContentEncoder, Corpus, Encoding, Floats, held_out, text_keys
 from dissent.progress import Progress, silent
 from dissent.training import fast
-from dissent.training.fast import Adaptive
+from dissent.training.cards import Adaptive
 from dissent.training.registry import Serving
 from dissent.vote_model.scores import Sample, log_losses
 from dissent.vote_model.start import NO_START, Start

@@ -64,7 +64,8 @@ def beginning(home: Home, project: Project, encoder: str | None = None) -> Begin
     is_first = question.control == project.questions[0].control
     asking = asking_of(home.settings, question, project.options, is_first=is_first)
     usual = Embedder.of(home, project, encoder).encoding
-    encoding = earlier.card.encoding if earlier and earlier.reader and not encoder else usual
+    is_kept = earlier and earlier.reader and encoder in (None, earlier.card.encoder)
+    encoding = earlier.card.encoding if earlier and is_kept else usual
     return Beginning(project, replace(encoding, asking=encoding.asking or asking), earlier)
 
 

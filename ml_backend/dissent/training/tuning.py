@@ -48,7 +48,7 @@ def finetune_project(home: Home, project_id: int, progress: Progress) -> bool:
         votes=Votes.from_rows(kept["votes"], len(kept["texts"])),
     )
     limits, pause_at = TrainLimits(minutes=options.finetune_minutes), time.time() + TURN_SECONDS
-    tuned = tune_encoder(home, then, home.settings.encoder, limits, progress, pause_at)
+    tuned = tune_encoder(home, then, home.settings.trained_encoder, limits, progress, pause_at)
     if tuned is None:
         return False
     # Encoding comes first, as ordinary retrains wait while the lock is held.

@@ -22,7 +22,8 @@ def obstacle(question: Question) -> str | None:
     """Say why a question cannot be asked, if it cannot."""
     if all(medium is not Medium.TEXT for medium, _ in with_media(question.fields, question.media)):
         return "its tasks hold no text"
-    if question.kind not in ("choices", "rating") or question.options or question.scale.multiple:
+    is_single = not (question.scale.multiple or question.scale.structure)
+    if question.kind not in ("choices", "rating") or question.options or not is_single:
         return "it is not a single choice among fixed labels"
     if not 1 < len(question.scale.labels) <= MAX_UNBINNED:
         return f"it does not have 2 to {MAX_UNBINNED} labels"

@@ -31,6 +31,7 @@ class Consensus:
         support: How many of the task's votes it has.
         shares: Tasks by classes: how their votes are expected to be divided.
         ticked: Of a multi-select that is modelled label by label, the share who would tick each.
+        confidences: Where the answers are regions, that of each region in the consensus.
     """
 
     chosen: Ints
@@ -40,6 +41,7 @@ class Consensus:
     shares: Floats
     pools: Pools
     ticked: dict[str, Floats] | None = None
+    confidences: list[list[float]] | None = None
 
 
 def merge(corpus: Corpus, model: ProjectModel, goal: Goal, most_votes: int | Ints) -> Consensus:
@@ -100,6 +102,8 @@ def consensus_of(
 def soft_labels(corpus: Corpus, model: ProjectModel, found: Consensus) -> dict[str, Floats]:
     """Return the share of the pool that would choose each label or bin."""
     votes, scale, shares = corpus.votes, corpus.scale, found.pools.shares
+    if scale.structure:
+        return {}
     if found.ticked is not None:
         return {label: found.ticked.get(label, np.zeros(len(shares))) for label in scale.labels}
     if model.classes.common is None:

@@ -10,6 +10,8 @@ from dissent.annotators.profiles import Group, Profiles
 from dissent.domain import Bools, Classes, Content, ContentEncoder, Corpus, Floats, Ints, text_keys
 from dissent.domain.colleagues import Colleagues
 from dissent.domain.prelabels import PreLabels
+from dissent.structured.merging import Habits
+from dissent.structured.structures import answers_of, learn, usual_distances
 from dissent.vote_model.by_label import LabelModels, fit_labels
 from dissent.vote_model.fitting import fit_without_text, untrained
 from dissent.vote_model.group_fitting import Finding, fit_profiles
@@ -41,7 +43,7 @@ class ProjectModel:
         classes: Those of the priors. A trained model has its own.
         fitted: Stands in for the priors, or for the trained model's own parameters.
         observed: The values of all the project's votes, if those name the classes of its scale.
-        by_label: Of a multi-select. By default the trained model's, as is the `trust`.
+        by_label: Of a multi-select. By default the trained model's, as are `trust` and `habits`.
         guess: Stands in for a model that reads the content. It uses the `embedder`.
     """
 
@@ -55,6 +57,7 @@ class ProjectModel:
     by_label: LabelModels | None = None
     trust: Trust | None = None
     guess: Guess | None = None
+    habits: Habits | None = None
 
     def __post_init__(self) -> None:
         fitted = self.fitted or (self.trained.predictor.model if self.trained else None)
@@ -63,6 +66,7 @@ class ProjectModel:
         if self.by_label is None:
             self.by_label = self.trained.by_label if self.trained else {}
         self.trust = self.trust or (self.trained.trust if self.trained else None)
+        self.habits = self.habits or (self.trained.habits if self.trained else None)
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         """Return the same model, for votes that call some people by other names."""
@@ -72,7 +76,8 @@ class ProjectModel:
 
         by_label = {label: renamed(each) for label, each in (self.by_label or {}).items()}
         profiles = {names.get(name, name): each for name, each in self.profiles.items()}
-        return replace(self, profiles=profiles, fitted=renamed(self.model), by_label=by_label)
+        fitted, habits = renamed(self.model), self.habits and self.habits.renamed(names)
+        return replace(self, profiles=profiles, fitted=fitted, by_label=by_label, habits=habits)
 
     def class_names(self, corpus: Corpus) -> list[str]:
         """Return a name for each class, given some or all of the project's tasks."""
@@ -135,9 +140,24 @@ class ProjectModel:
     def colleagues(self, corpus: Corpus, planned: int | Ints) -> Colleagues:
         """Return the votes, of which each task's first so many were planned, beside this model."""
         votes = corpus.votes.in_order_cast()
-        turn, chances = votes.turns(), self.probs_of(corpus).beside(votes)
-        due = np.maximum(np.full(votes.n_tasks, planned), 1)[votes.task]
-        return Colleagues(votes, turn, turn < due, self.classes.of(votes.value), chances)
+        turn, due = votes.turns(), np.maximum(np.full(votes.n_tasks, planned), 1)[votes.task]
+        known = votes, turn, turn < due, self.classes.of(votes.value)
+        if not corpus.scale.structure:
+            return Colleagues(*known, self.probs_of(corpus).beside(votes))
+        (labels, answer), hardness = votes.distinct(), self.hardness(corpus.texts)[1]
+        usual = usual_distances(answers_of(labels, corpus.scale.structure).size, self.habits)
+        return Colleagues(*known, np.zeros((len(votes), 0)), usual[answer] * hardness[votes.task])
+
+    def hardness(self, tasks: Sequence[Content]) -> tuple[list[float | None], Floats]:
+        """Return each read text's predicted disagreement, and its ratio to an average one's."""
+        if not self.trained:
+            return [None] * len(tasks), np.ones(len(tasks))
+        reading = self.read(tasks)
+        signals = np.vstack([self.model.signals(1), reading.signals])
+        usual, *each = self.trained.predictor.predict(signals).disagreement.tolist()
+        return [x if read else None for x, read in zip(each, reading.read, strict=True)], np.array(
+            each
+        ) / usual
 
     @property
     def groups(self) -> tuple[Group, ...]:
@@ -148,6 +168,8 @@ class ProjectModel:
 def from_votes_alone(corpus: Corpus) -> ProjectModel:
     """Return a model of how the tasks and the annotators differ, which reads no text."""
     classes = corpus.scale.classes(corpus.votes.value)
+    if corpus.scale.structure:
+        return ProjectModel(classes, habits=learn(corpus.votes, corpus.scale))
     whole = fit_without_text(corpus.votes, classes)
     by_label = fit_labels(corpus.votes, whole) if corpus.scale.multiple else {}
     text_logits = whole.text_logits(whole.signals(corpus.votes.n_tasks))
@@ -162,7 +184,7 @@ def learn_profiles(
     corpus = corpus.of_tasks(corpus.votes.per_task() > 0)
     if trained.card.signal:
         corpus = corpus.of_tasks(embedder.is_cached(corpus.texts))
-    if not corpus.texts or not profiles.keys() & set(corpus.votes.annotators):
+    if trained.habits or not corpus.texts or not profiles.keys() & set(corpus.votes.annotators):
         return ProfileModel.empty(len(trained.judged.classes)), []
     embeddings = embedder.read(corpus.texts) if trained.card.signal else None
     sample = Sample(corpus.votes, text_keys(corpus.texts), embeddings)

@@ -8,8 +8,10 @@ import numpy as np
 import scipy
 from scipy import special
 
+from dissent.choices import Structure
 from dissent.domain import Bools, Classes, Estimate, Floats, Ints, Votes, disagreement
 from dissent.domain.content import sum_by_text
+from dissent.structured.structures import mean_distances
 from dissent.vote_model.model import VoteModel
 from dissent.vote_model.predictor import LEVELS, Predictions
 from dissent.vote_model.probabilities import VoteProbabilities
@@ -78,8 +80,17 @@ def is_lower(losses: Floats, baseline: Floats, floor: float = 1e-3) -> bool:
     return bool(gains.mean() > max(margin, 0.002 * baseline.mean(), floor))
 
 
+def observed_in(votes: Votes, classes: Classes, structure: Structure | None) -> Floats:
+    """Return each task's disagreement."""
+    return mean_distances(votes, structure) if structure else disagreement(votes.counts(classes))
+
+
 def measure_skill(
-    predicted: Predictions, sample: Sample, training: Votes, classes: Classes
+    predicted: Predictions,
+    sample: Sample,
+    training: Votes,
+    classes: Classes,
+    structure: Structure | None = None,
 ) -> Skill | None:
     """Compare predictions with the observed disagreement of tasks that have two votes or more.
 
@@ -89,9 +100,9 @@ def measure_skill(
     scored, trained = sample.votes.per_task() > 1, training.per_task() > 1
     if not scored.any() or not trained.any():
         return None
-    constant = float(disagreement(training.counts(classes))[trained].mean())
+    constant = float(observed_in(training, classes, structure)[trained].mean())
     sample = sample.of_tasks(scored)
-    observed = disagreement(sample.votes.counts(classes))
+    observed = observed_in(sample.votes, classes, structure)
     predicted = Predictions(
         predicted.disagreement[scored], predicted.p_contested[scored], predicted.panel
     )

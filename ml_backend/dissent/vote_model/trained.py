@@ -8,6 +8,7 @@ import numpy as np
 from dissent.annotators.population import Shares
 from dissent.domain import Estimate, Floats, Ints, Scale
 from dissent.domain.encoding import LAYERS, Asking, Encoding, Medium, Precision
+from dissent.structured.merging import Habits
 from dissent.text import FEW_REPEATED_TASKS, Row, count, few_repeats
 from dissent.vote_model.groups import ProfileModel
 from dissent.vote_model.guess import Guess
@@ -135,11 +136,12 @@ class Card:
     image_encoder: str | None = None
     audio_encoder: str | None = None
     asking: Asking | None = None
+    inner: tuple[int, ...] = ()
 
     @property
     def encoding(self) -> Encoding:
         """How its tasks must be embedded."""
-        files = self.media, self.image_encoder, self.audio_encoder, self.asking
+        files = self.media, self.image_encoder, self.audio_encoder, self.asking, self.inner
         return Encoding(self.encoder, self.layers, self.precision, self.whole_text, *files)
 
     def verdict(self) -> str:
@@ -153,9 +155,12 @@ class Card:
         if held.gain.value is None:
             return f"{NO_SIGNAL}: {held.gain.reason}"
         tried = f"on {held.texts:,} texts that it never learnt from, reading the text"
+        error = (
+            "squared error on disagreement" if self.scale.structure else "error on votes (log loss)"
+        )
         if round(held.gain.value, 3) <= 0:
-            return f"{NO_SIGNAL}: {tried} does not cut its error on votes (log loss)"
-        figure = f"{tried} cuts its error on votes (log loss) by {held.gain.describe('z.1%')}"
+            return f"{NO_SIGNAL}: {tried} does not cut its {error}"
+        figure = f"{tried} cuts its {error} by {held.gain.describe('z.1%')}"
         return figure if self.signal else f"{NO_SIGNAL}: {figure}, too little to rule out luck"
 
     def describe(self) -> list[Row]:
@@ -163,7 +168,9 @@ class Card:
         votes = f"{count(self.votes, 'vote')} on {count(self.tasks, 'task')}"
         rows = [
             ("Trained on", f"{votes} ({self.scale.describe()})"),
-            ("Predicts for", f"panels of {self.panel}"),
+            ("Predicts", "how far two people's answers lie apart, from 0 to 1")
+            if self.scale.structure
+            else ("Predicts for", f"panels of {self.panel}"),
             ("Content" if self.media else "Text", self.verdict()),
         ]
         if self.asking:
@@ -195,7 +202,8 @@ class TrainedModel:
     Later candidates are compared with `judged`: `predictor` has seen the answers. Only a model of
     a data set has `by_profile`: a live project keeps that apart, so that a profile can be erased.
     A multi-select may also have a model `by_label`, and tasks with pre-labels a `trust` in those.
-    One whose content has not shown a signal may still have a `guess`.
+    One whose content has not shown a signal may still have a `guess`. Answers with a structure are
+    merged by people's `habits`, and their predictor only carries what the content says.
     """
 
     card: Card
@@ -206,6 +214,7 @@ class TrainedModel:
     by_label: Mapping[str, VoteModel] = field(default_factory=dict)
     trust: Trust | None = None
     guess: Guess | None = None
+    habits: Habits | None = None
 
     @property
     def reader(self) -> Predictor | None:

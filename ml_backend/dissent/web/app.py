@@ -13,6 +13,7 @@ from dissent.web import (
     connecting,
     content,
     downloads,
+    files,
     guard,
     login,
     pages,
@@ -57,7 +58,18 @@ def create_app(answers: Answers, helpers: site.Helpers | None = None) -> Flask:
     forms = CSRFProtect(app)
     for routes in (protocol, programs.routes):  # No cookie opens these.
         app.register_blueprint(forms.exempt(routes))
-    for module in (login, pages, actions, connecting, content, downloads, review, team, personal):
+    for module in (
+        login,
+        pages,
+        actions,
+        connecting,
+        content,
+        downloads,
+        files,
+        review,
+        team,
+        personal,
+    ):
         app.register_blueprint(module.routes)
     app.register_error_handler(HTTPException, _refused)
     app.register_error_handler(DissentError, _refused)

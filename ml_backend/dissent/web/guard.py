@@ -31,6 +31,7 @@ def check_bind(settings: Settings, host: str) -> None:
 def limit_size() -> None:
     """Refuse a body that is larger than its route ever needs."""
     request.max_content_length = most = BODY_BYTES.get(request.path.rpartition("/")[2], FORM_BYTES)
+    request.max_form_memory_size = most
     if (request.content_length or 0) > most:
         raise RequestEntityTooLarge(f"The body must be at most {most:,} bytes.")
 

@@ -1,11 +1,12 @@
 """The routes by which a reviewer decides tasks, and keeps known answers."""
 
+import json
 from functools import partial
 
 from flask import Blueprint, request, session
 
-from dissent.choices import Ruling
-from dissent.domain.scale import set_label
+from dissent.choices import Ruling, Structure
+from dissent.domain.scale import NOTHING, set_label
 from dissent.errors import DissentError
 from dissent.limits import LARGEST_ID
 from dissent.manage import actions, known, review
@@ -41,6 +42,19 @@ def _ticked() -> dict[int, str]:
     return {int(task_id): shown for task_id, shown in pairs}
 
 
+def _put_together(structure: str) -> str:
+    """Return the answer that a reviewer made of single regions, places or words."""
+    parts = request.form.getlist("part")
+    if structure == Structure.TEXT:
+        return "".join(parts).strip() or NOTHING
+    if structure == Structure.ORDER:
+        places = request.form.getlist("place", type=float)
+        if len(set(places)) != len(parts) or len(places) != len(parts):
+            raise DissentError("Give each item a place of its own.")
+        return json.dumps([item for _, item in sorted(zip(places, parts, strict=True))])
+    return f"[{', '.join(filter(None, parts))}]"
+
+
 @_action(f"{PROJECT}/reviewer", "review")
 def name_reviewer(home: Home, project_id: int) -> str:
     """Remember who is reviewing in this browser."""
@@ -54,15 +68,17 @@ def decide(home: Home, project_id: int, task_id: int) -> str:
     ruling, label = Ruling.LABEL, None
     if asked.ruling == "accept":  # The consensus that was shown, which may have changed since.
         label = request.form.get("consensus", "")
+    elif asked.ruling == "label" and "parts" in request.form and not given:
+        label = _put_together(request.form["parts"])
     elif asked.ruling == "label":
         label = set_label(given) if "several" in request.form else "".join(given[-1:])
     else:
         ruling = Ruling(asked.ruling)
     proposal = Proposal(task_id, ruling, label, asked.note, asked.seen, asked.known)
     session["note"] = task_id, asked.note[:LONGEST_MESSAGE]  # For the form, should it be refused.
-    [made] = review.decide(site.stored(project_id), [proposal], _reviewer())
+    [made] = review.decide(stored := site.stored(project_id), [proposal], _reviewer())
     del session["note"]
-    return f"Task {task_id}: {review.in_words(made)}."
+    return f"Task {task_id} is decided: {review.in_words(made, stored.project.question.scale)}."
 
 
 @_action(f"{PROJECT}/decisions", "review")

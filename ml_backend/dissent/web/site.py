@@ -134,7 +134,9 @@ def link(name: str, **values: Any) -> str:
 def own_page(address: str) -> str | None:
     """Return an address that a request gave, if it is one of the dashboard's pages."""
     return (
-        address if re.fullmatch(r"/(projects|connect)[\w/?=&%+.:,~-]*", address, re.ASCII) else None
+        address
+        if re.fullmatch(r"/(projects|connect|files)[\w/?=&%+.:,~-]*", address, re.ASCII)
+        else None
     )
 
 

@@ -10,15 +10,17 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from dissent.choices import Goal, Level
+from dissent.choices import Goal, Level, Structure
 from dissent.coefficients.coefficient import Coefficient
 from dissent.coefficients.measures import NOT_SETS, TITLES, UNORDERED, in_words
 from dissent.domain import Estimate
 from dissent.domain.scale import members
+from dissent.reports.agreement_report import DIFFERENCES
 from dissent.reports.pages import charts
 from dissent.reports.prelabels import figure
 from dissent.reports.replay import Summary, policy_columns, policy_notes, summary_rows
 from dissent.reports.views.figures import Document
+from dissent.structured.structures import in_brief
 from dissent.text import brief, count, two_places, when
 
 STATIC = Path(__file__).with_name("static")
@@ -47,6 +49,8 @@ def _estimate(found: Document) -> Estimate:
 def _shown(label: str | None, question: Document) -> str:
     """Return a label as annotators saw it. A set, in a multi-select, is listed."""
     texts, label = question["label_texts"], label or ""
+    if structure := question["structure"]:
+        return in_brief(label, Structure(structure), quoted=question.get("quoted", True))
     if question["multiple"] and label.startswith("["):
         with suppress(ValueError):
             return ", ".join(texts.get(each, each) for each in members(label)) or "(none)"
@@ -81,6 +85,7 @@ def _templates() -> Environment:
         charts=charts,
         zone=lambda: time.strftime("%Z"),
         FLAGS=FLAGS,
+        DIFFERENCES=DIFFERENCES,
         LEVELS=[("", "As the control implies"), *((level, level.capitalize()) for level in Level)],
         TITLES=TITLES,
         NOT_APPLICABLE=(UNORDERED, NOT_SETS),

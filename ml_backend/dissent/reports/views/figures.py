@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from dissent.annotators.quality import IMPORTED_SECONDS_APART
-from dissent.choices import Level
-from dissent.coefficients import details
+from dissent.answers.kinds import kind_of
 from dissent.coefficients.measures import ALPHA, in_words
 from dissent.domain import Corpus, Floats
 from dissent.domain.estimate import difference
@@ -31,7 +30,8 @@ def summarise(source: Source, tasks: Sequence[Flagged]) -> Document:
     """Return agreement, its trend and breakdowns, and the annotators."""
     corpus, found = source.corpus, agreement.report(source)
     alpha = found.corrected or found.coefficients[ALPHA]
-    names, shares = details.coincidences(corpus.votes, corpus.scale, MATRIX_LABELS)
+    parts = kind_of(corpus.scale).details
+    names, shares = parts.coincidences(corpus.votes, corpus.scale, MATRIX_LABELS)
     assert found.standing
     return {
         "headline": {
@@ -93,10 +93,11 @@ def _matrix(corpus: Corpus) -> Document:
     ]
     names = [votes.annotators[person] for person in busiest]
     theirs = votes.where(np.isin(votes.annotator, busiest))
-    measure = "cohen_kappa" if corpus.scale.level is Level.NOMINAL else "cohen_kappa_quadratic"
+    kind = kind_of(corpus.scale)
+    measure = kind.compare(theirs, corpus.scale).of_a_pair
     cells = {
         frozenset((pair.first, pair.second)): asdict(pair.coefficients[measure])
-        for pair in (details.by_pair(theirs, corpus.scale) if len(theirs) else [])
+        for pair in (kind.details.by_pair(theirs, corpus.scale) if len(theirs) else [])
         if pair.tasks
     }
     rows = [[cells.get(frozenset((one, other))) for other in names] for one in names]

@@ -5,13 +5,14 @@ from dataclasses import asdict
 import numpy as np
 
 from dissent.annotators.population import MOST_ANNOTATORS, Population, pool_of
-from dissent.domain import Bools, Corpus, disagreement, share_of, text_keys
+from dissent.domain import Bools, Corpus, share_of, text_keys
 from dissent.planning.audit import is_complete
 from dissent.reports.source import Source
 from dissent.reports.views.figures import Document
 from dissent.vote_model.panels import without_votes
 from dissent.vote_model.probabilities import VoteProbabilities
 from dissent.vote_model.project_model import ProjectModel
+from dissent.vote_model.scores import observed_in
 from dissent.vote_model.simulation import simulate_votes
 
 CALIBRATED, SIMULATED, SIMULATED_PEOPLE = 5000, 400, 50
@@ -44,8 +45,11 @@ def calibration(source: Source, project_model: ProjectModel) -> Document:
     if fair.sum() < 2 * SMALLEST_BIN:
         return {"bins": [], "reason": f"it needs {2 * SMALLEST_BIN} tasks with two votes or more"}
     votes = votes.of_tasks(fair)
-    predicted = without_votes(model, reading.signals[fair], votes.per_task()).disagreement
-    observed = disagreement(votes.counts(model.classes))
+    if (structure := source.corpus.scale.structure) and project_model.trained:
+        predicted = project_model.trained.predictor.predict(reading.signals[fair]).disagreement
+    else:
+        predicted = without_votes(model, reading.signals[fair], votes.per_task()).disagreement
+    observed = observed_in(votes, model.classes, structure)
     groups = np.array_split(np.argsort(predicted), min(MOST_BINS, len(observed) // SMALLEST_BIN))
     bins = [
         {
@@ -60,6 +64,8 @@ def calibration(source: Source, project_model: ProjectModel) -> Document:
 
 def simulation(corpus: Corpus, project_model: ProjectModel, smallest_group: int) -> Document:
     """Predict tasks for artificial annotators if profiles help, and else for the real ones."""
+    if corpus.scale.structure:
+        return {"tasks": [], "reason": "only answers that are labels can be simulated"}
     model, by_profile = project_model.model, project_model.by_profile
     part = corpus.of_tasks(_sample(np.ones(len(corpus.texts), dtype=bool), SIMULATED))
     reading = project_model.read(part.texts)

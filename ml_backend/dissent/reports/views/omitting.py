@@ -29,6 +29,9 @@ def _rewritten(value: Any, change: Callable[[str | None, str], str], key: str | 
 def without_texts(views: Document) -> Document:
     """Return views in which tasks have only their ids."""
     found: Document = _rewritten(views, lambda key, text: "" if key == "text" else text)
+    for each in (found, *found["others"]):
+        for question in each["project"]["questions"].values():
+            question["quoted"] = False
     return found
 
 
@@ -54,6 +57,7 @@ def without_names(sources: Sequence[Source]) -> list[Source]:
             profiles=lambda: {new[name]: profile for name, profile in profiles.items()},
             marks={new[name]: right for name, right in source.scored.items()},
             notices=[],
+            read=None,
         )
 
     return list(map(renamed, sources))

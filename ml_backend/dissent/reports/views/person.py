@@ -32,7 +32,8 @@ def _differ(
     other = np.array([label and scale.value(label) for label in labels], dtype=float)
     are_points = ~np.isnan(other)
     alike: Bools = np.zeros(len(given), dtype=bool)
-    alike[are_points] = are_alike(given[are_points], other[are_points], scale)
+    names = scale.names([*(each.label for each in answers), *filter(None, labels)])
+    alike[are_points] = are_alike(given[are_points], other[are_points], scale, names)
     if scale.is_fine() and len(given):
         bins = np.array(corpus.label_names())[scale.classes(corpus.votes.value).of(given)]
         alike |= bins == np.array(labels, dtype=object)
@@ -45,15 +46,17 @@ def _trend(stored: StoredTasks, answers: Sequence[Vote]) -> list[Document]:
         {each.task_id: (n, each) for n, each in enumerate(answers)},
         stored.project.question.scale,
     )
+    votes = stored.votes(own)
+    names = scale.names(each.label for each in (*answers, *votes))
     pairs = [
         (place, scale.value(theirs.label), scale.value(vote.label))
-        for vote in stored.votes(own)
+        for vote in votes
         for place, theirs in [own[vote.task_id]]
         if vote.annotator != theirs.annotator
     ]
     place, given, other = np.array(pairs, dtype=float).reshape(-1, 3).T
     _, task, sizes = np.unique(place, return_inverse=True, return_counts=True)
-    alike = np.bincount(task, are_alike(given, other, scale)) / sizes
+    alike = np.bincount(task, are_alike(given, other, scale, names)) / sizes
     parts = min(len(alike) // SMALLEST_BATCH, MOST_BATCHES)
     batches = np.array_split(alike, parts) if parts > 1 else []
     return [asdict(share_of(batch)) | {"tasks": len(batch)} for batch in batches]

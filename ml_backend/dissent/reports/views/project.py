@@ -61,6 +61,7 @@ def heading(home: Home, project: Project) -> Document:
         "title": project.title,
         "scale": question.scale.describe(),
         "binned": question.scale.is_fine(),
+        "structure": question.scale.structure,
         "label_texts": label_texts(question),
         "question": question.control,
         "notes": list(question_notes(question)),
@@ -69,6 +70,7 @@ def heading(home: Home, project: Project) -> Document:
             each.question.control: {
                 "label_texts": label_texts(each.question),
                 "multiple": each.question.scale.multiple,
+                "structure": each.question.scale.structure,
                 "contested": question_flags(each)[Flag.CONTESTED],
             }
             for each in project.each()
@@ -255,6 +257,7 @@ class Views:
                 name: {
                     "level": question.scale.level,
                     "multiple": question.scale.multiple,
+                    "structure": question.scale.structure,
                     "counts_blank": question.counts_blank,
                     "can_be_blank": question.counts_blank or name in options.blank_is_no_vote,
                 }

@@ -1,11 +1,14 @@
 """The list of tasks, and one task with its votes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
+from typing import Any
 
-from dissent.answers.kinds import KINDS
+from dissent.answers.kinds import kind_of
 from dissent.answers.labels import as_label
-from dissent.domain import Scale
+from dissent.domain import Medium, Scale
+from dissent.domain.content import look_up
+from dissent.domain.encoding import with_media
 from dissent.manage.actions import obstacles
 from dissent.names import REASON_CONTROL
 from dissent.planning.assessment import Assessment
@@ -22,6 +25,8 @@ from dissent.store.records import Project, Vote
 from dissent.store.review import final_labels, known_answers
 from dissent.store.tasks import StoredTasks
 from dissent.text import pages_of
+from dissent.training import registry
+from dissent.vote_model.project_model import ProjectModel
 
 PAGE_SIZE = 50
 _OF_A_QUESTION = ("split", "consensus", "confidence", "label", "label_source", "flag", "reason")
@@ -70,7 +75,7 @@ def task_rows(stored: StoredTasks, task_ids: list[int]) -> Iterator[Document]:
     assessed, states = stored.assessments.read(task_ids), stored.states.read(task_ids)
     question = stored.project.question
     for i in filter(texts.__contains__, task_ids):
-        split = KINDS[question.kind].show(votes[i], question.scale)
+        split = kind_of(question.scale).show(votes[i], question.scale)
         flagged = assessed.get(i, Assessment([])), states.get(i, TaskState())
         text = excerpt(question.fields, texts[i], question.media, stored.project.form.parts)
         yield task_row(i, flagged, text, split, decided.get(str(i)), question.scale) | {
@@ -114,6 +119,32 @@ def task_list(
     }
 
 
+def _picture(
+    stored: StoredTasks, task_id: int, data: Mapping[str, Any], final: str | None
+) -> Document | None:
+    """Return a task's votes laid over the content, with that content's `field`."""
+    home, project, question = stored.home, stored.project, stored.project.question
+    if not question.scale.structure or not (task := stored.corpus([task_id])).texts:
+        return None
+    field = next((x.field for x in project.form.controls if x.control == question.control), "")
+    texts = {
+        name: x
+        for (medium, name), x in zip(
+            with_media(task.fields, task.media), task.texts[0], strict=True
+        )
+        if medium is Medium.TEXT
+    }
+    model = ProjectModel(
+        task.scale.classes(task.votes.value), registry.serving(home, project).model
+    )
+    content = look_up(data, field) or texts.get(field, "")
+    found, names = kind_of(task.scale).picture(task, model, content, final), emails(home)
+    return found and found | {
+        "field": field,
+        "people": [name_of(x, names) for x in found["people"]],
+    }
+
+
 def task_details(home: Home, project: Project, task_id: int) -> Document:
     """Return a task's row with its whole texts, its votes, and what a manager can do about it."""
     barred, stored = obstacles(home, project, task_id), StoredTasks(home, project)
@@ -139,8 +170,10 @@ def task_details(home: Home, project: Project, task_id: int) -> Document:
 
     answers = sorted(stored.answers([task_id]), key=lambda vote: vote.cast_at)
     own, [whole] = stored.own_data.get(task_id), whole_rows(stored, [task_id])
+    decided = None if row["label_source"] == CONSENSUS else row["label"]
     return row | {
         "texts": content_of(project.form, project.question, task.texts, own.data if own else {}),
+        "picture": _picture(stored, task_id, own.data if own else {}, decided),
         "whole": {key: whole[key] for key in ("flag", "reason", "questions")},
         "comments": [
             {"annotator": name_of(user, names), "control": control, "text": text}

@@ -6,8 +6,9 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
-from dissent.answers.kinds import KINDS
+from dissent.answers.kinds import kind_of
 from dissent.errors import DissentError
+from dissent.files.how_read import account
 from dissent.planning.flags import Flag
 from dissent.replay.project import as_it_stands
 from dissent.reports.profiles import make_up
@@ -46,7 +47,14 @@ def of_project(home: Home, project_id: int, *, names: bool = True) -> Document:
 def of_file(sources: Sequence[Source], title: str, max_votes: int, smallest_group: int) -> Document:
     """Return the views that votes alone can fill. No encoder is loaded."""
     each = {x.question: _of_question(x, title, max_votes, smallest_group) for x in sources}
-    texts = {x.question: {"label_texts": {}, "multiple": x.corpus.scale.multiple} for x in sources}
+    texts: Document = {
+        x.question: {
+            "label_texts": {},
+            "multiple": x.corpus.scale.multiple,
+            "structure": x.corpus.scale.structure,
+        }
+        for x in sources
+    }
     glances = {
         name: {"flags": x["overview"]["flags"], "standing": x["overview"]["headline"]["standing"]}
         for name, x in each.items()
@@ -56,7 +64,8 @@ def of_file(sources: Sequence[Source], title: str, max_votes: int, smallest_grou
     first, *others = each.values()
     figures = {name: views.pop("figures") for name, views in each.items()}
     first["overview"]["next_steps"] = advice.next_steps(first["overview"], figures)
-    return first | {"others": others}
+    read = [each.read for each in sources if each.read]
+    return first | {"others": others, "read": account(read) if read else []}
 
 
 def _of_question(source: Source, title: str, max_votes: int, smallest_group: int) -> Document:
@@ -91,7 +100,7 @@ def _of_question(source: Source, title: str, max_votes: int, smallest_group: int
     }
     rows = []
     for t in sorted(range(len(tasks)), key=lambda t: -tasks[t][0].expected)[:LISTED_TASKS]:
-        split = KINDS[corpus.kind].show(
+        split = kind_of(corpus.scale).show(
             map(votes.label, votes.value[votes.task == t].tolist()), scale
         )
         i, text = corpus.task_ids[t], excerpt(corpus.fields, corpus.texts[t], corpus.media)
@@ -102,6 +111,7 @@ def _of_question(source: Source, title: str, max_votes: int, smallest_group: int
             "title": title,
             "scale": scale.describe(),
             "binned": scale.is_fine() and len(figures["labels"]) < len(set(votes.value.tolist())),
+            "structure": scale.structure,
             "question": source.question,
             "content": "content" if corpus.media else "text",
             "max_votes": max_votes,

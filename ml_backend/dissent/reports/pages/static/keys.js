@@ -19,6 +19,6 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   // A key that is held down, or pressed again too soon, must not decide a task that nobody has read.
   if (event.repeat || sent) return;
-  if (control.matches("input:not([type=checkbox])")) control.focus();
+  if (control.matches("input:not([type=checkbox]), textarea")) control.focus();
   else control.click();
 });

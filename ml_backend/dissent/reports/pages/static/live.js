@@ -18,7 +18,8 @@ async function load(url) {
 }
 
 function isInUse(part) {
-  const typed = [...part.querySelectorAll("input")].some((input) => input.value !== input.defaultValue);
+  const first = (field) => field.defaultValue ?? (field.querySelector("[selected]") ?? field.options[0])?.value;
+  const typed = [...part.querySelectorAll("input, select, textarea")].some((field) => field.value !== first(field));
   const selection = getSelection();
   return typed || (!selection.isCollapsed && part.contains(selection.anchorNode));
 }

@@ -1,0 +1,1 @@
+"""Turning the shapes in which votes are saved into tables that the one reader takes."""

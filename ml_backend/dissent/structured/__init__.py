@@ -1,0 +1,1 @@
+"""Answers that are more than a label: regions, orders and free text."""
