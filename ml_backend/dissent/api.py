@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 from dissent.choices import GroundTruth, Level, Method, Recipe, Structure
 from dissent.connected import Project as Project
 from dissent.errors import DissentError
-from dissent.files.dataset import origin_of, read_questions, read_tasks
+from dissent.files.dataset import read_questions
 from dissent.files.formats import from_frame
 from dissent.files.options import Need, ReadOptions, split_names
 from dissent.files.table import Table
+from dissent.files.tasks import origin_of, read_tasks
 from dissent.recipes import load_model, read_trainer
 from dissent.reports.agreement import report_on_each
 from dissent.reports.agreement_report import Agreement

@@ -7,11 +7,12 @@ from typing import Any, Protocol
 from dissent.choices import Inputs, Method, Recipe, Setup, TrainLimits
 from dissent.encoders.naming import usual_encoding
 from dissent.errors import DissentError
-from dissent.files.dataset import origin_of, read_dataset
+from dissent.files.dataset import read_dataset
 from dissent.files.how_read import HowRead
 from dissent.files.options import ReadOptions
 from dissent.files.shapes.sources import open_votes
 from dissent.files.table import Table
+from dissent.files.tasks import origin_of
 from dissent.paper import training as paper
 from dissent.paper.model import RateModel
 from dissent.paper.tables import holds_rates, read_rates

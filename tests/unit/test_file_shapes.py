@@ -194,6 +194,11 @@ def test_rankings_are_recognised(read, spelt):
     assert "kendall_tau" in read(table("task,annotator,label", rows))["coefficients"]
 
 
+def test_lists_of_different_items_are_no_rankings(read):
+    rows = ((t, who, json.dumps(list("abc" if x == "good" else "dba"))) for t, who, x, _ in VOTES)
+    assert "kendall_tau" not in read(table("task,annotator,label", rows))["coefficients"]
+
+
 def test_free_text_is_pointed_out(read):
     rows = [(t, who, f"{text} {x} indeed") for t, who, x, text in VOTES]
     assert "--kind text" in " ".join(read(table("task,annotator,label", rows))["notices"])

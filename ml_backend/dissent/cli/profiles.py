@@ -123,8 +123,8 @@ def report(
     reading: ReadOptions, source: SourcePath, question: QuestionName = None, as_json: AsJson = False
 ) -> None:
     """Say which attributes matter for a project, and how groups agree within and between."""
-    from dissent.files.dataset import origin_of
     from dissent.files.how_read import as_entry
+    from dissent.files.tasks import origin_of
     from dissent.reports.profiles import profile_report, report_lines
     from dissent.training import fast
     from dissent.training.datasets import without_texts_of

@@ -24,8 +24,8 @@ def rank(
     from dissent.choices import Level
     from dissent.domain import Question, Scale
     from dissent.encoders.language import language_warning
-    from dissent.files.dataset import read_content
     from dissent.files.output import write_table
+    from dissent.files.tasks import read_content
     from dissent.text import count
     from dissent.training import zero_shot
 

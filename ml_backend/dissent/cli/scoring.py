@@ -39,8 +39,8 @@ def check_out(out: Path, *inputs: Path | None) -> None:
 @reads_tasks
 def predict(reading: ReadOptions, model: ModelPath, tasks: TasksPath, out: TablePath) -> None:
     """Predict each task's disagreement from its content."""
-    from dissent.files.dataset import origin_of, read_tasks
     from dissent.files.output import write_table
+    from dissent.files.tasks import origin_of, read_tasks
     from dissent.recipes import load_model
     from dissent.text import count
     from dissent.training.running import Runner
@@ -72,10 +72,10 @@ def simulate(
 ) -> None:
     """Predict each task for artificial annotators, to tell a divisive text from a divided pool."""
     from dissent.annotators.population import PAPER_GRID, Population, in_own_words
-    from dissent.files.dataset import origin_of, read_tasks
     from dissent.files.formats import read_table
     from dissent.files.output import write_table
     from dissent.files.profiles import read_population
+    from dissent.files.tasks import origin_of, read_tasks
     from dissent.recipes import load_model
     from dissent.reports.models import simulation_rows, simulation_table
     from dissent.text import count, table
@@ -126,7 +126,7 @@ def explain(
     as_json: AsJson = False,
 ) -> None:
     """Show the words and groups that raise or lower a task's predicted disagreement."""
-    from dissent.files.dataset import origin_of, read_tasks
+    from dissent.files.tasks import origin_of, read_tasks
     from dissent.recipes import load_model
     from dissent.reports.models import explanation_lines
     from dissent.training.running import Runner

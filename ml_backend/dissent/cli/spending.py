@@ -76,9 +76,9 @@ def replay(
     as_json: AsJson = False,
 ) -> None:
     """Hide a finished project's votes, buy them back as Dissent would, and see what that saves."""
-    from dissent.files.dataset import origin_of
     from dissent.files.how_read import as_entry
     from dissent.files.output import check_folder, write_tables
+    from dissent.files.tasks import origin_of
     from dissent.replay.recorded import Replay, ReplayOptions, replayed_tasks
     from dissent.reports.pages.render import replay_page
     from dissent.reports.replay import replay_tables, summarise, summary_lines

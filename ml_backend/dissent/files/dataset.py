@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -12,29 +11,28 @@ from typing import Any
 import numpy as np
 
 from dissent.annotators.profiles import Profile
-from dissent.choices import Level, Structure
-from dissent.domain import Bools, Content, Corpus, Floats, Ints, Scale, Votes, as_number
+from dissent.choices import Structure
+from dissent.domain import Bools, Corpus, Floats, Ints, Scale
 from dissent.domain.encoding import Medium, media_of, with_media
 from dissent.domain.form import Use
 from dissent.errors import DissentError
 from dissent.files import columns, studio_export
 from dissent.files.cells import Layout
 from dissent.files.content import content_fields, content_notices, medium_of
-from dissent.files.formats import as_text, decode, read_bytes, read_table
+from dissent.files.formats import read_table
 from dissent.files.how_read import HowRead, account, how_read
 from dissent.files.known import known_column, read_known
-from dissent.files.layout import find_votes, is_export, named
+from dissent.files.layout import find_votes, is_export
 from dissent.files.options import Need, ReadOptions
 from dissent.files.prelabels import read_prelabels
 from dissent.files.profiles import read_profiles
-from dissent.files.shapes.sources import member, open_votes, prepared, with_task_key
+from dissent.files.shapes.sources import member, open_votes, prepared
+from dissent.files.stated_scale import declared_scale, for_question
 from dissent.files.structured import marked_field, with_words
-from dissent.files.table import Column, Table
+from dissent.files.table import Table
+from dissent.files.tasks import Tasks, origin_of, task_list
 from dissent.files.truth import marks_column
 from dissent.files.votes import numbered, read_votes
-
-MOST_DIFFERING = 0.2
-"""Of the tasks whose rows may differ in their content, before that is taken for a wrong key."""
 
 
 @dataclass(frozen=True)
@@ -123,126 +121,6 @@ class DataSet:
         return next((t for t in self.tables if t.table.find(key)), self.tables[0]).values(name)
 
 
-@dataclass(frozen=True)
-class Tasks:
-    """The distinct tasks of a table, in which a task may take several rows."""
-
-    table: Table
-    ids: list[str]
-    rows: Column
-
-    @classmethod
-    def of(cls, table: Table, row_tasks: Column) -> Tasks:
-        """Return the tasks, given each row's."""
-        return cls(table, row_tasks.names(), row_tasks)
-
-    def values(self, column: str, notices: list[str] | None = None) -> list[str]:
-        """Return each task's cell. Its rows may leave it blank, but not contradict each other.
-
-        Given some `notices` to add to, a few tasks may, and each then gets its commonest cell.
-        """
-        cells, found, odd = self.table.column(column), dict[str, str](), dict[str, int]()
-        pairs = self.rows.codes * len(cells.values) + cells.codes
-        _, firsts, uses = np.unique(pairs, return_index=True, return_counts=True)
-        for row in firsts[np.lexsort((firsts, -uses))].tolist():
-            task_id, cell = self.rows[row].strip(), cells[row]
-            if cell.strip() and found.setdefault(task_id, cell).split() != cell.split():
-                odd.setdefault(task_id, row)
-        for task_id, row in list(odd.items())[:1]:
-            fault = self.table.fault(
-                row, f"the task {task_id!r} has another {column!r} in another row."
-            )
-            if notices is None or len(odd) > MOST_DIFFERING * len(self.ids):
-                raise fault
-            notices.append(f"{fault} The commonest is used. Such tasks: {len(odd):,}.")
-        return [found.get(task_id, "") for task_id in self.ids]
-
-    def texts(self, fields: Sequence[str], notices: list[str] | None = None) -> list[Content]:
-        """Return each task's texts, with the line ends that Label Studio would give."""
-        by_field = (
-            [cell.replace("\r\n", "\n") for cell in self.values(f, notices)] for f in fields
-        )
-        return list(zip(*by_field, strict=True))
-
-
-def _task_list(table: Table, options: ReadOptions) -> Tasks:
-    table, options = with_task_key(table, options)
-    column = named(table, options.task_column, ["id"] if is_export(table) else columns.TASK)
-    if column is None:
-        return Tasks.of(table, Column.of(table.numbers()))
-    for row, task_id in enumerate(table.column(column)):
-        if not task_id.strip():
-            raise table.fault(row, f"its {column!r} is empty.")
-    return Tasks.of(table, table.column(column))
-
-
-def read_tasks(
-    source: Path | Table, fields: tuple[str, ...], options: ReadOptions
-) -> tuple[list[str], list[Content]]:
-    """Return the ids and texts of tasks, for a model that was trained on `fields`."""
-    if isinstance(source, Path):
-        source = read_table(member(source, "tasks") if source.is_dir() else source, options)
-    present = all(source.find([columns.column_key(name)]) for name in fields)
-    if options.text_columns or (len(fields) == 1 and not present):
-        given = content_fields(source, options)[: None if options.text_columns else 1]
-        if len(given) != len(fields):
-            raise DissentError(f"The model reads {len(fields)} text columns: {', '.join(fields)}.")
-        fields = given
-    tasks = _task_list(source, options)
-    if not tasks.ids:
-        raise DissentError(f"{source.source} holds no tasks.")
-    return tasks.ids, tasks.texts(fields)
-
-
-def read_content(source: Path, options: ReadOptions) -> tuple[Corpus, list[str]]:
-    """Return tasks that have no votes or labels yet, and what to say of how they were read."""
-    table = read_table(member(source, "tasks") if source.is_dir() else source, options)
-    fields = content_fields(table, options)
-    ids, texts = read_tasks(table, fields, options)
-    media, nothing = (
-        media_of(medium_of(table, name) for name in fields),
-        Votes.from_rows([], len(ids)),
-    )
-    found = Corpus(ids, fields, texts, nothing, Scale(Level.NOMINAL), media=media)
-    return found, content_notices(table, fields, options, (table.find(columns.TASK),))
-
-
-def _with_stated_scale(folder: Path | None, options: ReadOptions, question: str) -> ReadOptions:
-    """Fill in what the user did not say from the folder's `scale.json`: its own entry, or all."""
-    level, labels = options.level, options.labels
-    path = folder / "scale.json" if folder else None
-    if path and path.is_file():
-        try:
-            stated = json.loads(decode(read_bytes(path), str(path))[0])
-            stated = stated[question] if isinstance(stated.get(question), dict) else stated
-            if not isinstance(stated.get("labels", []), list):
-                raise TypeError('"labels" is not a list')
-            if not any(isinstance(each, dict) for each in stated.values()):
-                level = level or Level(stated.get("level", "nominal").strip().lower())
-            labels = labels or tuple(as_text(label) for label in stated.get("labels", []))
-        except (ValueError, TypeError, AttributeError) as error:
-            raise DissentError(
-                f'{path} must look like {{"level": "ordinal", "labels": ["1", "2"]}}, with the '
-                f"level one of {', '.join(Level)} ({error})."
-            ) from None
-    return replace(options, level=level, labels=labels)
-
-
-def _declared_scale(options: ReadOptions) -> Scale | None:
-    level, labels = options.level, options.labels
-    if options.kind:
-        return Scale(Level.NOMINAL, labels * options.kind.has_regions, structure=options.kind)
-    if not labels:
-        return Scale(level) if level in (Level.INTERVAL, Level.RATIO) else None
-    numbers = len(labels) > 2 and all(as_number(label) is not None for label in labels)
-    return Scale(level or (Level.ORDINAL if numbers else Level.NOMINAL), labels)
-
-
-def origin_of(source: Path | Table) -> Path:
-    """Return the folder from which the paths in a table start."""
-    return Path() if isinstance(source, Table) else source if source.is_dir() else source.parent
-
-
 def read_dataset(source: Path | Table, options: ReadOptions, need: Need = Need.TEXTS) -> DataSet:
     """Read the first question of a data set, and say so if it has more."""
     first, *others = read_questions(source, options, need)
@@ -257,58 +135,56 @@ def read_questions(
     source: Path | Table, options: ReadOptions, need: Need = Need.TEXTS
 ) -> list[DataSet]:
     """Read a data set folder, a table of votes or a Label Studio export: each of its questions."""
-    folder, origin = (
-        source if isinstance(source, Path) and source.is_dir() else None,
-        origin_of(source),
-    )
+    folder = source if isinstance(source, Path) and source.is_dir() else None
+    origin, texts = origin_of(source), need is Need.TEXTS
     stated, beside = options, ReadOptions(encoding=options.encoding)
     source, options = prepared(
         open_votes(source, options) if isinstance(source, Path) else source, options
     )
-    layouts, texts = (
-        find_votes(source, _for_question(folder, options, "", need)),
-        need is Need.TEXTS,
-    )
+    layouts = find_votes(source, for_question(folder, options, "", need))
     layout = layouts[0]
     tasks = Tasks.of(source, layout.tasks if layout.row_tasks is None else layout.row_tasks)
     tables: tuple[Tasks, ...] = () if layout.row_tasks is None else (tasks,)
     is_bare = texts and not (source.find(columns.TEXT) or source.files or source.layout)
     if folder and (member(folder, "tasks").exists() or is_bare):
-        tasks = _task_list(read_table(member(folder, "tasks"), beside), stated)
+        tasks = task_list(read_table(member(folder, "tasks"), beside), stated)
         tables = (tasks, *(replace(other, ids=tasks.ids) for other in tables))
 
     def read(layout: Layout, given: ReadOptions) -> DataSet:
         given = replace(given, kind=layout.structure)
-        found = read_votes(source, layout, tasks.ids, _declared_scale(given), given, need)
+        found = read_votes(source, layout, tasks.ids, declared_scale(given), given, need)
         corpus = Corpus(tasks.ids, (), [()] * len(tasks.ids), found.votes, found.scale)
         gold, labels = None, dict[float, str]()
         with suppress(*() if need is Need.DETAILS or options.answer_key else (DissentError,)):
             gold, labels = _known(tables, found.scale, given, layout.question, layout is layouts[0])
-        rest = (
-            labels,
-            layout.used,
-            found.finals,
-            found.left_out,
-            found.rows,
-            layout.question,
-            origin,
-            source.uses,
-            how_read(source, layout, found),
-        )
         return DataSet(
-            corpus, np.zeros(len(tasks.ids), bool), found.notices, gold, tables, folder, *rest
+            corpus,
+            test=np.zeros(len(tasks.ids), bool),
+            notices=found.notices,
+            gold=gold,
+            tables=tables,
+            folder=folder,
+            gold_labels=labels,
+            used=layout.used,
+            finals=found.finals,
+            left_out=found.left_out,
+            rows=found.rows,
+            question=layout.question,
+            origin=origin,
+            controls=source.uses,
+            read=how_read(source, layout, found),
         )
 
     found, faults = [], list[DissentError]()
     for each in layouts:
-        given = _for_question(folder, options, each.question, need, each.level)
+        given = for_question(folder, options, each.question, need, each.level)
         try:
             found.append(read(each, given))
         except DissentError as error:  # The labels and level that were given may be another's.
             if len(faults := [*faults, error]) == len(layouts):
                 raise faults[0] from None
             plain = replace(options, level=None, labels=())
-            found.append(own := read(each, _for_question(None, plain, "", need, each.level)))
+            found.append(own := read(each, for_question(None, plain, "", need, each.level)))
             own.notices.append(f"It keeps its own scale, as the given one does not fit: {error}")
     if folder and options.prelabels and (path := member(folder, "model_votes")).is_file():
         table = read_table(path, beside)
@@ -323,15 +199,6 @@ def _with_prelabels(
         return data
     found, said = read_prelabels(table, data.corpus, data.question, options, is_first=is_first)
     return replace(data, corpus=replace(data.corpus, prelabels=found), notices=data.notices + said)
-
-
-def _for_question(
-    folder: Path | None, options: ReadOptions, name: str, need: Need, own: Level | None = None
-) -> ReadOptions:
-    options = _with_stated_scale(folder, options, name)
-    return replace(
-        options, level=options.level or own or (None if need is Need.TEXTS else Level.NOMINAL)
-    )
 
 
 def _with_content(

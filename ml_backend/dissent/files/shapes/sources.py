@@ -17,12 +17,13 @@ from dissent.files.formats import ZIP, parse_table, read_bytes
 from dissent.files.layout import is_export
 from dissent.files.options import ReadOptions
 from dissent.files.plausible import could_be_labels, missing_key
-from dissent.files.shapes.counted import with_counts_unfolded, without_totals
+from dissent.files.shapes.counted import with_counts_unfolded
 from dissent.files.shapes.joining import joined
 from dissent.files.shapes.nested import with_votes_unfolded
 from dissent.files.shapes.regions import with_regions_folded
 from dissent.files.shapes.reshaping import LABEL, one_hot, ticks_in
 from dissent.files.shapes.tools import as_its_tool_means
+from dissent.files.shapes.totals import without_totals
 from dissent.files.table import Column, Table
 from dissent.limits import LARGEST_ARCHIVE, MOST_FILES_OF_VOTES
 
