@@ -71,7 +71,7 @@ def _assessments(
     stale = np.array([a is None or a.basis != b for a, b in zip(old, bases, strict=True)], bool)
     unread = ~stale & np.array([a is not None and a.foreseen is None for a in old], dtype=bool)
     waiting = list(compress(corpus.texts, unread))
-    stale[unread] = model.readable(waiting) | model.guessable(waiting)
+    stale[unread] = model.readable(waiting)
     if not stale.any():
         return known
     part = corpus.of_tasks(stale)

@@ -86,20 +86,17 @@ class ProjectModel:
         return corpus.scale.class_names(self.classes, self.observed)
 
     def readable(self, tasks: Sequence[Content]) -> Bools:
-        """Return which texts the model can read."""
-        if self.embedder is None or self.model.head is None:
-            return np.zeros(len(tasks), dtype=bool)
-        return self.embedder.is_cached(tasks)
+        """Return for which texts there is a prediction or a first guess."""
+        return self._cached(tasks, self.model.head or self.guess)
 
-    def guessable(self, tasks: Sequence[Content]) -> Bools:
-        """Return for which texts there is a first guess."""
-        if self.embedder is None or self.guess is None:
+    def _cached(self, tasks: Sequence[Content], reader: object) -> Bools:
+        if self.embedder is None or reader is None:
             return np.zeros(len(tasks), dtype=bool)
         return self.embedder.is_cached(tasks)
 
     def guesses(self, tasks: Sequence[Content]) -> list[float | None]:
         """Return the first guess for each text, where there is one."""
-        ready, found = np.flatnonzero(self.guessable(tasks)).tolist(), dict[int, float]()
+        ready, found = np.flatnonzero(self._cached(tasks, self.guess)).tolist(), dict[int, float]()
         for start in range(0, len(ready), TASKS_AT_ONCE):
             assert self.embedder and self.guess
             rows = ready[start : start + TASKS_AT_ONCE]
@@ -111,7 +108,9 @@ class ProjectModel:
         """Read the texts that are cached, without holding every embedding at once."""
         by_profile = self.by_profile or ProfileModel.empty(len(self.classes))
         found = Reading(
-            self.readable(tasks), self.model.signals(len(tasks)), by_profile.tilts(len(tasks))
+            self._cached(tasks, self.model.head),
+            self.model.signals(len(tasks)),
+            by_profile.tilts(len(tasks)),
         )
         ready = np.flatnonzero(found.read)
         for start in range(0, len(ready), TASKS_AT_ONCE):
