@@ -4,13 +4,16 @@ import csv
 import json
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import dissent
+from dissent.domain import Estimate
 from dissent.domain.scale import set_label
+from dissent.reports.agreement import direction
 from tests.support.programs import Dissent, run_here
 from tests.support.simulated import crowd
 
@@ -207,3 +210,34 @@ def test_a_declared_label_that_nobody_used_stays_in_the_soft_labels(home, tmp_pa
     shares = pd.read_csv(tmp_path / "out.csv").filter(like="share_")
     assert list(shares) == ["share_no", "share_maybe", "share_yes"]
     assert shares.sum(axis=1).tolist() == pytest.approx([1, 1], abs=1e-4)
+
+
+def test_a_consensus_that_nobody_chose_is_pointed_out(home, tmp_path):
+    """One person says yes to everything that the others refuse, and alone votes on task 0."""
+    rows = [f"{t},{who},{'yes' if who == 'z' else 'no'}" for t in range(1, 60) for who in "abcz"]
+    votes, out = tmp_path / "votes.csv", tmp_path / "out.zip"
+    votes.write_text("\n".join(["task_id,annotator,label", *rows]))
+    run_here("export", votes, "--out", out)
+    with zipfile.ZipFile(out) as archive:
+        assert "such as" not in archive.read("statement.txt").decode()
+    votes.write_text(votes.read_text() + "\n0,z,yes")
+    assert (
+        "On 1 task, such as 0,"
+        in Dissent(tmp_path / "home").run("export", votes, "--out", out).stderr
+    )
+    with zipfile.ZipFile(out) as archive:
+        assert "On 1 task, such as 0," in archive.read("statement.txt").decode()
+        row = pd.read_csv(archive.open("labels.csv"), index_col="task_id").loc[0]
+    assert (row["label"], row["majority"]) == ("no", "yes")
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict"),
+    [
+        (Estimate(-0.003, -0.004, -0.001), "no clear change"),
+        (Estimate(0.1, 0.004, 0.2), "no clear change"),
+        (Estimate(-0.1, -0.2, -0.01), "fell"),
+    ],
+)
+def test_a_verdict_agrees_with_the_interval_beside_it(change, verdict):
+    assert direction(change) == verdict

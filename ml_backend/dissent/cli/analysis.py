@@ -164,6 +164,7 @@ def export(
     with console.showing_progress() as progress:
         progress("Working out flags and soft labels", 0, 0)
         rows = len(data.labels["task_id"])
+    note_once(data.notices())
     if unvoted := len(found[0].corpus.texts) - len(set(data.labels["task_id"])):
         why = f"nobody has answered {question!r} on them" if question else "they have no vote yet"
         console.note([f"Left out, as {why}: {count(unvoted, 'task')}."])

@@ -268,7 +268,8 @@ def rounds(source: Source) -> list[RoundAgreement]:
 
 
 def direction(change: Estimate) -> str:
-    """Return `rose`, `fell`, `no clear change` or `cannot tell`."""
+    """Return `rose`, `fell`, `no clear change` or `cannot tell`, by the interval as it is shown."""
     if change.low is None or change.high is None:
         return "cannot tell"
-    return "rose" if change.low > 0 else "fell" if change.high < 0 else "no clear change"
+    low, high = round(change.low, 2), round(change.high, 2)
+    return "rose" if low > 0 else "fell" if high < 0 else "no clear change"

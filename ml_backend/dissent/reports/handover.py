@@ -11,7 +11,7 @@ from dissent.files.output import replacing, stacked, write_archive
 from dissent.reports import export
 from dissent.reports.formats import Written, written
 from dissent.reports.source import Source
-from dissent.reports.statement import statement
+from dissent.reports.statement import statement, unchosen
 from dissent.store.home import Home
 from dissent.store.tasks import StoredTasks
 
@@ -53,6 +53,10 @@ class Handover:
     def labels(self) -> export.Columns:
         """A row for each task and question that has a vote or a label."""
         return _together(self._labels)
+
+    def notices(self) -> dict[str, list[str]]:
+        """Return what to know of each question's labels."""
+        return {x.question: unchosen(x, self._labels[x.question]) for x in self._voted}
 
     def votes(self, *, named: bool = True) -> export.Columns:
         """Return a row for each vote on each question. Comments can give names away."""

@@ -46,6 +46,25 @@ def left_out_lines(source: Source) -> list[str]:
     return [f"{n:,} {CAUSES.get(cause.replace(' ', '_'), cause)}" for cause, n in found]
 
 
+def unchosen(source: Source, labels: Columns) -> list[str]:
+    """Say how many consensus labels are none of their task's votes, if any are."""
+    corpus, scale = source.corpus, source.corpus.scale
+    if scale.structure or scale.multiple or scale.is_fine():  # Those are put together from parts.
+        return []
+    votes = corpus.votes
+    cast = {
+        (corpus.task_ids[task], votes.label(value))
+        for task, value in zip(votes.task.tolist(), votes.value.tolist(), strict=True)
+    }
+    rows = zip(labels["task_id"], labels["label"], labels["label_source"], strict=True)
+    if not (ids := [i for i, x, how in rows if x and how == CONSENSUS and (i, x) not in cast]):
+        return []
+    return [
+        f"On {count(len(ids), 'task')}, such as {ids[0]}, `label` is one that no voter chose: the "
+        "model expects most people to choose it. For the votes' own winner, see `majority`."
+    ]
+
+
 def statement(
     questions: Sequence[tuple[Source, Columns, StoredTasks | None]], title: str, smallest_group: int
 ) -> str:
@@ -56,7 +75,11 @@ def statement(
         people = people_of(stored.home, stored.project.id) if stored else []
         own: dict[str, Iterable[str]] = {
             "The question": _question(source, project),
-            "The labels": [*_labels(labels, stored, source.corpus.scale), *_prelabels(source)],
+            "The labels": [
+                *_labels(labels, stored, source.corpus.scale),
+                *unchosen(source, labels),
+                *_prelabels(source),
+            ],
             "Who voted": _voters(source, smallest_group, project, people),
             "Agreement and guideline rounds": [
                 *_agreement(source),
