@@ -27,7 +27,7 @@ from dissent.training.cards import (
 from dissent.training.structured import train_structured
 from dissent.vote_model.by_label import fit_labels
 from dissent.vote_model.fitting import fit_with_text, fit_without_text
-from dissent.vote_model.guess import Guess, mixed
+from dissent.vote_model.guess import START_WORTH, ZERO_SHOT_WORTH, Guess, mixed
 from dissent.vote_model.model import VoteModel
 from dissent.vote_model.panels import without_votes
 from dissent.vote_model.predictor import (
@@ -136,8 +136,10 @@ def _first_guess(sample: Sample, plain: Predictor, start: Start, *, asked: bool)
     model, signals = _with_text(sample, plain.model, start)
     predictor = corrected_predictor(model, signals, sample.votes, plain.panel, sample.fresh)
     width = sample.embeddings.shape[1]
-    hints = start.projection(model.classes, width)[:, -1], asked * (np.arange(width) == width - 1.0)
-    return mixed(predictor, signals, sample.embeddings, [x.astype(float) for x in hints if x.any()])
+    earlier = start.projection(model.classes, width)[:, -1]
+    doubt = (np.arange(width) == width - 1) * float(asked)
+    hints = (earlier, START_WORTH), (doubt, ZERO_SHOT_WORTH)
+    return mixed(predictor, signals, sample.embeddings, [x for x in hints if x[0].any()])
 
 
 def _judge(

@@ -8,8 +8,9 @@ import numpy as np
 from dissent.domain import Floats
 from dissent.vote_model.predictor import Predictor
 
-HINTS_WORTH = 25
-"""In the order, hints count for as much as the votes on so many tasks."""
+ZERO_SHOT_WORTH, START_WORTH = 50, 25
+"""In the order, each hint counts for as much as the votes on so many tasks. Those votes cannot test
+it: the queue follows the hint, so the voted tasks hardly differ in what it says."""
 MIDDLE, SPREAD = 0.3, 0.1
 """Of a guess's values, so that its scores lie far enough apart to be published."""
 
@@ -38,19 +39,18 @@ ZERO_SHOT = Guess(projection=np.ones(1))
 
 
 def mixed(
-    predictor: Predictor, signals: Floats, embeddings: Floats, hints: Sequence[Floats]
+    predictor: Predictor, signals: Floats, embeddings: Floats, hints: Sequence[tuple[Floats, int]]
 ) -> Guess:
     """Mix an unproven model with hints, given the tasks that it learnt from. The hints fade.
 
-    Each hint projects an embedding onto something that should grow with disagreement.
+    Each hint projects an embedding onto something that should grow with disagreement, and has a
+    worth in tasks.
     """
-    share, projection = (
-        len(signals) / (len(signals) + HINTS_WORTH * bool(hints)),
-        np.zeros(embeddings.shape[1]),
-    )
-    for each in hints:
-        projection += SPREAD * (1 - share) / len(hints) * each / (np.std(embeddings @ each) + 1e-3)
+    a_task = SPREAD / (len(signals) + sum(worth for _, worth in hints))
+    projection = np.zeros(embeddings.shape[1])
+    for each, worth in hints:
+        projection += a_task * worth * each / (np.std(embeddings @ each) + 1e-3)
     predicted = predictor.predict(signals).disagreement
-    weight = SPREAD * share / (float(predicted.std()) + 1e-3)
+    weight = a_task * len(signals) / (float(predicted.std()) + 1e-3)
     offset = MIDDLE - weight * predicted.mean() - np.mean(embeddings @ projection)
     return Guess(predictor, weight, projection, float(offset))
