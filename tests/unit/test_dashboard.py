@@ -382,6 +382,25 @@ def test_a_report_on_a_file_is_one_page_that_needs_nothing(tmp_path):
         run_here("report", votes, "--out", votes)
 
 
+@pytest.mark.parametrize(
+    ("answer", "shown"),
+    [(lambda x: [[0, 5, x]], 30), (lambda x: [x, "kind0"], 200)],
+    ids=["spans", "ticks"],
+)
+def test_a_table_of_labels_says_when_it_leaves_some_out(tmp_path, answer, shown):
+    votes, page = tmp_path / "votes.jsonl", tmp_path / "r.html"
+    rows = (
+        {"task_id": task, "annotator": who, "label": answer(f"kind{task // 2}")}
+        for task in range(2 * (shown + 3))
+        for who in "ab"
+    )
+    votes.write_text("\n".join(map(json.dumps, rows)))
+    said = f"These are the {shown} most used of {shown + 3} labels."
+    assert said in run_here("agreement", votes)
+    run_here("report", votes, "--out", page)
+    assert said in Tags(page.read_text()).text
+
+
 def test_every_api_route_and_its_keys_are_in_the_manual(visit):
     member, manual = visit(corpus_of(TABLE)), (ROOT / "docs/api.md").read_text()
     for page in PAGES:

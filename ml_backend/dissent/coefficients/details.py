@@ -84,8 +84,8 @@ def _categories(votes: Votes, scale: Scale) -> tuple[Ints, list[str]]:
     return np.searchsorted(values, votes.value), [names[value] for value in values.tolist()]
 
 
-def by_label(votes: Votes, scale: Scale) -> list[LabelAgreement]:
-    """Return agreement on each label, in the scale's order, for the most used `MOST_LABELS`."""
+def by_label(votes: Votes, scale: Scale) -> tuple[list[LabelAgreement], int]:
+    """Return agreement on the most used labels, in the scale's order, and how many are left out."""
     category, names = _categories(votes, scale)
     holds = {name: [place] for place, name in enumerate(names)}
     if scale.multiple:
@@ -102,7 +102,7 @@ def by_label(votes: Votes, scale: Scale) -> list[LabelAgreement]:
         )
         value = alpha(coded) if chosen[label] else coded.counts.undefined("nobody chose it")
         found.append(LabelAgreement(label, chosen[label], value))
-    return found
+    return found, len(holds) - len(found)
 
 
 def by_pair(votes: Votes, scale: Scale) -> list[PairAgreement]:

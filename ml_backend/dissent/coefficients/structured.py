@@ -108,23 +108,24 @@ def by_pair(votes: Votes, scale: Scale) -> list[PairAgreement]:
     return found
 
 
-def by_label(votes: Votes, scale: Scale) -> list[LabelAgreement]:
-    """Return agreement on each label's regions alone, for the most used."""
+def by_label(votes: Votes, scale: Scale) -> tuple[list[LabelAgreement], int]:
+    """Return agreement on each of the most used labels' regions, and how many are left out."""
     if not (scale.structure and scale.structure.has_regions):
-        return []
+        return [], 0
     (labels, answer), used, found = votes.distinct(), Counter[str](), []
     answers = list(map(regions_in, labels))
     for regions, times in zip(answers, np.bincount(answer).tolist(), strict=True):
         for region in regions:
             used[region["label"]] += times
-    for label in sorted(dict(used.most_common(MOST_LABELS)).keys() - {""}):
+    del used[""]
+    for label in sorted(dict(used.most_common(MOST_LABELS))):
         own = ([region for region in each if region["label"] == label] for each in answers)
         names, place = numbered([spelt(each) if each else "[]" for each in own])
         theirs = replace(votes, value=place[answer].astype(float), labels=dict(enumerate(names)))
         measures = StructuredMeasures(theirs, scale)
         figures = measures.all()
         found.append(LabelAgreement(label, used[label], figures.pop(ALPHA), figures))
-    return found
+    return found, len(used) - len(found)
 
 
 def _outcomes(votes: Votes, scale: Scale) -> tuple[Outcomes, list[str], Ints, Floats] | None:

@@ -74,6 +74,7 @@ def report(
     measures, only = measures_of(corpus, votes), None if only is None else list(only)
     by_label = "label" in by or ((scale.multiple or scale.structure) and only is None)
     parts = kind_of(scale).details
+    labels, left_out = parts.by_label(votes, scale) if by_label and len(votes) else ([], 0)
     named = len(votes) > 0 and not votes.anonymous
     unnamed = ["Agreement for each pair needs the annotators' names."] * (
         "pair" in by and votes.anonymous
@@ -85,7 +86,8 @@ def report(
         level=str(scale.level),
         coefficients=measures.all(only),
         multi_select=scale.multiple,
-        by_label=parts.by_label(votes, scale) if by_label and len(votes) else [],
+        by_label=labels,
+        labels_left_out=left_out,
         by_pair=parts.by_pair(votes, scale) if "pair" in by and named else [],
         by_time=_by_time(source) if "time" in by and len(votes) else [],
         by_column={name: _by_column(source, name) for name in columns},

@@ -95,6 +95,7 @@ class Agreement:
         questions: The same report for each question, by name. This one is the first's.
         structure: What the answers are made of, if they are no labels.
         read: How a file was read.
+        labels_left_out: How many of the least used labels are not in `by_label`.
     """
 
     tasks: int
@@ -119,6 +120,7 @@ class Agreement:
     structure: Structure | None = None
     differences: Differences | None = None
     read: HowRead | None = None
+    labels_left_out: int = 0
 
     def to_dict(self) -> dict[str, Any]:
         """Return the report as `dissent agreement --json` prints it."""
@@ -207,6 +209,10 @@ def _question_lines(report: Agreement) -> Iterator[str]:
             "Alpha on each label, against all others" + ", uncorrected" * bool(report.corrected),
             *grid(["label", "votes", *_COLUMNS], rows),
         )
+    if report.labels_left_out:
+        shown_labels = len(report.by_label)
+        total = shown_labels + report.labels_left_out
+        yield f"  These are the {shown_labels} most used of {total:,} labels."
     if report.votes and not report.annotators:
         yield "  With no names, there are no figures for pairs or for single annotators."
     if report.by_pair:

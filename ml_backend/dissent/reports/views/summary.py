@@ -20,7 +20,7 @@ from dissent.training import registry
 from dissent.training.profiles import served
 from dissent.training.running import text_notices
 
-FORMAT = 6
+FORMAT = 7
 """Raise it whenever the figures' keys change. Stored ones of another format are not shown."""
 
 
