@@ -10,11 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dissent.annotators.population import PAPER_GRID, Population, in_own_words
-from dissent.choices import Grouping, Inputs, Setup, Style, Target
+from dissent.choices import Grouping, Inputs, Method, Recipe, Setup, Style, Target
+from dissent.domain import Encoding
 from dissent.domain.votes import Votes
 from dissent.errors import DissentError
+from dissent.files.options import ReadOptions
 from dissent.paper.examples import examples_of, network_input
 from dissent.paper.training import nearest_f1
+from dissent.recipes import read_trainer
 from dissent.vote_model.explanation import explain_words
 from tests.support.programs import run_here as run
 from tests.support.simulated import corpus_of
@@ -180,6 +183,20 @@ def test_the_paper_recipe_learns_and_its_model_serves_every_command(planted, tmp
     assert "gender: female" in run(
         "explain", tmp_path / "model", "--text", "music loud", "--samples", 5
     )
+
+
+@pytest.mark.parametrize("useful", [True, False])
+def test_a_network_that_is_too_sure_is_judged_as_it_is_served(planted, home, monkeypatch, useful):
+    def too_sure(home, examples, held, method, progress):
+        rng, rates = np.random.default_rng(0), examples.rates[held]
+        said = (rates if useful else rng.permutation(rates)) * 3 + rng.normal(0, 0.5, len(rates))
+        assert np.square(said - rates).mean() > rates.var()
+        return Encoding("unused", 2), said
+
+    monkeypatch.setattr("dissent.paper.training._network", too_sure)
+    model = read_trainer(home, planted[0], ReadOptions(), Method(Recipe.PAPER))[0].train()
+    low, high = model.predictions(np.array([0.0, 3.0])).disagreement
+    assert (model.card.signal, bool(high > 2 * low)) == (useful, useful)
 
 
 def test_split_by_vote_is_marked_and_lets_a_lookup_table_win(planted):

@@ -14,7 +14,7 @@ from scipy import special
 from dissent.annotators.population import Population, Shares
 from dissent.annotators.profiles import Profile
 from dissent.choices import Grouping, Inputs, Recipe, Setup
-from dissent.domain import Content, Encoding, Estimate, Floats
+from dissent.domain import Content, Encoding, Estimate, Floats, Ints
 from dissent.paper.examples import network_input
 from dissent.text import Row, count
 from dissent.training.model_folder import write_folder
@@ -27,6 +27,7 @@ ASSUMED_LARGEST = 0.5
 """The disagreement that a rate of 1 is taken for, where a table of rates does not say."""
 STAND_INS = 4
 """A model that reads profiles predicts a bare text for this many panels drawn from its pool."""
+FOLDS = 10
 
 
 @dataclass(frozen=True)
@@ -153,7 +154,7 @@ class RateModel:
 
     def predictions(self, said: Floats) -> Predictions:
         """Turn the regression's output into calibrated predictions."""
-        rate, contested = special.expit(self.calibration[:, :1] + self.calibration[:, 1:] * said)
+        rate, contested = _calibrated(self.calibration, said)
         largest = self.card.largest or ASSUMED_LARGEST
         return Predictions(largest * rate, contested, self.card.panel or USUAL_PANEL, said)
 
@@ -169,3 +170,16 @@ def calibrate(said: Floats, rates: Floats) -> Floats:
         return [level - slope * said.mean() / spread, slope / spread]
 
     return np.array([fitted(rates), fitted((rates > 0).astype(float))])
+
+
+def calibrated_out_of_fold(said: Floats, targets: Floats, keys: Ints) -> Floats:
+    """Return each output as a guess at its target, calibrated on the rows of other texts."""
+    fold, found = np.unique(keys, return_inverse=True)[1] % FOLDS, np.empty(len(said))
+    for own in fold == np.unique(fold)[:, None]:
+        found[own] = _calibrated(calibrate(said[~own], targets[~own]), said[own])[0]
+    return found
+
+
+def _calibrated(calibration: Floats, said: Floats) -> Floats:
+    found: Floats = special.expit(calibration[:, :1] + calibration[:, 1:] * said)
+    return found

@@ -15,7 +15,7 @@ from dissent.errors import DissentError, TooFewVotesError
 from dissent.files.dataset import DataSet
 from dissent.files.output import replacing
 from dissent.paper.examples import Examples, examples_of, largest_disagreement, network_input
-from dissent.paper.model import RateCard, RateModel, calibrate
+from dissent.paper.model import RateCard, RateModel, calibrate, calibrated_out_of_fold
 from dissent.progress import Progress, silent
 from dissent.store.home import Home
 from dissent.training.cards import MIN_JUDGING_TEXTS
@@ -127,16 +127,19 @@ def _fit(data: RateTrainer, examples: Examples, progress: Progress) -> RateModel
     ridge: Floats = np.zeros(0)
     if method.recipe is Recipe.PAPER:
         encoding, said = _network(home, examples, held, method, progress)
+        # A network that has learnt its rows by heart is far too sure, but can still rank well.
+        served = calibrated_out_of_fold(said, targets[held], keys[held])
     else:
         embedder = Embedder(home, method.encoder)
         encoding, features = embedder.encoding, embedder.embed(examples.texts, progress)
         progress("Fitting", 0, 0)
         judged = _ridge(features[~held], targets[~held], keys[~held])
         said, ridge = judged[0] + features[held] @ judged[1:], _ridge(features, targets, keys)
+        served = said
 
     errors, constant = (
         sum_by_text(keys[held], np.square(guess - targets[held]))
-        for guess in (said, targets[~held].mean())
+        for guess in (served, targets[~held].mean())
     )
     signal = is_lower(errors, constant, floor=0)
     calibration = calibrate(said, examples.rates[held])
