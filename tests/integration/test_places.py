@@ -8,7 +8,8 @@ from dissent.annotators.roster import Membership
 from dissent.errors import DissentError
 from dissent.manage.actions import change_options, change_roster
 from tests.support.accounts import choice
-from tests.support.stories import texts
+from tests.support.stories import recorded_votes, texts
+from tests.support.team import Team, Worker
 
 
 def work_together(people, project, label="Negative"):
@@ -97,6 +98,18 @@ def test_an_abandoned_task_passes_to_one_other_person(admin, people, manager, re
     status = manager.sync(project)
     assert (status["finished"], status["extra_votes"]["cast"]) == (True, int(reopened))
     assert d.next_task(project) is None
+
+
+def test_the_simulated_team_tells_a_free_task_from_one_with_a_lock_it_never_saw(admin, people):
+    project, task_ids = admin.new_project(texts(2), sampling="Uncertainty sampling")
+    held, free = task_ids
+    score = {"task": held, "model_version": "some", "score": 0.5, "result": choice("Negative")}
+    admin.call("POST", "/api/predictions/", score)
+    admin.call("PATCH", f"/api/projects/{project}/", {"model_version": "some"})
+    assert people[0].next_task(project) == held
+    team = Team(admin, project, recorded_votes(task_ids), [Worker(people[1])])
+    team.work_until(lambda: team.refusals, 30)
+    assert set(team.turned_away) == {(people[1].email, free)}
 
 
 def test_imported_votes_and_many_people_at_once_keep_to_the_limits(admin, people, manager):

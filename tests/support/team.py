@@ -4,6 +4,7 @@ import json
 import random
 import threading
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -14,6 +15,7 @@ from tests.support.accounts import Account
 from tests.support.programs import wait_for
 
 OPEN = {"filter": "filter:tasks:is_labeled", "operator": "equal", "type": "Boolean", "value": False}
+LOCKED = {"filter": "filter:tasks:locks", "operator": "greater", "type": "Number", "value": 0}
 FIELDS = "id,overlap,updated_at,annotations,completed_by,was_cancelled,ground_truth"
 
 
@@ -133,17 +135,19 @@ class Team:
             label = [] if skip else cast[-1]
         account.vote(task, label, was_cancelled=skip, lead_time=time.time() - hold.began)
 
+    def _listed(self, condition, fields):
+        query = json.dumps({"filters": {"conjunction": "and", "items": [condition]}})
+        asked = {"project": self._project, "query": query, "fields": "all", "include": fields}
+        return self._owner.get("/api/tasks/", page_size=5000, **asked)["tasks"]
+
     def _free_during(self, asked, account):
-        """Return the open tasks that had a place for someone for as long as their request took."""
-        query = json.dumps({"filters": {"conjunction": "and", "items": [OPEN]}})
-        listed = self._owner.get(
-            "/api/tasks/",
-            project=self._project,
-            query=query,
-            fields="all",
-            include=FIELDS,
-            page_size=5000,
-        )["tasks"]
+        """Return the open tasks that had a place for someone for as long as their request took.
+
+        On SQLite, Label Studio starts a request again if the database is busy. The first try can
+        leave a lock on a task that nobody was served, so its own locks count too.
+        """
+        locks = Counter(task["id"] for task in self._listed(LOCKED, "id"))  # A row for each lock.
+        listed = self._listed(OPEN, FIELDS)
         meanwhile = [
             h for h in self._holds if h.began < asked.ended and (h.ended or 1e18) > asked.began
         ]
@@ -153,7 +157,7 @@ class Team:
         def has_a_place(task):
             notes = task["annotations"]
             filled = sum(not a["was_cancelled"] and not a["ground_truth"] for a in notes)
-            filled += sum(hold.task == task["id"] for hold in meanwhile)
+            filled += max(locks[task["id"]], sum(hold.task == task["id"] for hold in meanwhile))
             unchanged = datetime.fromisoformat(task["updated_at"]).timestamp() < asked.began
             unseen = all(a["completed_by"] != account.id for a in notes)
             return unchanged and unseen and filled < task["overlap"]
